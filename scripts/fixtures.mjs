@@ -21,7 +21,7 @@ installIfStale();
 const problems = await buildIfStale();
 if (problems.length > 0) fail(problems.join('\n'));
 const { historyToJSON } = await import('@temporalio/common/proto-utils');
-const { anonymous, readHistories } = await import('../dist/src/client/histories.js');
+const { anonymous, readHistories } = await import('../dist/src/client/inspect/histories.js');
 const { unpackBundle } = await import('../dist/src/store/bundle.js');
 const { FilesystemStore } = await import('../dist/src/store/filesystem.js');
 const { readFolder } = await import('../dist/src/store/references.js');

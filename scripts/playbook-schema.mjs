@@ -2,7 +2,9 @@
 
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { kinds } from '../dist/src/kinds/index.js';
+import { playbookFile } from '../dist/src/launch/playbooks.js';
 import { playbookSchema } from '../dist/src/plan/playbook-schema.js';
 import { root } from './lib/project.mjs';
 
-writeFileSync(join(root, 'playbooks/schema.json'), `${JSON.stringify(playbookSchema())}\n`);
+writeFileSync(join(root, 'playbooks/schema.json'), `${JSON.stringify(playbookSchema(playbookFile({ kinds })))}\n`);

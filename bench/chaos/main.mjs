@@ -40,7 +40,7 @@ async function trial(seed) {
   const stage = await openStage(kind, isFleet, seed);
   const own = {};
   const disturbing = disturb(stage, seeded(`faults ${seed}`), own);
-  const report = await Promise.race([stage.seeThrough(), whenStuck(stage)]);
+  const report = await Promise.race([stage.followToEnd(), whenStuck(stage)]);
   stage.isOver = true;
   await disturbing;
   const broken = await brokenPromises(stage, report, expected);
@@ -58,7 +58,7 @@ async function whenStuck({ model }) {
 
 async function runUndisturbed(kind) {
   const stage = await openStage(kind, false, 0);
-  const report = await stage.seeThrough();
+  const report = await stage.followToEnd();
   const outcome = report.status === 'complete' ? outcomeOf(stage, report) : undefined;
   await stage.close({ keep: !outcome?.result.length });
   if (!outcome?.result.length) fail(`An undisturbed ${kind} gave no result. See ${stage.folder}.`);

@@ -73,7 +73,7 @@ export class Stage {
   }
 
   /** Does what a user would: runs a command again if it was cut short, raises the budget, and decides. */
-  async seeThrough() {
+  async followToEnd() {
     const [name, ...flags] = this.work.command;
     const launch = [name, this.repository, ...flags, '--playbook', join(this.folder, 'playbook.yaml'), '--id', RUN];
     const limits = ['--unit-files', '1', '--concurrency', `${CONCURRENCY}`, '--history-events', '150'];

@@ -51,7 +51,7 @@ export function installPeers() {
   const env = { ...process.env, ...headers, npm_config_build_from_source: 'true' };
   for (const command of ['ci --no-audit --no-fund', 'rebuild better-sqlite3 --ignore-scripts=false']) {
     const { status } = spawnSync('npm', command.split(' '), { cwd: BENCH, env, stdio: ['ignore', 2, 2] });
-    if (status !== 0) fail(`\`npm ${command}\` failed in bench/. Mend what it reports, or pass --only Muster.`);
+    if (status !== 0) fail(`\`npm ${command}\` failed in bench/. Fix what it reports, or pass --only Muster.`);
   }
 }
 

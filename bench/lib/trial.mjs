@@ -20,7 +20,7 @@ export function subagentFiles(count) {
 
 /** Four reads and an answer, whichever engine asks. */
 export function readsThenAnswers({ role, turn, brief, tools, toolOutputs }) {
-  if (role === 'lead') return call('submit_decision', { summary: 'Nothing to mend.' });
+  if (role === 'lead') return call('submit_decision', { summary: 'Nothing to fix.' });
   if (turn > 0 && !(toolOutputs[0]?.length >= 8000)) throw new Error(`A read failed: ${toolOutputs[0]}`);
   const subagent = Number(/src\/u(\d+)/.exec(brief)[1]);
   if (turn < READS) return call('read_file', { path: `lib/l${(subagent * READS + turn) % LIBRARY_FILES}.js` });

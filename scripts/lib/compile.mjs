@@ -55,11 +55,13 @@ function compile(checkTypes) {
 
 /** Bundling is the slow step, so it is skipped while the code that may enter the bundle is unchanged. */
 async function bundle() {
-  const inputs = filesUnder(dist).filter((path) => /^src\/(workflows|contracts)\/.*\.js$/.test(path));
+  const inputs = filesUnder(dist).filter((path) =>
+    /^src\/(workflows|contracts|kinds\/(\w+\/)?workflow).*\.js$/.test(path),
+  );
   const stamp = hash([inputs, inputs.map(read), describe('package-lock.json'), describe('scripts/lib/bundle.mjs')]);
   if (read(BUNDLE_STAMP) === stamp && fs.existsSync(join(dist, BUNDLE))) return [];
   try {
-    write(BUNDLE, await bundleWorkflows(join(dist, 'src/workflows/index.js')));
+    write(BUNDLE, await bundleWorkflows(join(dist, 'src/kinds/workflows.js')));
     write(BUNDLE_STAMP, stamp);
     return [];
   } catch (error) {

@@ -40,7 +40,7 @@ const INVENTED = {
 const call = (name, args) => ({ calls: [{ name, arguments: args }] });
 
 export function demoReply({ role, files, brief }) {
-  if (role === 'lead') return call('submit_decision', { summary: 'Mend the search first: it needs no login.' });
+  if (role === 'lead') return call('submit_decision', { summary: 'Fix the search first: it needs no login.' });
   if (role === 'verifier') return call('submit_verdicts', { verdicts: verdictsOn(brief) });
   return call('submit_result', { summary: 'Read.', findings: files.flatMap(findingsIn) });
 }

@@ -6,9 +6,9 @@ import { cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lookOf } from '../../dist/src/cli/output.js';
-import { Screen } from '../../dist/src/reports/screen.js';
+import { terminalStyleOf } from '../../dist/src/cli/output.js';
 import { stopEmbedded } from '../../dist/src/runtime/temporal/embedded.js';
+import { Screen } from '../../dist/src/terminal/screen.js';
 import { root } from './project.mjs';
 
 const READING_MS = 1500;
@@ -17,7 +17,7 @@ const OWN_SETTING = /^(OPENAI|MUSTER|TEMPORAL|GIT)_(?!TEMPORAL_BIN$)/;
 
 export class Stage {
   #folder = realpathSync(mkdtempSync(join(tmpdir(), 'muster-demo-')));
-  #screen = new Screen(lookOf(process.stdout));
+  #screen = new Screen(terminalStyleOf(process.stdout));
   #scenes = 0;
   #isStruck = false;
   #child;

@@ -42,7 +42,7 @@ export function installIfStale() {
     stdio: ['ignore', 2, 2],
     shell: process.platform === 'win32',
   });
-  if (status !== 0) fail('`npm ci` failed. Mend what it reports above, then try again.');
+  if (status !== 0) fail('`npm ci` failed. Fix what it reports above, then try again.');
 }
 
 /** Runs a Node program as if it were this one: same terminal, same signals, same exit status. */

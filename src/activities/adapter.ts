@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { UsageError } from '../contracts/errors.ts';
-import { BAD_INPUT, HOST_LOST, hostQueue, type RunRef, UNMENDABLE } from '../contracts/protocol.ts';
+import { BAD_INPUT, HOST_LOST, hostQueue, PERMANENT, type RunRef } from '../contracts/protocol.ts';
 import { FencedError } from '../store/journal.ts';
 import { OutageError } from '../store/patient.ts';
 import { DamagedError } from '../store/store.ts';
-import type { OpenRun, OpenRuns } from './open-runs.ts';
+import type { Activity } from './define.ts';
+import type { OpenRuns } from './open-runs.ts';
 
 /**
  * Each heartbeat is a write on the server, and hundreds of agents may be at work. A fleet's worker hears of a
@@ -13,17 +14,9 @@ import type { OpenRun, OpenRuns } from './open-runs.ts';
  */
 const HEARTBEAT_MS = { fleet: 4000, host: 10_000 };
 
-export interface Activation extends OpenRun {
-  /** Trips when the run is cancelled, the attempt has timed out, or the worker stops. */
-  signal: AbortSignal;
-}
-
-/** Makes an activity of a function: it heartbeats, can be cancelled, and fails in the classes that workflows know. */
-export function activity<Input extends RunRef, Rest extends unknown[], Output>(
-  runs: OpenRuns,
-  work: (activation: Activation, input: Input, ...rest: Rest) => Promise<Output>,
-): (input: Input, ...rest: Rest) => Promise<Output> {
-  return (input, ...rest) =>
+/** Makes a Temporal activity of a function: it heartbeats, can be cancelled, and fails in the classes that workflows know. */
+export function adapt(runs: OpenRuns, work: Activity) {
+  return (input: RunRef, ...rest: never[]) =>
     runs.track(input, async (controller) => {
       const context = Context.current();
       const { signal } = controller;
@@ -31,7 +24,7 @@ export function activity<Input extends RunRef, Rest extends unknown[], Output>(
       context.cancelled.catch(() => controller.abort());
       const heartbeat = beat(context, controller, input);
       try {
-        return await work({ ...(await runs.get(input)), signal }, input, ...rest);
+        return await work({ ...(await runs.get(input)), signal }, input as never, ...rest);
       } catch (error) {
         throw classify(error, signal);
       } finally {
@@ -59,5 +52,5 @@ function classify(error: unknown, signal: AbortSignal): unknown {
   if (signal.aborted) return hostLost('The attempt was stopped.');
   if (error instanceof FencedError || error instanceof OutageError) return hostLost(error.message);
   if (error instanceof UsageError) return ApplicationFailure.nonRetryable(error.message, BAD_INPUT);
-  return error instanceof DamagedError ? ApplicationFailure.nonRetryable(error.message, UNMENDABLE) : error;
+  return error instanceof DamagedError ? ApplicationFailure.nonRetryable(error.message, PERMANENT) : error;
 }

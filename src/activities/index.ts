@@ -1,29 +1,36 @@
+import { countBy } from '../contracts/collections.ts';
 import { actionActivities } from './actions.ts';
+import { adapt } from './adapter.ts';
 import { agentActivities } from './agent.ts';
-import { auditActivities } from './audit.ts';
-import { customActivities } from './custom.ts';
-import { migrationActivities } from './migration.ts';
+import type { Activity } from './define.ts';
 import { createNotices } from './notices.ts';
 import { type Dependencies, OpenRuns } from './open-runs.ts';
 import type { Publisher } from './publisher.ts';
-import { questionActivities } from './question.ts';
 import { stateActivities } from './state.ts';
 
-export type Activities = ReturnType<typeof createActivities>['activities'];
+/** Those that every kind's workflow has. */
+export type EngineActivities = ReturnType<typeof engineActivities>;
+
+function engineActivities(dependencies: Dependencies, publisher: Publisher) {
+  return {
+    ...stateActivities(dependencies, publisher),
+    ...agentActivities(dependencies),
+    ...actionActivities(dependencies),
+  };
+}
 
 /** What a worker registers. */
 export function createActivities(dependencies: Dependencies, publisher: Publisher) {
   const runs = new OpenRuns(dependencies);
+  const groups = [
+    engineActivities(dependencies, publisher),
+    ...Object.values(dependencies.kinds).map((kind) => kind.activities),
+  ];
+  const named = groups.flatMap((group) => Object.entries<Activity>(group));
+  const [name, times = 0] = countBy(named, ([each]) => each)[0] ?? [];
+  if (times > 1) throw new Error(`Two activities are named ${name}. Give each its own name.`);
   return {
-    activities: {
-      ...stateActivities(runs, publisher),
-      ...agentActivities(runs),
-      ...actionActivities(runs),
-      ...auditActivities(runs),
-      ...migrationActivities(runs),
-      ...customActivities(runs),
-      ...questionActivities(runs),
-    },
+    activities: Object.fromEntries(named.map(([each, work]) => [each, adapt(runs, work)])),
     notices: createNotices(runs),
     close: () => runs.close(),
   };

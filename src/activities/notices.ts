@@ -1,5 +1,5 @@
-import { describeTask } from '../agents/assign/assign.ts';
-import type { Notices, Pulse } from '../contracts/protocol.ts';
+import { describeTask } from '../agents/role.ts';
+import type { Notices, ProgressUpdate } from '../contracts/protocol.ts';
 import { writeProgress } from '../store/runs.ts';
 import type { OpenRuns } from './open-runs.ts';
 
@@ -7,17 +7,17 @@ const PROGRESS_EVERY_MS = 100;
 
 /** Progress goes to the store, where any command can read it, and costs the run's history nothing. */
 export function createNotices(runs: OpenRuns): Notices {
-  const unwritten = new Map<string, Pulse>();
+  const unwritten = new Map<string, ProgressUpdate>();
 
   async function write(nonce: string): Promise<void> {
     const pulse = unwritten.get(nonce);
     unwritten.delete(nonce);
     if (!pulse) return;
-    const { scene, reader } = await runs.get(pulse);
+    const { kind, store, reader } = await runs.get(pulse);
     const { run, nonce: _, tasks: batch, active, ...counts } = pulse;
     const tasks = batch ? await reader.tasks(batch) : [];
-    const names = active.flatMap((index) => tasks.slice(index, index + 1).map(describeTask));
-    await writeProgress(scene.store, run, { ...counts, active: names });
+    const names = active.flatMap((index) => tasks.slice(index, index + 1).map((task) => describeTask(kind, task)));
+    await writeProgress(store, run, { ...counts, active: names });
   }
 
   return {

@@ -1,17 +1,19 @@
 import { LRUCache } from 'lru-cache';
-import type { Scene } from '../agents/scene.ts';
-import { sceneOf } from '../agents/scene.ts';
+import { runContextOf } from '../agents/run-context.ts';
+import type { Config } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { RunRef } from '../contracts/protocol.ts';
-import { RecordReader } from '../findings/record.ts';
+import type { RunStorage } from '../kinds/kind.ts';
 import type { Models } from '../models/client.ts';
+import { RecordReader } from '../record/record.ts';
 import { readManifest } from '../store/runs.ts';
 import type { ToolSources } from '../tools/toolbox.ts';
-import { openSnapshot } from '../workspace/snapshot.ts';
-import type { Snapshot } from '../workspace/source.ts';
+import { openSnapshot } from '../workspace/snapshot/open.ts';
+import type { ActivityContext } from './define.ts';
 import type { Observer } from './observer.ts';
 
-export interface Dependencies extends ToolSources {
+export interface Dependencies extends ToolSources, RunStorage {
+  config: Config;
   /** Where effects find their credentials. */
   env: NodeJS.ProcessEnv;
   /** Absent on a worker that must not spend: one that is there only to let a run pause or be cancelled. */
@@ -19,11 +21,7 @@ export interface Dependencies extends ToolSources {
   observers: Observer[];
 }
 
-export interface OpenRun {
-  scene: Scene;
-  snapshot: Snapshot;
-  reader: RecordReader;
-}
+type OpenRun = Omit<ActivityContext, 'signal'>;
 
 const MAX_OPEN_RUNS = 64;
 
@@ -32,7 +30,9 @@ export class OpenRuns {
   private readonly runs = new LRUCache<string, Promise<OpenRun>>({
     max: MAX_OPEN_RUNS,
     dispose: (opening) =>
-      opening.then(({ snapshot, scene }) => Promise.all([snapshot.close(), scene.toolbox.close()])).catch(() => {}),
+      opening
+        .then(({ workspace, toolbox }) => Promise.all([workspace.snapshot.close(), toolbox.close()]))
+        .catch(() => {}),
   });
   private readonly attempts = new Map<AbortController, string>();
 
@@ -61,7 +61,7 @@ export class OpenRuns {
   /** Waits, since an MCP server that is left behind would outlive the command. */
   async close(): Promise<void> {
     const open = [...this.runs.values()];
-    await Promise.allSettled(open.map(async (opening) => (await opening).scene.toolbox.close()));
+    await Promise.allSettled(open.map(async (opening) => (await opening).toolbox.close()));
     this.runs.clear();
   }
 
@@ -71,8 +71,8 @@ export class OpenRuns {
     if (manifest.nonce !== nonce) throw new UsageError(`Run ${run} in ${store.location} is another run of that name.`);
     const snapshot = await openSnapshot(this.dependencies, manifest.snapshot);
     return {
-      scene: sceneOf(manifest, this.dependencies, snapshot),
-      snapshot,
+      ...runContextOf(manifest, this.dependencies, snapshot),
+      launching: { ...this.dependencies, server: manifest.server, notify() {} },
       reader: new RecordReader(store, manifest, snapshot.files),
     };
   }

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../contracts/config.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { RunState } from '../contracts/protocol.ts';
-import type { Report } from '../contracts/report.ts';
 import { announcementOf } from '../reports/announcement.ts';
 import { readState, runKey, writeState } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
@@ -21,15 +20,16 @@ export class Publisher {
     private readonly warn: (line: string) => void,
   ) {}
 
-  async publish(manifest: Manifest, state: RunState, report?: Report): Promise<void> {
+  /** `outcome` is given once the run has a report. */
+  async publish(manifest: Manifest, state: RunState, outcome?: string): Promise<void> {
     const { webhook } = this.config;
-    const occasion = webhook && (await this.occasionOf(manifest, state));
+    const event = webhook && (await this.eventOf(manifest, state));
     await writeState(this.store, state);
-    if (!webhook || !occasion) return;
-    // Of all the attempts and workers that publish an occasion, the one that creates its mark tells of it.
+    if (!webhook || !event) return;
+    // Of all the attempts and workers that publish an event, the one that creates its mark tells of it.
     const delivery: Promise<unknown> = this.store
-      .create(runKey(state.run, `announced/${state.epoch}-${occasion}`), state.status)
-      .then((isFirst) => (isFirst ? this.post(webhook, announcementOf(manifest, state, report)) : undefined))
+      .create(runKey(state.run, `announced/${state.epoch}-${event}`), state.status)
+      .then((isFirst) => (isFirst ? this.post(webhook, announcementOf(manifest, state, outcome)) : undefined))
       .catch(faultOf)
       .then((fault) => fault && this.warn(`The webhook was not told that ${state.run} is ${state.status}: ${fault}.`))
       .finally(() => this.deliveries.delete(delivery));
@@ -41,8 +41,8 @@ export class Publisher {
     await Promise.all(this.deliveries);
   }
 
-  /** A run at rest publishes again at every signal, and that is no new occasion. */
-  private async occasionOf(manifest: Manifest, state: RunState): Promise<string | undefined> {
+  /** A run at rest publishes again at every signal, and that is no new event. */
+  private async eventOf(manifest: Manifest, state: RunState): Promise<string | undefined> {
     const { status, steps, actions, revision } = state;
     if (status === 'running') return undefined;
     if (status === 'waiting') return `wait-${Object.keys(steps).length}-${actions.length}`;

@@ -1,14 +1,14 @@
 import { fits, plus } from '../contracts/protocol.ts';
 import { chargedIn, worstCase } from '../models/bill.ts';
 import { ModelFailure } from '../models/failure.ts';
-import type { Line } from './ask.ts';
-import type { Scene } from './scene.ts';
+import type { CallContext } from './ask-model.ts';
+import type { RunContext } from './run-context.ts';
 
 /** Embeds a search's queries, charged at their worst case beforehand. If that cannot be done, BM25 ranks alone. */
 export async function embedQueries(
   queries: string[],
-  { manifest }: Scene,
-  { call, models, journal, signal, record }: Line,
+  { manifest }: RunContext,
+  { call, models, journal, signal, record }: CallContext,
 ): Promise<Float32Array[]> {
   const model = manifest.corpus?.embedding?.model;
   if (!model) return [];

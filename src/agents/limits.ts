@@ -1,7 +1,7 @@
 import type { Stop } from '../contracts/agent.ts';
 import type { NudgeStep, ToolStep } from '../contracts/journal.ts';
 import type { PinnedModel, ToolCall } from '../contracts/model.ts';
-import type { Role } from './roles/role.ts';
+import type { Role } from './role.ts';
 import { toolError } from './tools/tool.ts';
 import { writeHandoff } from './tools/write-handoff.ts';
 import type { Transcript } from './transcript.ts';
@@ -72,7 +72,7 @@ export function nudge(transcript: Transcript, role: Role): NudgeStep | undefined
 }
 
 /** A model may edit and submit in one reply. If an edit failed, a test that passes would accept half the work, or none. */
-export function hastyFinish(transcript: Transcript, role: Role, { name }: ToolCall): ToolStep | undefined {
+export function finishAfterError(transcript: Transcript, role: Role, { name }: ToolCall): ToolStep | undefined {
   if (role.capability !== 'edit' || name !== role.finish.spec.name || !transcript.hasUnseenError) return undefined;
   const nextAction = `Deal with that, and call ${name} again.`;
   return { type: 'tool', name, ...toolError('not_submitted', 'An earlier call of this reply failed.', nextAction) };

@@ -2,8 +2,8 @@ import type { Stop } from '../contracts/agent.ts';
 import type { Step, ToolStep } from '../contracts/journal.ts';
 import type { ToolCall } from '../contracts/model.ts';
 import type { AgentExit } from '../contracts/protocol.ts';
-import { hardStop, hastyFinish, nudge } from './limits.ts';
-import type { Role } from './roles/role.ts';
+import { finishAfterError, hardStop, nudge } from './limits.ts';
+import type { Role } from './role.ts';
 import type { Transcript } from './transcript.ts';
 
 /** The agent cannot go on just now. The workflow decides when it may. */
@@ -33,7 +33,7 @@ export async function runLoop(agent: Agent): Promise<Ending | Interruption> {
 
     const [call] = transcript.waiting;
     if (call) {
-      agent.record(hastyFinish(transcript, role, call) ?? (await agent.useTool(call)));
+      agent.record(finishAfterError(transcript, role, call) ?? (await agent.useTool(call)));
       continue;
     }
     if (transcript.finished) return { kind: 'finished' };

@@ -1,23 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Assignment } from '../contracts/agent.ts';
+import type { Assignment, Result } from '../contracts/agent.ts';
 import type { ClaimStep, ResultStep, Step, ToolStep } from '../contracts/journal.ts';
 import type { Checked, Mismatch } from '../contracts/replay.ts';
 import { recheck } from '../findings/evidence.ts';
 import { billOf } from '../models/bill.ts';
 import { Journal } from '../store/journal.ts';
-import { NotInBundle } from '../workspace/views.ts';
+import { NotInBundle } from '../workspace/snapshot/bundled.ts';
 import { beginTranscript } from './conversation.ts';
-import { roleOf } from './roles/index.ts';
+import { type Role, roleOf } from './role.ts';
 import { resultOf } from './run.ts';
-import type { Scene } from './scene.ts';
+import type { RunContext } from './run-context.ts';
 import { useTool } from './tools/use.ts';
 import type { Transcript } from './transcript.ts';
 
 type Fault = Omit<Mismatch, 'where'>;
 
 interface Replaying {
-  scene: Scene;
+  context: RunContext;
   task: Assignment;
+  role: Role;
   steps: Step[];
   transcript: Transcript;
   checked: Checked;
@@ -30,16 +31,21 @@ const LINES_AFTER = 14;
  * Takes an agent through its journal again, and adds to `checked` what held. Prompts and the wording of tools come
  * from the record, so that a journal outlives changes to them. What the agent concluded is worked out anew.
  */
-export async function replayAgent(scene: Scene, task: Assignment, checked: Checked): Promise<Mismatch | undefined> {
-  const { steps } = await Journal.open(scene.store, scene.manifest.run, task.agent);
+export async function replayAgent(
+  context: RunContext,
+  task: Assignment,
+  checked: Checked,
+): Promise<Mismatch | undefined> {
+  const { steps } = await Journal.open(context.store, context.manifest.run, task.agent);
+  const role = roleOf(context.kind, task);
   let transcript: Transcript | undefined;
   for (const [index, step] of steps.entries()) {
-    if (step.type === 'open') transcript = await beginTranscript(scene.store, step);
+    if (step.type === 'open') transcript = await beginTranscript(context.store, step, role);
     const where = `${task.agent}, step ${index + 1} (${step.type})`;
     // Where rules sufficed, the result is all there is.
     if (!transcript && step.type === 'result') break;
     if (!transcript) return { where, problem: 'The journal does not begin with a conversation.' };
-    const fault = await check(step, { scene, task, steps, transcript, checked });
+    const fault = await check(step, { context, task, role, steps, transcript, checked });
     if (fault) return { where, ...fault };
     transcript.add(step);
   }
@@ -62,15 +68,15 @@ function checkRequest({ request }: ClaimStep, { transcript, checked }: Replaying
 
 /** No later request vouches for an agent's last reply, so the call that finished it is run again. */
 async function checkOutcome(step: ToolStep, replaying: Replaying): Promise<Fault | undefined> {
-  const { scene, task, transcript, checked } = replaying;
+  const { context, task, role, transcript, checked } = replaying;
   const [call] = transcript.waiting;
   if (call?.name !== step.name) return difference('The model asked for another tool.', step.name, call?.name ?? null);
-  if (!step.finished || !onlyReads(task)) return undefined;
+  if (!step.finished || !onlyReads(role)) return undefined;
   try {
     const again = await useTool(call, {
-      role: roleOf(task),
+      role,
       transcript,
-      scene,
+      context,
       task,
       signal: new AbortController().signal,
     });
@@ -83,24 +89,33 @@ async function checkOutcome(step: ToolStep, replaying: Replaying): Promise<Fault
 }
 
 async function checkResult({ result, bill }: ResultStep, replaying: Replaying): Promise<Fault | undefined> {
-  const { scene, task, steps, transcript, checked } = replaying;
-  for (const evidence of onlyReads(task) ? result.evidence : []) {
-    const problem = await recheck(scene.source, evidence);
+  const { context, role, steps, transcript, checked } = replaying;
+  for (const evidence of onlyReads(role) ? result.evidence : []) {
+    const problem = await recheck(context.source, evidence);
     if (problem) return { problem: `Its evidence does not hold: ${problem}.` };
     checked.quotes++;
   }
-  const again = resultOf(transcript, result.stop);
+  const again = resultOf(role, transcript, result.stop);
   // An epilogue adds these to a failed agent's result, from files that a bundle does not hold.
-  const { openQuestions, artifacts } = result.stop && roleOf(task).epilogue ? result : again;
+  const { openQuestions, artifacts } = result.stop && role.epilogue ? result : again;
   return (
-    difference('Its steps do not add up to its result.', result, { ...again, openQuestions, artifacts }) ??
-    difference('Its calls do not add up to its bill.', bill, billOf(steps))
+    difference('Its steps do not add up to its result.', withoutOthersFields(result, again), {
+      ...again,
+      openQuestions,
+      artifacts,
+    }) ?? difference('Its calls do not add up to its bill.', bill, billOf(steps))
   );
 }
 
 /** An agent that edits finishes by running a command, and quotes its own copy of the files. */
-function onlyReads(task: Assignment): boolean {
-  return roleOf(task).capability !== 'edit';
+function onlyReads({ capability }: Role): boolean {
+  return capability !== 'edit';
+}
+
+/** A result that Muster 0.1 stored also has every other role's fields, empty. */
+function withoutOthersFields(recorded: Result, replayed: Result): object {
+  const isEmpty = (value: unknown) => typeof value === 'object' && Object.keys(value ?? {}).length === 0;
+  return Object.fromEntries(Object.entries(recorded).filter(([key, value]) => key in replayed || !isEmpty(value)));
 }
 
 /** The lines around the first that differs. A field that a later version has added at the top is no difference. */

@@ -7,14 +7,14 @@ import { DamagedError, getJson, type Store } from '../store/store.ts';
  * The replies that an earlier run's agent got, by the hash of their request. Tools always run anew, and their output
  * is part of the next request, so a reply is reused only while all that the model had seen is still true.
  */
-export type Precedent = ReadonlyMap<string, ReplyStep>;
+export type ReusableReplies = ReadonlyMap<string, ReplyStep>;
 
 export interface JournalName {
   run: string;
   agent: string;
 }
 
-export async function findPrecedent(store: Store, firstRequest: string): Promise<Precedent | undefined> {
+export async function findReusableReplies(store: Store, firstRequest: string): Promise<ReusableReplies | undefined> {
   try {
     const earlier = await getJson<JournalName>(store, indexKey(firstRequest));
     if (!earlier) return undefined;
@@ -32,7 +32,7 @@ export async function findPrecedent(store: Store, firstRequest: string): Promise
 }
 
 /** Offers a successful journal to later runs. Losing the note only costs them the calls. */
-export function offerPrecedent(store: Store, firstRequest: string, journal: JournalName): Promise<void> {
+export function offerForReuse(store: Store, firstRequest: string, journal: JournalName): Promise<void> {
   return store.put(indexKey(firstRequest), JSON.stringify(journal), { durable: false });
 }
 

@@ -5,19 +5,20 @@ import type { AgentCall, AgentExit, AgentOutcome } from '../contracts/protocol.t
 import { unite } from '../findings/spans.ts';
 import { billOf, chargedIn } from '../models/bill.ts';
 import type { Models } from '../models/client.ts';
+import { isReporting } from '../record/ledger.ts';
 import { Journal } from '../store/journal.ts';
-import { askModel } from './ask.ts';
+import { askModel } from './ask-model.ts';
 import { beginTranscript, opening, resumeTranscript } from './conversation.ts';
 import { embedQueries } from './embedding.ts';
 import { type Ending, type Interruption, runLoop } from './loop.ts';
-import { findPrecedent, offerPrecedent } from './reuse.ts';
-import { roleOf } from './roles/index.ts';
-import type { Scene } from './scene.ts';
+import { findReusableReplies, offerForReuse } from './reuse.ts';
+import { type Role, roleOf } from './role.ts';
+import type { RunContext } from './run-context.ts';
 import { useTool } from './tools/use.ts';
-import { NO_WORK, Transcript } from './transcript.ts';
+import { Transcript } from './transcript.ts';
 
 export interface Attempt {
-  scene: Scene;
+  context: RunContext;
   task: Assignment;
   call: AgentCall;
   models: Models;
@@ -28,8 +29,8 @@ export interface Attempt {
 
 /** Takes an agent as far as it can go now. Any number of attempts, even at once, amount to one agent. */
 export async function runAgent(attempt: Attempt): Promise<AgentOutcome> {
-  const { scene, task, call } = attempt;
-  const journal = await Journal.open(scene.store, call.run, task.agent);
+  const { context, task, call } = attempt;
+  const journal = await Journal.open(context.store, call.run, task.agent);
   const known = journal.steps.length;
   const progressed = () => journal.steps.slice(known).some((step) => step.type === 'reply');
   const last = journal.steps.at(-1);
@@ -45,63 +46,70 @@ export async function runAgent(attempt: Attempt): Promise<AgentOutcome> {
 }
 
 async function work(attempt: Attempt, journal: Journal, progressed: () => boolean): Promise<AgentExit> {
-  const { scene, call } = attempt;
-  let transcript = (await resumeTranscript(scene.store, journal.steps)) ?? (await begin(attempt, journal, 0));
+  const { context, task, call } = attempt;
+  const role = roleOf(context.kind, task);
+  let transcript = (await resumeTranscript(context.store, journal.steps, role)) ?? (await begin(attempt, journal, 0));
   while (transcript instanceof Transcript) {
     const ending = settle(await converse(attempt, journal, transcript), call.lastTry && !progressed());
     const choice = transcript.opening.choice + 1;
     if (modelsFor(attempt)[choice] && isModelsFault(ending)) transcript = await begin(attempt, journal, choice);
     else if (ending.kind === 'needs' || ending.kind === 'setback') return ending;
-    else return conclude(attempt, journal, resultOf(transcript, ending.kind === 'stopped' ? ending.stop : undefined));
+    else
+      return conclude(
+        attempt,
+        journal,
+        resultOf(role, transcript, ending.kind === 'stopped' ? ending.stop : undefined),
+      );
   }
   return conclude(attempt, journal, transcript);
 }
 
 /** Opens a conversation with one of the role's models, unless code alone already has the result. */
 async function begin(attempt: Attempt, journal: Journal, choice: number): Promise<Transcript | Result> {
-  const { scene, task, signal } = attempt;
+  const { context, task, signal } = attempt;
   const model = modelsFor(attempt)[choice];
-  const prelude = await roleOf(task).prelude?.(task, scene, signal);
+  const role = roleOf(context.kind, task);
+  const prelude = await role.prelude?.(task, context, signal);
   if (prelude?.isDone || prelude?.stop || !model) {
     const stop = prelude?.isDone ? undefined : (prelude?.stop ?? { cause: 'not_done', message: 'it needs a model' });
-    return resultOf({ work: { ...NO_WORK, ...prelude?.work }, shown: [] }, stop);
+    return resultOf(role, { work: { ...role.emptyWork, ...prelude?.work }, shown: [] }, stop);
   }
-  const step = await opening(scene, task, model, choice, prelude);
+  const step = await opening(context, task, model, choice, prelude);
   journal.append(step);
-  return beginTranscript(scene.store, step);
+  return beginTranscript(context.store, step, role);
 }
 
-function modelsFor({ scene, task }: Attempt): PinnedModel[] {
-  const { models, panel = [] } = scene.manifest;
+function modelsFor({ context, task }: Attempt): PinnedModel[] {
+  const { models, panel = [] } = context.manifest;
   // A panelist has no fallback: another model would be another opinion.
-  if ('panelist' in task && task.panelist) return panel.slice(task.panelist.index, task.panelist.index + 1);
-  return models?.[roleOf(task).capability] ?? [];
+  if (task.panelist) return panel.slice(task.panelist.index, task.panelist.index + 1);
+  return models?.[roleOf(context.kind, task).capability] ?? [];
 }
 
 async function converse(attempt: Attempt, journal: Journal, transcript: Transcript): Promise<Ending | Interruption> {
-  const { scene, task, call, models, signal } = attempt;
-  const role = roleOf(task);
-  const precedent = scene.manifest.request.fresh
+  const { context, task, call, models, signal } = attempt;
+  const role = roleOf(context.kind, task);
+  const reusable = context.manifest.request.fresh
     ? undefined
-    : await findPrecedent(scene.store, firstRequest(journal.steps) ?? transcript.measure().hash);
+    : await findReusableReplies(context.store, firstRequest(journal.steps) ?? transcript.measure().hash);
   const record = (step: Step) => {
     journal.append(step);
     transcript.add(step);
     attempt.onStep?.(step, transcript.opening.model);
   };
-  const line = { call, models, journal, precedent, signal, record };
-  const embed = (queries: string[]) => embedQueries(queries, scene, line);
+  const calling = { call, models, journal, reusable, signal, record };
+  const embed = (queries: string[]) => embedQueries(queries, context, calling);
   return runLoop({
     role,
     transcript,
     signal,
     record,
-    useTool: (toolCall) => useTool(toolCall, { role, transcript, scene, task, signal, embed }),
-    askModel: () => askModel(transcript, line),
+    useTool: (toolCall) => useTool(toolCall, { role, transcript, context, task, signal, embed }),
+    askModel: () => askModel(transcript, calling),
   });
 }
 
-/** Turns a setback that waiting cannot mend into a stop. */
+/** Turns a setback that waiting cannot fix into a stop. */
 function settle(ending: Ending | Interruption, lastTry: boolean): Ending | Interruption {
   if (ending.kind !== 'setback') return ending;
   const stop = (cause: Stop['cause']): Ending => ({ kind: 'stopped', stop: { cause, message: ending.message } });
@@ -115,30 +123,38 @@ function isModelsFault(ending: Ending | Interruption): boolean {
   return ending.kind === 'setback' && ending.failure !== 'flaky' && ending.failure !== 'busy';
 }
 
-async function conclude({ scene, task, call }: Attempt, journal: Journal, reached: Result) {
+async function conclude({ context, task, call }: Attempt, journal: Journal, reached: Result) {
   const { stop } = reached;
-  const result = { ...reached, ...(await roleOf(task).epilogue?.(task, scene, reached, stop)) };
+  const result = { ...reached, ...(await roleOf(context.kind, task).epilogue?.(task, context, reached, stop)) };
   journal.append({ type: 'result', result, bill: billOf(journal.steps) });
   await journal.sync();
   const request = firstRequest(journal.steps);
   const lookedOutside = journal.steps.some((step) => step.type === 'tool' && step.outside);
   if (request && !stop && result.skipped.length === 0 && !lookedOutside) {
-    await offerPrecedent(scene.store, request, { run: call.run, agent: task.agent });
+    await offerForReuse(context.store, request, { run: call.run, agent: task.agent });
   }
   return ended(result);
 }
 
-export function resultOf({ work, shown }: Pick<Transcript, 'work' | 'shown'>, stop: Stop | undefined): Result {
+export function resultOf(
+  role: Role,
+  { work, shown }: Pick<Transcript, 'work' | 'shown'>,
+  stop: Stop | undefined,
+): Result {
   return {
     ...(stop ? { status: 'failed', stop } : { status: 'done' }),
-    evidence: [...work.findings, ...Object.values(work.verdicts)].flatMap((claim) => claim.evidence),
+    evidence: role.evidenceIn?.(work) ?? [],
     scopeCovered: unite(shown),
     ...work,
   };
 }
 
-function ended({ status, findings }: Result): AgentExit {
-  return { kind: 'ended', failed: status === 'failed', findings: findings.length };
+function ended(result: Result): AgentExit {
+  return {
+    kind: 'ended',
+    failed: result.status === 'failed',
+    findings: isReporting(result) ? result.findings.length : 0,
+  };
 }
 
 /** The hash of the current conversation's first request, once that has been made. */

@@ -2,27 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Stop, Work } from '../contracts/agent.ts';
 import type { NudgeStep, OpenStep, Preamble, ReplyStep, Step, ToolStep } from '../contracts/journal.ts';
 import type { Message, ModelRequest, ToolCall, ToolSpec } from '../contracts/model.ts';
+import { fieldsOf } from '../contracts/protocol.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import { estimateTokens } from '../contracts/tokens.ts';
 import { sha256, shortHash } from '../store/artifacts.ts';
 
-export const NO_WORK: Work = {
-  summary: '',
-  openQuestions: [],
-  artifacts: [],
-  findings: [],
-  unproven: [],
-  dismissed: [],
-  skipped: [],
-  verdicts: {},
-  followUps: [],
-  priorities: [],
-  decisions: [],
-  requests: [],
-  edits: {},
-  mechanical: {},
-  attempts: [],
-};
+export const NO_WORK: Work = { summary: '', openQuestions: [], artifacts: [], skipped: [], decisions: [] };
 
 /** What the model is sent. A handoff starts a new one; the rest of the transcript goes on. */
 interface Context {
@@ -62,10 +47,11 @@ export class Transcript {
   constructor(
     readonly opening: OpenStep,
     private readonly preamble: Preamble,
+    emptyWork = NO_WORK,
   ) {
     this.context = this.freshContext(opening.brief);
     this.unsent = [...opening.shown];
-    this.work = { ...NO_WORK, ...opening.work };
+    this.work = { ...emptyWork, ...opening.work };
   }
 
   get request(): ModelRequest {
@@ -111,14 +97,14 @@ export class Transcript {
     else this.context.messages.push({ role: 'tool', outputs: [step.output] });
     this.context.tokens += tokensIn(step.output);
     this.unsent.push(...(step.shown ?? []));
-    const editsBefore = this.work.edits;
+    const [before, after] = [this.work, step.work].map((work) => fieldsOf(work).edits);
     this.work = { ...this.work, ...step.work };
     this.finished = step.finished ?? false;
     this.hasUnseenError ||= step.error !== undefined;
     this.stop ??= step.stop;
     if (step.error !== 'bad_arguments') this.uses.set(step.name, (this.uses.get(step.name) ?? 0) + 1);
     // After an edit, the same read or test is no repetition.
-    if (step.work?.edits && !isDeepStrictEqual(step.work.edits, editsBefore)) this.context.repeats.clear();
+    if (after && !isDeepStrictEqual(after, before)) this.context.repeats.clear();
     this.countRepeat(step, call);
     if (step.handoff) this.handOff(step.handoff);
   }

@@ -1,18 +1,18 @@
-import { pendingActions, viewAction } from '../client/actions.ts';
-import { decide } from '../client/decide.ts';
-import type { Errand } from '../client/execution.ts';
+import { decide } from '../client/control/decide.ts';
+import type { PendingCommand } from '../client/control/execution.ts';
+import { pendingActions, viewAction } from '../client/inspect/actions.ts';
 import type { Session } from '../client/session.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import { renderAction } from '../reports/action.ts';
-import { ask, discardTypeAhead, isInteractive, lookOf, say } from './output.ts';
+import { renderAction } from '../terminal/action.ts';
+import { ask, discardTypeAhead, isInteractive, say, terminalStyleOf } from './output.ts';
 
 /** On a terminal, shows the first action that waits and sends the person's decision. Silence never approves. */
-export async function askForDecision(session: Session, manifest: Manifest): Promise<Errand | undefined> {
+export async function askForDecision(session: Session, manifest: Manifest): Promise<PendingCommand | undefined> {
   const [pending] = isInteractive() ? await pendingActions(session, manifest) : [];
   if (!pending) return undefined;
   const view = await viewAction(session, manifest, pending.id);
   const show = (diffs: 'none' | 'notable' | 'all') =>
-    process.stderr.write(`\n${renderAction(view, lookOf(process.stderr), diffs)}\n`);
+    process.stderr.write(`\n${renderAction(view, terminalStyleOf(process.stderr), diffs)}\n`);
   const choice = { action: view.id, digest: view.digest };
   const choices = [
     'approve',

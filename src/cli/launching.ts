@@ -1,54 +1,61 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { findTwin, launch } from '../client/launch.ts';
-import { checkRulesSuffice, HOW_TO_ADD_A_MODEL, prepare } from '../client/prepare.ts';
-import type { LaunchOptions } from '../client/request.ts';
 import type { Session } from '../client/session.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Estimate } from '../contracts/estimate.ts';
-import type { Manifest, RunRequest } from '../contracts/manifest.ts';
-import { describeRange, renderEstimate } from '../reports/estimate.ts';
+import type { Manifest } from '../contracts/manifest.ts';
+import { type KindLaunch, kindOf, type Wording } from '../kinds/kind.ts';
+import { prepareLaunch } from '../launch/launch.ts';
+import { HOW_TO_ADD_A_MODEL } from '../launch/models.ts';
+import type { LaunchOptions } from '../launch/options.ts';
+import { describeRange, renderEstimate } from '../terminal/estimate.ts';
 import { Exit } from './exit.ts';
 import type { LaunchFlags } from './options.ts';
-import { ask, isInteractive, meanwhile, present, say } from './output.ts';
+import { ask, isInteractive, present, say, withWaitNotice } from './output.ts';
 
 /** An estimate that reaches either is put to the person at the terminal first, unless a budget already bounds it. */
 const COSTLY = { usd: 10, tokens: 10_000_000 };
 
-/** What every launching command does once it has its request. */
-export async function launchAndFollow(
+/** What every launching command does with its flags. */
+export async function launchAndFollow<Options extends LaunchOptions>(
   session: Session,
-  request: RunRequest,
-  flags: LaunchOptions & LaunchFlags,
+  launcher: Pick<KindLaunch<Options>, 'options' | 'request'>,
+  flags: Options & LaunchFlags,
 ): Promise<number> {
-  const freeze = () => meanwhile('Taking a snapshot of the files', prepare(session, request, flags));
-  if (flags.dryRun) return present(await estimateOf(session, await freeze()), flags, renderEstimate);
-  await checkSarifPath(flags);
-
-  let manifest = await findTwin(session, flags.id, request);
-  if (!manifest) {
-    void session.temporal(); // The server starts while the snapshot is taken.
-    const prepared = await freeze();
-    checkRulesSuffice(
-      prepared,
-      [flags.failOn && '--fail-on', flags.sarif && '--sarif'].flatMap((gate) => gate || []),
+  const { json: _json, detach: _detach, yes: _yes, sarif, dryRun, historyEvents, ...options } = flags;
+  if (!dryRun) await checkSarifPath(flags);
+  const launch = await prepareLaunch(session, launcher, options as Options, {
+    dryRun,
+    historyEvents,
+    gates: [flags.failOn && '--fail-on', sarif && '--sarif'].flatMap((gate) => gate || []),
+    whileFreezing(work) {
+      if (!dryRun) void session.temporal(); // The server starts while the snapshot is taken.
+      return withWaitNotice('Taking a snapshot of the files', work);
+    },
+  });
+  const { wording } = kindOf(session, launch.manifest);
+  if (dryRun)
+    return present(await estimateOf(session, launch.manifest), flags, (estimated, style) =>
+      renderEstimate(estimated, wording, style),
     );
-    if (!(await isWanted(session, prepared, flags))) return Exit.incomplete;
-    manifest = await launch(session, prepared);
-    say(announcement(manifest));
-  }
-  const [{ start }, { seeThrough }] = await Promise.all([import('../client/control.ts'), import('./seeing.ts')]);
-  return seeThrough(session, manifest, await meanwhile('Starting the run', start(session, manifest)), flags);
+  if (launch.isNew && !(await isWanted(session, launch.manifest, flags))) return Exit.incomplete;
+  const [{ recordLaunch, start }, { followToEnd }] = await Promise.all([
+    import('../client/control/control.ts'),
+    import('./following.ts'),
+  ]);
+  const manifest = await recordLaunch(session, launch);
+  if (launch.isNew) say(announcement(manifest, wording));
+  return followToEnd(session, manifest, await withWaitNotice('Starting the run', start(session, manifest)), flags);
 }
 
 async function estimateOf(session: Session, manifest: Manifest): Promise<Estimate> {
-  const { estimate } = await import('../client/estimate.ts');
-  return meanwhile('Estimating', estimate(session, manifest));
+  const { estimate } = await import('../launch/estimate.ts');
+  return withWaitNotice('Estimating', estimate(session, manifest));
 }
 
 async function isWanted(session: Session, manifest: Manifest, { yes }: LaunchFlags): Promise<boolean> {
   const { tokens, usd } = manifest.limits.budget;
-  if (yes || !isInteractive() || !manifest.models || tokens || usd || manifest.request.playbook.kind === 'workflow')
+  if (yes || !isInteractive() || !manifest.models || tokens || usd || !kindOf(session, manifest).launch.estimate)
     return true;
   const estimated = await estimateOf(session, manifest);
   const { most } = estimated;
@@ -59,12 +66,11 @@ async function isWanted(session: Session, manifest: Manifest, { yes }: LaunchFla
   return false;
 }
 
-function announcement({ run, models, request }: Manifest): string {
+function announcement({ run, models, request }: Manifest, { modelWould }: Wording): string {
   const names = new Set(Object.values(models ?? {}).map(([first]) => first.name));
   if (models) return `Run ${run}, with the model${names.size > 1 ? 's' : ''} ${[...names].join(' and ')}.`;
-  if (request.playbook.kind === 'workflow') return `Run ${run}, with no model.`;
-  const purpose = request.playbook.kind === 'migration' ? 'do what rules cannot' : 'read the code';
-  const hint = request.model === false ? '' : ` ${HOW_TO_ADD_A_MODEL}, to have a model ${purpose}.`;
+  if (!modelWould) return `Run ${run}, with no model.`;
+  const hint = request.model === false ? '' : ` ${HOW_TO_ADD_A_MODEL}, to have a model ${modelWould}.`;
   return `Run ${run}, with rules alone.${hint}`;
 }
 

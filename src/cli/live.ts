@@ -1,9 +1,9 @@
 import { createLogUpdate } from 'log-update';
-import type { Watching } from '../client/follow.ts';
+import type { Watching } from '../client/hosting/drive.ts';
 import type { Progress } from '../contracts/protocol.ts';
-import { progressLine, renderProgress } from '../reports/progress.ts';
 import { interruptSignal } from '../runtime/interrupt.ts';
-import { lookOf, onSay, say } from './output.ts';
+import { progressLine, renderProgress } from '../terminal/progress.ts';
+import { onSay, say, terminalStyleOf } from './output.ts';
 
 const LOG_EVERY_MS = 5000;
 const QUIET_MS = 2000;
@@ -22,7 +22,9 @@ export async function live<T>(work: (watching: Watching) => Promise<T>, budgetTo
     const isNewPhase = progress.phase !== phase.name;
     if (isNewPhase) phase = { name: progress.phase, since: now };
     if (isTerminal)
-      draw(renderProgress(progress, { ...lookOf(process.stderr), elapsedMs: now - phase.since, budgetTokens }));
+      draw(
+        renderProgress(progress, { ...terminalStyleOf(process.stderr), elapsedMs: now - phase.since, budgetTokens }),
+      );
     else log(progress, isNewPhase, now);
   }
 

@@ -27,7 +27,7 @@ try {
 await flushed(process.stdout);
 if (lostOutput)
   process.exitCode = explain(
-    new Error(`The output could not be written (${lostOutput.message}). Mend that, and print it again.`),
+    new Error(`The output could not be written (${lostOutput.message}). Fix that, and print it again.`),
   );
 await flushed(process.stderr);
 // An open connection or an installer at work must not hold the command up.

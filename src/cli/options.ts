@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { outwardActions } from '../contracts/actions.ts';
-import { MAX_CONCURRENCY, severities } from '../contracts/protocol.ts';
+import { MAX_CONCURRENCY, MAX_UNIT_FILES, severities } from '../contracts/protocol.ts';
 
 export const RUN_ARGUMENT = ['<run>', 'an id, the first letters of one, or "last"'] as const;
 export const RUN_OR_BUNDLE = ['<run|file>', 'a run, or a bundle that `muster export` wrote'] as const;
@@ -20,6 +20,7 @@ export interface LaunchFlags extends OutputFlags {
   detach?: boolean;
   yes?: boolean;
   sarif?: string;
+  historyEvents?: number;
 }
 
 export function jsonOption(): Option {
@@ -44,7 +45,7 @@ export function withLimits(command: Command): Command {
     .option(
       '--budget-tokens <n>',
       'the most tokens that the whole run may use, such as 500k or 2m',
-      wholeNumber(1, 1e12),
+      wholeNumber(1, Number.MAX_SAFE_INTEGER),
     )
     .option('--concurrency <n>', 'how many agents work at once (default: 8)', wholeNumber(1, MAX_CONCURRENCY));
 }
@@ -56,7 +57,7 @@ export function withLaunchOptions(command: Command): Command {
     .option('--exclude <glob>', 'not these files, which no agent can read either; may be repeated', collect)
     .option('--model <name>', 'the model to use')
     .option('--no-model', "run the playbook's rules alone")
-    .option('--unit-files <n>', 'the most files given to one subagent', wholeNumber(1, 1000))
+    .option('--unit-files <n>', 'the most files given to one subagent', wholeNumber(1, MAX_UNIT_FILES))
     .option('--allow <action>', `let the run ask for ${outwardActions.join(', ')}; may be repeated`, allowed)
     .option(
       '--tools <file|server>',
@@ -79,7 +80,9 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
       /^(\d+(?:\.\d+)?(?:e\d+)?)([km]?)$/.exec(text.toLowerCase().replace(/[,_](?=\d{3})/g, '')) ?? [];
     const value = Number(`${digits}${{ k: 'e3', m: 'e6' }[suffix] ?? ''}`);
     if (Number.isInteger(value) && value >= min && value <= max) return value;
-    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max.toLocaleString('en-US')}.`);
+    throw new InvalidArgumentError(
+      `Give a whole number from ${min}${max < Number.MAX_SAFE_INTEGER ? ` to ${max.toLocaleString('en-US')}` : ' up'}.`,
+    );
   };
 }
 

@@ -1,13 +1,13 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Look } from '../reports/screen.ts';
 import { printableJson, printableLines, wrapMessage } from '../reports/text.ts';
+import type { TerminalStyle } from '../terminal/screen.ts';
 import { Exit } from './exit.ts';
 import type { OutputFlags } from './options.ts';
 
 const DRAIN_MS = 50;
 const PATIENCE_MS = 2000;
 
-export function lookOf(stream: NodeJS.WriteStream): Look {
+export function terminalStyleOf(stream: NodeJS.WriteStream): TerminalStyle {
   const { NO_COLOR, FORCE_COLOR, TERM, COLUMNS } = process.env;
   const color = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : Boolean(stream.isTTY) && TERM !== 'dumb');
   return { color, width: stream.columns || Number(COLUMNS) || 100, isTerminal: stream.isTTY };
@@ -23,9 +23,13 @@ export function printJson(value: unknown): void {
 }
 
 /** Prints a result as JSON or as text, whichever the flags ask for. */
-export function present<T>(result: T, { json }: OutputFlags, render: (result: T, look: Look) => string): number {
+export function present<T>(
+  result: T,
+  { json }: OutputFlags,
+  render: (result: T, style: TerminalStyle) => string,
+): number {
   if (json) printJson(result);
-  else print(render(result, lookOf(process.stdout)));
+  else print(render(result, terminalStyleOf(process.stdout)));
   return Exit.complete;
 }
 
@@ -39,7 +43,7 @@ export function say(text: string): void {
 }
 
 /** Tells a person at a terminal what is going on, if work that shows no progress of its own takes a while. */
-export async function meanwhile<T>(doing: string, work: Promise<T>): Promise<T> {
+export async function withWaitNotice<T>(doing: string, work: Promise<T>): Promise<T> {
   const timer = setTimeout(() => process.stderr.isTTY && say(`${doing}...`), PATIENCE_MS);
   return work.finally(() => clearTimeout(timer));
 }

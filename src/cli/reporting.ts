@@ -1,14 +1,15 @@
 import { writeFile } from 'node:fs/promises';
-import { currentState, reportOf } from '../client/runs.ts';
 import type { Session } from '../client/session.ts';
 import type { Severity } from '../contracts/findings.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { Report } from '../contracts/report.ts';
+import { kindOf } from '../kinds/kind.ts';
+import { currentState, reportOf } from '../record/runs.ts';
 import { type Format, formats } from '../reports/formats.ts';
-import { renderTerminal } from '../reports/terminal.ts';
+import { renderTerminal } from '../terminal/report.ts';
 import { Exit, exitOfReport } from './exit.ts';
 import type { OutputFlags } from './options.ts';
-import { lookOf, meanwhile, print, say } from './output.ts';
+import { print, say, terminalStyleOf, withWaitNotice } from './output.ts';
 
 export interface ReportFlags extends OutputFlags {
   format?: Format;
@@ -23,11 +24,12 @@ const FINDINGS_SHOWN = 25;
 /** Prints the run's report, and returns the exit status that it calls for. */
 export async function showReport(session: Session, manifest: Manifest, flags: ReportFlags): Promise<number> {
   const [report, { pause, spent, badInput }] = await Promise.all([
-    meanwhile('Compiling the report', reportOf(session, manifest)),
+    withWaitNotice('Compiling the report', reportOf(session, manifest)),
     currentState(session, manifest),
   ]);
+  const { wording } = kindOf(session, manifest);
   const format = flags.json ? 'json' : flags.format;
-  if (flags.sarif) await writeFile(flags.sarif, formats.sarif(report));
+  if (flags.sarif) await writeFile(flags.sarif, formats.sarif(report, wording));
 
   // A run that never got an answer has nothing to report but what is wrong with its settings.
   const isMisconfigured = report.status === 'paused' && pause?.cause === 'configuration' && spent.tokens === 0;
@@ -35,9 +37,14 @@ export async function showReport(session: Session, manifest: Manifest, flags: Re
   if (error) say(`error: ${error}`);
   else if (format && report.status === 'paused' && pause) say(pause.message);
 
-  if (format) print(formats[format](report));
+  if (format) print(formats[format](report, wording));
   else if (!error || flags.all)
-    print(renderTerminal(report, { ...lookOf(process.stdout), limit: flags.all ? Infinity : FINDINGS_SHOWN }));
+    print(
+      renderTerminal(report, wording, {
+        ...terminalStyleOf(process.stdout),
+        limit: flags.all ? Infinity : FINDINGS_SHOWN,
+      }),
+    );
   if (report.status === 'waiting') say(howToDecide(report));
   return error ? Exit.badUsage : exitOfReport(report, flags.failOn ?? manifest.failOn);
 }

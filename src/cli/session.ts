@@ -1,4 +1,4 @@
-import type { Opened } from '../client/open.ts';
+import type { OpenedRun } from '../client/inspect/open.ts';
 import type { Session } from '../client/session.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import { say } from './output.ts';
@@ -13,15 +13,15 @@ export async function withSession(body: (session: Session) => Promise<number>): 
 
 export function withRun(name: string, body: (session: Session, manifest: Manifest) => Promise<number>): Promise<void> {
   return withSession(async (session) => {
-    const { findRun } = await import('../client/runs.ts');
+    const { findRun } = await import('../record/runs.ts');
     return body(session, await findRun(session, name));
   });
 }
 
 /** For commands that only read, and so take a bundle too. */
-export function withOpened(name: string, body: (opened: Opened) => Promise<number>): Promise<void> {
+export function withOpened(name: string, body: (opened: OpenedRun) => Promise<number>): Promise<void> {
   return withSession(async (session) => {
-    const { openRun } = await import('../client/open.ts');
+    const { openRun } = await import('../client/inspect/open.ts');
     return body(await openRun(session, name));
   });
 }

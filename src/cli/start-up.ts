@@ -13,7 +13,7 @@ export function deferOptimizer(): void {
   setTimeout(() => setFlagsFromString('--opt'), START_UP_MS).unref();
 }
 
-/** They are about Temporal's bundler, on newer versions of Node, and nothing that a user could mend. */
+/** They are about Temporal's bundler, on newer versions of Node, and nothing that a user could fix. */
 export function hideDeprecations(): void {
   if (!process.env.MUSTER_DEBUG && !process.noDeprecation) process.noDeprecation = true;
 }

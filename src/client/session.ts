@@ -1,5 +1,7 @@
 import type { Config } from '../contracts/config.ts';
 import type { Manifest } from '../contracts/manifest.ts';
+import { kinds } from '../kinds/index.ts';
+import type { LaunchContext } from '../kinds/kind.ts';
 import { loadConfig } from '../runtime/config.ts';
 import { connectTemporal, type Temporal, usesCluster } from '../runtime/temporal/connect.ts';
 import { openStore } from '../store/open.ts';
@@ -12,7 +14,9 @@ export interface SessionOptions {
 }
 
 /** The configuration and the store, and Temporal once something needs it. What only reads never starts a server. */
-export class Session {
+export class Session implements LaunchContext {
+  readonly kinds: LaunchContext['kinds'] = kinds;
+
   private constructor(
     readonly config: Config,
     readonly store: Store,

@@ -1,7 +1,7 @@
 // What the server answers, where that is more than one of the contracts. The page imports it too.
 
 import type { ActionView, ReviewedFile } from '../contracts/actions.ts';
-import type { FindingLine, Page, Passage, PlaybookLine, Region } from '../contracts/browsing.ts';
+import type { CodeExcerpt, FindingLine, Page, PlaybookLine, Region } from '../contracts/browsing.ts';
 import type { Estimate } from '../contracts/estimate.ts';
 import type { DroppedFinding, Finding, Severity } from '../contracts/findings.ts';
 import type { Dismissal } from '../contracts/memory.ts';
@@ -46,8 +46,8 @@ export type FindingList = Page<FindingLine & { isDismissed: boolean }>;
 export interface FindingView {
   finding: Finding | DroppedFinding;
   check: string;
-  passages: Passage[];
-  verdictPassages: Passage[];
+  passages: CodeExcerpt[];
+  verdictPassages: CodeExcerpt[];
   dismissal?: { file: string; entry: Dismissal };
 }
 

@@ -5,7 +5,6 @@ import { UsageError } from '../contracts/errors.ts';
 
 export const Offset = z.coerce.number().int().min(0).optional();
 export const Text = z.string().max(4096);
-export const Budget = { budgetUsd: z.number().positive().optional(), budgetTokens: z.int().positive().optional() };
 
 export function atMost(megabytes: number): MiddlewareHandler {
   const error = `The console takes at most ${megabytes} MB here. Use the command line for more.`;
@@ -18,9 +17,12 @@ export function queryOf<Shape extends z.ZodRawShape>({ req }: Context, shape: Sh
   return z.object(shape).parse(req.query());
 }
 
-export async function bodyOf<Shape extends z.ZodRawShape>({ req }: Context, shape: Shape) {
-  const json: unknown = await req.json().catch(() => {
+export function jsonOf({ req }: Context): Promise<unknown> {
+  return req.json().catch(() => {
     throw new UsageError('The body is not JSON. Send an object.');
   });
-  return z.strictObject(shape).parse(json);
+}
+
+export async function bodyOf<Shape extends z.ZodRawShape>(context: Context, shape: Shape) {
+  return z.strictObject(shape).parse(await jsonOf(context));
 }

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { openBundle } from '../client/open.ts';
-import { findRun } from '../client/runs.ts';
+import { Viewer } from '../client/inspect/viewer.ts';
 import type { Session } from '../client/session.ts';
-import { Viewer } from '../client/viewer.ts';
 import { UsageError } from '../contracts/errors.ts';
+import { readBundle } from '../record/open.ts';
+import { findRun } from '../record/runs.ts';
 import { BUNDLE_PREFIX } from './api.ts';
 
 /** The runs and bundles that the page has open. */
@@ -34,9 +34,9 @@ export class Viewers {
 
   /** Returns the name under which it can be read. */
   async addBundle(bytes: Buffer): Promise<string> {
-    const { session, manifest } = await openBundle(this.session, bytes, 'The file');
+    const { store, manifest } = await readBundle(bytes, 'The file');
     const name = BUNDLE_PREFIX + randomBytes(6).toString('hex');
-    this.bundles.set(name, new Viewer(session, manifest));
+    this.bundles.set(name, new Viewer(this.session.over(store), manifest));
     return name;
   }
 }

@@ -1,16 +1,7 @@
-import type { Commission } from './custom.ts';
-import type { DroppedFinding, Evidence, Finding, OpenQuestion, Verdict } from './findings.ts';
+import type { DroppedFinding, Evidence, Finding, OpenQuestion } from './findings.ts';
 import type { Lesson } from './memory.ts';
-import type { Delta, FailedAttempt } from './migration.ts';
-import type { AnswerClaim } from './question.ts';
 import type { ArtifactLink } from './report.ts';
 import type { Ref, Span } from './snapshot.ts';
-
-export interface AuditorTask {
-  role: 'auditor';
-  spans: Span[];
-  candidates: Finding[];
-}
 
 /** One of several models that are given the same task. */
 export interface Panelist {
@@ -19,13 +10,9 @@ export interface Panelist {
   names: string[];
 }
 
-export interface ResearcherTask {
+/** One question, such as a follow-up of the lead's. */
+export interface ResearcherTask extends Task {
   role: 'researcher';
-  /** Set in a run that answers a question. */
-  inquiry?: true;
-  /** The queries of earlier rounds. */
-  tried?: string[];
-  panelist?: Panelist;
   question: string;
   /** Where to start. */
   spans: Span[];
@@ -34,47 +21,8 @@ export interface ResearcherTask {
   settles?: string[];
 }
 
-export interface VerifierTask {
-  role: 'verifier';
-  panelist?: Panelist;
-  findings: Finding[];
-}
-
-export interface MigratorTask {
-  role: 'migrator';
-  stage: 'prepare' | 'unit' | 'follow-up' | 'repair' | 'finish';
-  /** The planned files that it answers for, by their paths in the snapshot. */
-  sources: string[];
-  /** What it may change: these paths, and whatever matches these globs. */
-  files: string[];
-  globs: string[];
-  /** The stored `Changes` that it starts from. */
-  base: Ref;
-  /** What the playbook's renames and rewrites have already made of its files. */
-  ruled: Delta;
-  /** Whether it is done without a model if, after those, its test passes and its conditions hold. */
-  rulesMaySuffice?: boolean;
-  /** A stage's own command. */
-  command?: string;
-  test: string | null;
-  setUpWith?: Ref;
-  instruction?: string;
-  /** From people who have asked for revisions. */
-  notes: string[];
-  /** A stored diff. */
-  example?: Ref;
-  failure?: string;
-  settles?: string[];
-}
-
-export interface SubagentTask extends Commission {
-  role: 'subagent';
-}
-
-export interface LeadTask {
+export interface LeadTask extends Task {
   role: 'lead';
-  /** Set in a run that answers a question. */
-  inquiry?: 'split' | 'answer';
   /** From a user's workflow. */
   instruction?: string;
   /** A stored `Digest`. */
@@ -83,8 +31,11 @@ export interface LeadTask {
   followUps: number;
 }
 
-/** What one agent is asked to do. */
-export type Task = AuditorTask | ResearcherTask | VerifierTask | MigratorTask | SubagentTask | LeadTask;
+/** What one agent is asked to do. Its JSON names the agent, so a stored role's keys keep their order. */
+export interface Task {
+  role: string;
+  panelist?: Panelist;
+}
 
 /** A task with the id of the agent that does it, which also names its journal. */
 export type Assignment<T extends Task = Task> = T & { agent: string };
@@ -105,36 +56,37 @@ export interface FollowUp {
   settles: string[];
 }
 
-export interface Excuse {
+export interface SetAside {
   id: string;
   reason: string;
 }
 
-/** What an agent has made so far. Only tools change it, so all of it has passed their checks. */
+/** What any agent has made so far; a role adds its own fields. Only tools change it, so all of it has been checked. */
 export interface Work {
   summary: string;
   openQuestions: OpenQuestion[];
   artifacts: ArtifactLink[];
+  skipped: { path: string; reason: string }[];
+  /** What it decided in earlier contexts. */
+  decisions: string[];
+}
+
+/** Of the roles that report findings. */
+export interface ReportingWork extends Work {
   findings: Finding[];
   /** Its own findings whose evidence did not hold. */
   unproven: DroppedFinding[];
-  /** Others' findings that it judged not worth reporting. */
-  dismissed: Excuse[];
-  skipped: { path: string; reason: string }[];
-  verdicts: Record<string, Verdict>;
+  /** Rule matches that it judged not worth reporting. */
+  dismissed: SetAside[];
+  lessons?: Lesson[];
+}
+
+export interface LeadWork extends Work {
   followUps: FollowUp[];
   priorities: string[];
-  /** What it decided in earlier contexts. */
-  decisions: string[];
-  /** The side effects that the lead wants. */
+  dismissed: SetAside[];
+  /** The side effects that it wants. */
   requests: { kind: string; args: Record<string, unknown> }[];
-  edits: Delta;
-  /** The edits as they were before any model saw them. */
-  mechanical: Delta;
-  attempts: FailedAttempt[];
-  queries?: string[];
-  answer?: { answered?: boolean; claims: AnswerClaim[] };
-  lessons?: Lesson[];
 }
 
 export type StopCause =
@@ -145,11 +97,11 @@ export interface Stop {
   message: string;
 }
 
-/** What every agent returns, whatever its role. A failed one keeps the work that it had done. */
-export interface Result extends Work {
+/** What an agent returns. A failed one keeps the work that it had done. */
+export type Result<W extends Work = Work> = W & {
   status: 'done' | 'failed';
   stop?: Stop;
   evidence: Evidence[];
   /** What it was shown, as counted by code. */
   scopeCovered: Span[];
-}
+};

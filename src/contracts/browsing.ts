@@ -5,7 +5,7 @@ import type { Evidence, Finding, Severity } from './findings.ts';
 import type { Budget, RunStatus } from './protocol.ts';
 import type { Moment } from './replay.ts';
 import type { FileStatus } from './report.ts';
-import type { RunSummary } from './summary.ts';
+import type { KindWords, RunSummary } from './summary.ts';
 
 export interface Paging {
   offset?: number;
@@ -24,7 +24,11 @@ export interface PlaybookLine {
   description: string;
 }
 
-export interface RunDetail extends RunSummary {
+export interface RunRow extends RunSummary {
+  words: KindWords;
+}
+
+export interface RunDetail extends RunRow {
   /** Empty where rules run alone. */
   models: string[];
   budget: Budget;
@@ -58,25 +62,25 @@ export interface AgentFilter extends Paging {
 }
 
 /** A finding's own status, or `dropped`. */
-export const standings = ['confirmed', 'unverified', 'candidate', 'dropped'] as const;
-export type Standing = (typeof standings)[number];
+export const findingStates = ['confirmed', 'unverified', 'candidate', 'dropped'] as const;
+export type FindingState = (typeof findingStates)[number];
 
 export interface FindingFilter extends Paging {
   severity?: Severity;
   /** Without it, all but the dropped. */
-  standing?: Standing;
+  standing?: FindingState;
   check?: string;
   /** Words that must all be in its id, title, check or paths. */
   text?: string;
 }
 
 export interface FindingLine extends Pick<Finding, 'id' | 'check' | 'severity' | 'title' | 'fate'> {
-  standing: Standing;
+  standing: FindingState;
   place: string;
 }
 
 /** A quote with the lines around it. */
-export interface Passage {
+export interface CodeExcerpt {
   evidence: Evidence;
   firstLine: number;
   lines: string[];

@@ -12,7 +12,7 @@ export const Compared = Finding.pick({ id: true, check: true, severity: true, ti
 export type Compared = z.infer<typeof Compared>;
 
 /** What a run took, and how far it came. */
-export const Side = z.object({
+export const RunFigures = z.object({
   run: z.string(),
   status: z.string(),
   /** How many files have each status. */
@@ -22,14 +22,14 @@ export const Side = z.object({
   tokens: z.int(),
   costUsd: z.number().nullable(),
 });
-export type Side = z.infer<typeof Side>;
+export type RunFigures = z.infer<typeof RunFigures>;
 
-export const Comparison = z.object({ before: Side, after: Side, findings: z.array(Compared) });
+export const Comparison = z.object({ before: RunFigures, after: RunFigures, findings: z.array(Compared) });
 export type Comparison = z.infer<typeof Comparison>;
 
 /** An earlier report, held against a later snapshot. */
 export interface Baseline {
-  side: Side;
+  side: RunFigures;
   findings: Finding[];
   /** The ids of the findings whose cited code is no longer there. */
   changed: string[];

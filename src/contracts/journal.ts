@@ -59,14 +59,14 @@ export interface EmbeddingStep {
   usd: number | null;
 }
 
-export interface ToolOutcome {
+export interface ToolOutcome<W extends Work = Work> {
   /** What the model reads. */
   output: string;
   /** The code of the error, if the output is one. */
   error?: string;
   shown?: Span[];
   /** The fields of the agent's work that it replaces. */
-  work?: Partial<Work>;
+  work?: Partial<W>;
   finished?: true;
   /** It came from beyond the snapshot, so it may differ next time. */
   outside?: true;

@@ -1,15 +1,23 @@
 import type { Panelist } from './agent.ts';
-import type { OutsideTool, WorkflowPlaybook } from './custom.ts';
 import type { Finding, Severity } from './findings.ts';
 import type { Memory } from './memory.ts';
 import type { PinnedModel, Routing } from './model.ts';
-import type { Check, MigrationPlaybook, Playbook } from './playbook.ts';
+import type { OutsideTool } from './outside-tool.ts';
+import type { Check, PlaybookBase } from './playbook.ts';
 import type { Limits, Spend } from './protocol.ts';
-import type { Corpus, QuestionPlaybook } from './question.ts';
+import type { Corpus } from './question.ts';
 import type { Ref, SnapshotRef } from './snapshot.ts';
 
-/** A YAML playbook, or what stands for one in a kind of run that has none. */
-export type RunPlaybook = Playbook | WorkflowPlaybook | QuestionPlaybook;
+/** What the engine reads of a playbook, or of what stands for one where a kind has no YAML. Each kind adds its own. */
+export interface RunPlaybook extends PlaybookBase {
+  kind: string;
+  goal?: string;
+  checks?: Check[];
+  /** For the playbook's commands. An export withholds the values. */
+  env?: Record<string, string>;
+  /** Set where the workflow is a user's: compiled at launch, or served by a team's own workers. */
+  code?: { bundle: Ref } | { workflowType: string; taskQueue: string };
+}
 
 /** What was asked for. Two launches are the same run when this is the same. */
 export interface RunRequest {
@@ -84,6 +92,8 @@ export interface Manifest {
   baseline?: Ref;
   memory?: Memory;
   checkout?: Checkout;
+  /** A stored note of what the launch has planned, so that the workflow need not plan it again. */
+  plan?: Ref;
   /** The models that each answer a question, or each verify a finding. */
   panel?: PinnedModel[];
   corpus?: Corpus;
@@ -91,12 +101,7 @@ export interface Manifest {
 }
 
 export function checksOf({ request: { playbook } }: Pick<Manifest, 'request'>): Check[] {
-  return playbook.kind === 'audit' ? playbook.checks : [];
-}
-
-export function migrationOf({ request: { playbook } }: Pick<Manifest, 'request'>): MigrationPlaybook {
-  if (playbook.kind !== 'migration') throw new Error(`The playbook ${playbook.name} is not a migration.`);
-  return playbook;
+  return playbook.checks ?? [];
 }
 
 /** The kinds of action that a run's lead, or its own workflow, may ask for. */
@@ -106,7 +111,7 @@ export function allowedActions({ request, tools = [] }: Pick<Manifest, 'request'
 
 /** Where the run is served, if by a team's own workers. */
 export function teamWorkflowOf({ request: { playbook } }: Pick<Manifest, 'request'>) {
-  return playbook.kind === 'workflow' && 'taskQueue' in playbook.code ? playbook.code : undefined;
+  return playbook.code && 'taskQueue' in playbook.code ? playbook.code : undefined;
 }
 
 export function workflowTypeOf(manifest: Manifest): string {
@@ -115,17 +120,13 @@ export function workflowTypeOf(manifest: Manifest): string {
 
 /** The user's own compiled workflow, if the run has one. */
 export function workflowBundleOf({ request: { playbook } }: Pick<Manifest, 'request'>): Ref | undefined {
-  return playbook.kind === 'workflow' && 'bundle' in playbook.code ? playbook.code.bundle : undefined;
+  return playbook.code && 'bundle' in playbook.code ? playbook.code.bundle : undefined;
 }
 
 /** A user's code was compiled for the machine that launched it, so on a cluster too its host runs all of it. */
 export function staysOnHost(manifest: Manifest): boolean {
   const hasOwnCode = workflowBundleOf(manifest) !== undefined || manifest.tools?.some(({ from }) => 'module' in from);
   return manifest.server === 'embedded' || Boolean(hasOwnCode);
-}
-
-export function mayAct(manifest: Manifest): boolean {
-  return manifest.request.playbook.kind === 'migration' || allowedActions(manifest).length > 0;
 }
 
 /** What the launch itself has spent, before the workflow began. */

@@ -1,5 +1,4 @@
 import type { CommandStatus, NewContent } from './changes.ts';
-import type { Tests } from './report.ts';
 import type { Ref } from './snapshot.ts';
 
 /** What stands at a path: new content, nothing, or whatever the snapshot has. */
@@ -8,18 +7,8 @@ export type Slot = NewContent | null | 'original';
 /** One step's edits, by path. They apply only where `was` still stands. */
 export type Delta = Record<string, { was: Slot; is: Slot }>;
 
-/** One time that a migrator said it was done and was not. */
-export interface FailedAttempt {
-  fingerprint: string;
-  /** What the model said it had done. */
-  summary: string;
-  /** How many conditions and tests it failed. */
-  faults: number;
-  edits: Delta;
-}
-
 /** How a command went on a tree. */
-export interface Trial {
+export interface CommandRun {
   status: CommandStatus;
   /** Its failures, in short. */
   digest: string;
@@ -33,22 +22,3 @@ export interface Trial {
   /** The stored `Changes` of the tree after the command, where they were asked for. */
   changes?: Ref;
 }
-
-export type TestComparison = NonNullable<Tests['comparison']>;
-
-/** What a migration learns outside its agents. */
-export type MigrationNote =
-  /** Each unit is a list of the snapshot's paths. */
-  | { type: 'plan'; units: string[][] }
-  | { type: 'baseline'; trial: Trial }
-  | {
-      type: 'final test';
-      epoch: number;
-      /** The stored `Changes` that it ran on. */
-      changes: Ref;
-      trial: Trial;
-      comparison?: TestComparison;
-      /** Groups of agents whose edits make it fail. Empty if it fails without any. */
-      culprits: string[][];
-    }
-  | { type: 'left out'; agents: string[] };

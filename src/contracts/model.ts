@@ -84,7 +84,7 @@ export type FailureKind =
   | 'busy'
   /** No connection could be made. */
   | 'unreachable'
-  /** The key, the model's name or the provider's settings are wrong: no call can work until a person mends it. */
+  /** The key, the model's name or the provider's settings are wrong: no call can work until a person fixes it. */
   | 'misconfigured'
   /** The provider's credit or quota is used up. */
   | 'no_credit'

@@ -52,6 +52,7 @@ export type Budget = Partial<Spend>;
 
 /** Temporal allows a workflow 2,000 pending activities. */
 export const MAX_CONCURRENCY = 1000;
+export const MAX_UNIT_FILES = 1000;
 
 export interface Limits {
   concurrency: number;
@@ -74,7 +75,7 @@ export interface BatchRecord extends Batch {
 }
 
 /** An agent that has begun and not ended. */
-export interface Seat {
+export interface AgentSlot {
   index: number;
   /** What its journal has been charged in this epoch. */
   charged: Spend;
@@ -90,7 +91,7 @@ export interface Cursor {
   next: number;
   done: number;
   failed: number;
-  parked: Seat[];
+  parked: AgentSlot[];
 }
 
 export interface Pause {
@@ -118,7 +119,7 @@ export interface Receipt {
   data: Record<string, string>;
 }
 
-export type Performance =
+export type ActionResult =
   { status: 'done'; receipt: Receipt } | { status: 'stale' | 'failed' | 'unknown'; reason: string };
 
 export interface Action extends Omit<Offer, 'impossible'> {
@@ -235,20 +236,20 @@ export interface ResumeSignal {
 
 /** The type of the failure with which an activity ends when its host stops or has died. */
 export const HOST_LOST = 'HostLost';
-/** The type of a failure that no retry can mend. */
-export const UNMENDABLE = 'Unmendable';
+/** The type of a failure that no retry can fix. */
+export const PERMANENT = 'Unmendable';
 /** The same, where the cause is in what the user gave. */
 export const BAD_INPUT = 'BadInput';
 
 /** Progress as the workflow knows it: it has the positions of its agents, not their names. */
-export interface Pulse extends RunRef, Omit<Progress, 'active'> {
+export interface ProgressUpdate extends RunRef, Omit<Progress, 'active'> {
   tasks?: string;
   active: number[];
 }
 
 /** What a workflow tells its worker without adding to its history. */
 export type Notices = {
-  pulse(pulse: Pulse): void;
+  pulse(pulse: ProgressUpdate): void;
   /** Sooner than the server, which answers only a heartbeat. */
   cancelled(run: RunRef): void;
 };
@@ -270,5 +271,9 @@ export function fits(spend: Spend, budget: Budget): boolean {
 
 /** For what came from outside, and may be anything. */
 export function fieldsOf(value: unknown): Record<string, unknown> {
-  return typeof value === 'object' && value !== null ? { ...value } : {};
+  return isRecord(value) ? value : {};
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

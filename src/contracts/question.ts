@@ -1,21 +1,10 @@
 import { z } from 'zod';
-import type { PlaybookBase } from './custom.ts';
 import { Evidence } from './findings.ts';
 import type { PinnedModel } from './model.ts';
 import { askModes } from './protocol.ts';
 import type { Ref } from './snapshot.ts';
 
 export type AskMode = (typeof askModes)[number];
-
-/** Stands for the playbook of a question, which is its `goal`. */
-export interface QuestionPlaybook extends PlaybookBase {
-  kind: 'question';
-  goal: string;
-  /** Absent where the size of the corpus is to decide. */
-  mode?: AskMode;
-  /** The names of the models that each answer by themselves. */
-  panel?: string[];
-}
 
 /** What the launch of a question settles. */
 export interface Corpus {

@@ -99,7 +99,7 @@ export const Report = z.object({
   checks: z.array(z.object({ id: z.string(), severity: Severity, description: z.string(), cwe: z.int().optional() })),
   /** Most severe first. */
   findings: z.array(Finding),
-  /** The ids of the findings that the lead would mend first. */
+  /** The ids of the findings that the lead would fix first. */
   priorities: z.array(z.string()),
   dropped: z.array(DroppedFinding),
   coverage: z.object({ files: z.array(FileCoverage) }),

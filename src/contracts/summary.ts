@@ -15,3 +15,11 @@ export interface RunSummary {
   /** Absent once it has ended. */
   progress?: Progress;
 }
+
+/** The part of a kind's wording that is plain data, and so can reach the console's page. */
+export interface KindWords {
+  /** When its findings are counted. Those `as notes` only stand behind an answer. */
+  findings: 'always' | 'if any' | 'as notes';
+  /** What a model would add to the rules. Absent where the kind has no rules to run alone. */
+  modelWould?: string;
+}

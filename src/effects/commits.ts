@@ -3,10 +3,10 @@ import type { Changes } from '../contracts/changes.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import { getJsonArtifact } from '../store/artifacts.ts';
 import { importChanges } from '../workspace/editing/content.ts';
-import { git } from '../workspace/git.ts';
-import { importData } from '../workspace/git-objects.ts';
-import type { Repository } from '../workspace/repository.ts';
-import type { Site } from './effect.ts';
+import { git } from '../workspace/git/git.ts';
+import { importData } from '../workspace/git/objects.ts';
+import type { Repository } from '../workspace/git/repository.ts';
+import type { EffectContext } from './effect.ts';
 
 export interface PlannedCommit {
   message: string;
@@ -25,7 +25,11 @@ export interface CommitChain {
 }
 
 /** Writes the commits' objects and no ref. The same chain always gives the same last commit, which is returned. */
-export async function writeCommits(repository: Repository, chain: CommitChain, { store }: Site): Promise<string> {
+export async function writeCommits(
+  repository: Repository,
+  chain: CommitChain,
+  { store }: EffectContext,
+): Promise<string> {
   const { base, prefix, author, time, commits } = chain;
   const scratch = `refs/muster/${randomUUID()}`;
 

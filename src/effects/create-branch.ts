@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Review } from '../contracts/actions.ts';
 import { counted } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
-import { Repository } from '../workspace/repository.ts';
+import { Repository } from '../workspace/git/repository.ts';
 import { type CommitChain, type PlannedCommit, short, writeCommits } from './commits.ts';
 import type { Effect } from './effect.ts';
 
@@ -55,7 +55,7 @@ export const createBranch: Effect<BranchArgs, BranchPlan> = {
 
   repeatable: true,
 
-  async apply(plan, occasion) {
+  async apply(plan, attempt) {
     const { branch, onto } = plan;
     const repository = new Repository(plan.repository);
     const ref = `refs/heads/${branch}`;
@@ -63,12 +63,12 @@ export const createBranch: Effect<BranchArgs, BranchPlan> = {
     if (!existing && onto && (await repository.resolve(`refs/heads/${onto.branch}`)) !== onto.tip) {
       return { stale: `${onto.branch} moved after the action was requested.` };
     }
-    const head = await writeCommits(repository, plan, occasion);
+    const head = await writeCommits(repository, plan, attempt);
     // A branch that holds these very commits was made by an earlier attempt.
     const isOurs = existing
       ? await repository.isAncestor(head, existing)
       : !(await repository.branchInTheWay(branch)) &&
-        (await repository.swapRef(ref, '', head, `muster: ${occasion.key}`));
+        (await repository.swapRef(ref, '', head, `muster: ${attempt.key}`));
     if (!isOurs) return { stale: `The name ${branch} was taken after the action was requested.` };
     return { message: `Created ${branch} at ${short(head)}.`, data: { branch, head } };
   },

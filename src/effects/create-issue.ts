@@ -26,16 +26,16 @@ export const createIssue: Effect<{ title: string; body?: string }, IssuePlan> = 
     };
   },
 
-  async apply({ title, body, ...project }, occasion) {
+  async apply({ title, body, ...project }, attempt) {
     const fields = { title, body };
-    return receiptFor('Opened', await createPost(project, 'issues', fields, occasion));
+    return receiptFor('Opened', await createPost(project, 'issues', fields, attempt));
   },
 
-  async lookUp(plan, occasion) {
-    const since = new Date(Date.parse(occasion.manifest.createdAt) - CLOCK_SKEW_MS).toISOString().replace(/\.\d+/, '');
-    const found = await findPost(plan, 'issues', { since }, occasion);
+  async lookUp(plan, attempt) {
+    const since = new Date(Date.parse(attempt.manifest.createdAt) - CLOCK_SKEW_MS).toISOString().replace(/\.\d+/, '');
+    const found = await findPost(plan, 'issues', { since }, attempt);
     return found && receiptFor('Opened', found);
   },
 
-  undo: (plan, receipt, occasion) => closePost(plan, 'issues', receipt, occasion),
+  undo: (plan, receipt, attempt) => closePost(plan, 'issues', receipt, attempt),
 };

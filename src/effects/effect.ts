@@ -2,15 +2,17 @@ import type { z } from 'zod';
 import type { Review } from '../contracts/actions.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { Action, Receipt } from '../contracts/protocol.ts';
+import type { Kind } from '../kinds/kind.ts';
 import type { Store } from '../store/store.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
-import type { Workbench } from '../workspace/workbench.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 
 /** Where an effect takes place: on the machine from which the run was launched. */
-export interface Site {
+export interface EffectContext {
   manifest: Manifest;
+  kind: Kind;
   store: Store;
-  workbench: Workbench;
+  workspace: Workspace;
   toolbox: Toolbox;
   env: NodeJS.ProcessEnv;
   /** The run's actions so far. */
@@ -18,7 +20,7 @@ export interface Site {
   signal: AbortSignal;
 }
 
-export interface Occasion extends Site {
+export interface EffectAttempt extends EffectContext {
   /** The same for every attempt at one action, and for no other action. */
   key: string;
 }
@@ -39,14 +41,14 @@ export interface Effect<Args = unknown, Plan = unknown> {
   /** The kind of action that must have been done first. */
   buildsOn?: string;
   /** Says exactly what would happen, and changes nothing. */
-  preview(args: Args, site: Site): Promise<Review & { title: string; plan: Plan }>;
-  apply(plan: Plan, occasion: Occasion): Promise<Receipt | Stale>;
+  preview(args: Args, context: EffectContext): Promise<Review & { title: string; plan: Plan }>;
+  apply(plan: Plan, attempt: EffectAttempt): Promise<Receipt | Stale>;
   /** Whether `apply` itself finds out, atomically, that an earlier attempt has done it. */
   repeatable?: true;
   /** For any other: whether an attempt that was never heard of again took effect. Without this, that stays unknown. */
-  lookUp?(plan: Plan, occasion: Occasion): Promise<Receipt | undefined>;
+  lookUp?(plan: Plan, attempt: EffectAttempt): Promise<Receipt | undefined>;
   /** Must be safe to repeat, and refuses where others have built on the effect. Returns what it did. */
-  undo?(plan: Plan, receipt: Receipt, occasion: Occasion): Promise<string>;
+  undo?(plan: Plan, receipt: Receipt, attempt: EffectAttempt): Promise<string>;
 }
 
 /** The receipt of the latest action of a kind that has been done. */

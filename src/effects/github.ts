@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { UsageError } from '../contracts/errors.ts';
 import type { Receipt } from '../contracts/protocol.ts';
 import type { Origin } from '../contracts/snapshot.ts';
-import type { Occasion } from './effect.ts';
+import type { EffectAttempt } from './effect.ts';
 import { askGitHub } from './github-request.ts';
 import { pushAddress } from './remote.ts';
 
@@ -57,19 +57,19 @@ export async function createPost(
   project: Project,
   path: string,
   fields: { body: string },
-  occasion: Occasion,
+  attempt: EffectAttempt,
 ): Promise<Post> {
-  const body = `${fields.body}\n\n${markerOf(occasion)}`;
-  return Post.parse((await send('POST', urlOf(project, path), occasion, { ...fields, body })).json);
+  const body = `${fields.body}\n\n${markerOf(attempt)}`;
+  return Post.parse((await send('POST', urlOf(project, path), attempt, { ...fields, body })).json);
 }
 
 /** By listing, since GitHub's search lags behind. It refuses high page numbers, so its own links are followed. */
-export async function findPost(project: Project, path: string, query: Record<string, string>, occasion: Occasion) {
+export async function findPost(project: Project, path: string, query: Record<string, string>, attempt: EffectAttempt) {
   let url = urlOf(project, `${path}?${new URLSearchParams({ ...query, state: 'all', per_page: `${PAGE_SIZE}` })}`);
   for (let page = 1; page <= MAX_PAGES; page++) {
-    const { json, nextPage } = await send('GET', url, occasion);
+    const { json, nextPage } = await send('GET', url, attempt);
     const posts = z.array(Post).parse(json);
-    const found = posts.find(({ body }) => body?.includes(markerOf(occasion)));
+    const found = posts.find(({ body }) => body?.includes(markerOf(attempt)));
     if (found || !nextPage) return found;
     // The token goes to the approved address only, whatever the server calls itself.
     url = new URL(project.api).origin + nextPage.pathname + nextPage.search;
@@ -86,20 +86,20 @@ export async function closePost(
   project: Project,
   path: string,
   { data }: Receipt,
-  occasion: Occasion,
+  attempt: EffectAttempt,
 ): Promise<string> {
   const url = urlOf(project, `${path}/${data.number}`);
-  const post = Post.parse((await send('GET', url, occasion)).json);
+  const post = Post.parse((await send('GET', url, attempt)).json);
   if (post.merged_at) throw new UsageError(`${data.url} has been merged. Revert it instead.`);
   if (post.state !== 'closed') {
     if (post.comments || post.review_comments)
       throw new UsageError(`${data.url} has comments. Close it yourself, then undo again.`);
-    await send('PATCH', url, occasion, { state: 'closed' });
+    await send('PATCH', url, attempt, { state: 'closed' });
   }
   return `Closed ${data.url}`;
 }
 
-function markerOf({ key }: Occasion): string {
+function markerOf({ key }: EffectAttempt): string {
   return `<!-- muster:${key} -->`;
 }
 
@@ -107,6 +107,6 @@ function urlOf({ api, repository }: Project, path: string): string {
   return `${api}/repos/${repository}/${path}`;
 }
 
-function send(method: string, url: string, { env, signal }: Occasion, body?: object) {
+function send(method: string, url: string, { env, signal }: EffectAttempt, body?: object) {
   return askGitHub({ method, url, body, token: tokenOf(env) }, signal);
 }

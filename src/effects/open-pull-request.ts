@@ -32,15 +32,15 @@ export const openPullRequest: Effect<{ title: string; body?: string }, PullPlan>
     };
   },
 
-  async apply({ api, repository, ...fields }, occasion) {
-    return receiptFor('Opened', await createPost({ api, repository }, 'pulls', fields, occasion));
+  async apply({ api, repository, ...fields }, attempt) {
+    return receiptFor('OpenedRun', await createPost({ api, repository }, 'pulls', fields, attempt));
   },
 
-  async lookUp(plan, occasion) {
+  async lookUp(plan, attempt) {
     const [owner] = plan.repository.split('/');
-    const found = await findPost(plan, 'pulls', { head: `${owner}:${plan.head}` }, occasion);
-    return found && receiptFor('Opened', found);
+    const found = await findPost(plan, 'pulls', { head: `${owner}:${plan.head}` }, attempt);
+    return found && receiptFor('OpenedRun', found);
   },
 
-  undo: (plan, receipt, occasion) => closePost(plan, 'pulls', receipt, occasion),
+  undo: (plan, receipt, attempt) => closePost(plan, 'pulls', receipt, attempt),
 };

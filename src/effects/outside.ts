@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { OutsideTool } from '../contracts/custom.ts';
 import { UsageError } from '../contracts/errors.ts';
+import type { OutsideTool } from '../contracts/outside-tool.ts';
+import { DEFAULT_TIMEOUT_MS, OverdueError, withDeadline } from '../tools/deadline.ts';
 import type { ActionContext, ActionTool } from '../tools/define.ts';
 import { ToolRefusal } from '../tools/mcp.ts';
 import { withPlace } from '../tools/module.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
-import { DEFAULT_TIMEOUT_MS, OverdueError, withDeadline } from './deadline.ts';
-import type { Effect, Occasion } from './effect.ts';
+import type { Effect, EffectAttempt } from './effect.ts';
 
 const MAX_MESSAGE_CHARS = 2000;
 
@@ -20,12 +20,12 @@ export async function outsideEffect(spec: OutsideTool, toolbox: Toolbox): Promis
 
 function ownEffect(tool: ActionTool): Effect {
   const { lookUp, undo, timeoutMs = DEFAULT_TIMEOUT_MS } = tool;
-  const timed = <T>(occasion: Occasion, work: (context: ActionContext) => T | Promise<T>) =>
-    withDeadline(timeoutMs, occasion, (signal) => work({ idempotencyKey: occasion.key, signal }));
+  const timed = <T>(attempt: EffectAttempt, work: (context: ActionContext) => T | Promise<T>) =>
+    withDeadline(timeoutMs, attempt, (signal) => work({ idempotencyKey: attempt.key, signal }));
   return {
     kind: tool.name,
     repeatable: tool.repeatable || undefined,
-    async preview(args, site) {
+    async preview(args, context) {
       const parsed = tool.args.safeParse(args);
       if (!parsed.success)
         throw new UsageError(`The arguments do not fit ${tool.name}: ${z.prettifyError(parsed.error)}`);
@@ -36,15 +36,15 @@ function ownEffect(tool: ActionTool): Effect {
           warnings = [],
           facts = [],
           text = JSON.stringify(plan, null, 2),
-        } = await withDeadline(timeoutMs, site, () => tool.preview(parsed.data));
+        } = await withDeadline(timeoutMs, context, () => tool.preview(parsed.data));
         return { title: title.slice(0, MAX_MESSAGE_CHARS), plan, warnings, facts, text };
       } catch (error) {
         throw new UsageError(withPlace(error));
       }
     },
-    async apply(plan, occasion) {
+    async apply(plan, attempt) {
       try {
-        const result = await timed(occasion, (context) => tool.apply(plan, context));
+        const result = await timed(attempt, (context) => tool.apply(plan, context));
         return typeof result === 'object' && result?.stale ? result : receipt(String(result ?? 'Done.'));
       } catch (error) {
         throw error instanceof UsageError || error instanceof OverdueError ? error : new Error(withPlace(error));
@@ -52,11 +52,11 @@ function ownEffect(tool: ActionTool): Effect {
     },
     lookUp:
       lookUp &&
-      (async (plan, occasion) => {
-        const message = await timed(occasion, (context) => lookUp.call(tool, plan, context));
+      (async (plan, attempt) => {
+        const message = await timed(attempt, (context) => lookUp.call(tool, plan, context));
         return message ? receipt(message) : undefined;
       }),
-    undo: undo && ((plan, _, occasion) => timed(occasion, (context) => undo.call(tool, plan, context))),
+    undo: undo && ((plan, _, attempt) => timed(attempt, (context) => undo.call(tool, plan, context))),
   };
 }
 

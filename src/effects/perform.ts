@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Preview, Proposal } from '../contracts/actions.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
-import type { Action, Offer, Performance } from '../contracts/protocol.ts';
+import type { Action, ActionResult, Offer } from '../contracts/protocol.ts';
 import { getJsonArtifact, putJsonArtifact } from '../store/artifacts.ts';
 import { runKey } from '../store/runs.ts';
 import { getJson } from '../store/store.ts';
-import { OverdueError } from './deadline.ts';
-import type { Effect, Occasion, Site } from './effect.ts';
+import { OverdueError } from '../tools/deadline.ts';
+import type { Effect, EffectAttempt, EffectContext } from './effect.ts';
 import { effectOf } from './index.ts';
 
 /** How long a request that was under way when its host died may take to show in a look-up. */
@@ -14,11 +14,11 @@ const SETTLE_MS = 3000;
 const MAX_ATTEMPTS = 20;
 
 /** Stores exactly what a proposal would do. One that cannot be done is stored too, with the reason. */
-export async function offer({ kind, args, subject }: Proposal, site: Site): Promise<Offer> {
+export async function offer({ kind, args, subject }: Proposal, context: EffectContext): Promise<Offer> {
   const store = (preview: Omit<Preview, 'run' | 'kind'>) =>
-    putJsonArtifact(site.store, { run: site.manifest.run, kind, ...preview });
+    putJsonArtifact(context.store, { run: context.manifest.run, kind, ...preview });
   try {
-    const preview = await (await effectOf(kind, site)).preview(args, site);
+    const preview = await (await effectOf(kind, context)).preview(args, context);
     return { kind, subject, title: preview.title, digest: await store(preview) };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
@@ -28,39 +28,39 @@ export async function offer({ kind, args, subject }: Proposal, site: Site): Prom
 }
 
 /** Carries an approved action out once, however often and wherever it is called. */
-export async function perform(action: Action, occasion: Occasion): Promise<Performance> {
-  const { store, manifest, key } = occasion;
+export async function perform(action: Action, attempt: EffectAttempt): Promise<ActionResult> {
+  const { store, manifest, key } = attempt;
   const folder = runKey(manifest.run, `effects/${key}`);
-  const recorded = await getJson<Performance>(store, `${folder}/outcome.json`);
+  const recorded = await getJson<ActionResult>(store, `${folder}/outcome.json`);
   if (recorded) return recorded;
 
   const { plan } = await getJsonArtifact<Preview>(store, action.digest);
-  const outcome = await attempt(await effectOf(action.kind, occasion), plan, occasion, folder);
+  const outcome = await tryOnce(await effectOf(action.kind, attempt), plan, attempt, folder);
   // What is unknown now may be found out later.
   if (outcome.status === 'unknown') return outcome;
-  return (await store.create(`${folder}/outcome.json`, JSON.stringify(outcome))) ? outcome : perform(action, occasion);
+  return (await store.create(`${folder}/outcome.json`, JSON.stringify(outcome))) ? outcome : perform(action, attempt);
 }
 
-async function attempt(effect: Effect, plan: unknown, occasion: Occasion, folder: string): Promise<Performance> {
-  const { store, signal } = occasion;
+async function tryOnce(effect: Effect, plan: unknown, attempt: EffectAttempt, folder: string): Promise<ActionResult> {
+  const { store, signal } = attempt;
   const earlier = (await store.list(folder)).length;
-  const found = earlier > 0 ? await lookUp(effect, plan, occasion, 'Its host stopped in the middle of it') : undefined;
+  const found = earlier > 0 ? await lookUp(effect, plan, attempt, 'Its host stopped in the middle of it') : undefined;
   if (found) return found;
   if (earlier >= MAX_ATTEMPTS) return { status: 'failed', reason: `It was cut short ${earlier} times.` };
 
   // The attempt is on record before it is made, so the next one knows to look first.
   if (!(await store.create(`${folder}/attempt-${earlier + 1}`, new Date().toISOString()))) {
-    return attempt(effect, plan, occasion, folder);
+    return tryOnce(effect, plan, attempt, folder);
   }
   try {
-    const result = await effect.apply(plan, occasion);
+    const result = await effect.apply(plan, attempt);
     return 'stale' in result ? { status: 'stale', reason: result.stale } : { status: 'done', receipt: result };
   } catch (error) {
     signal.throwIfAborted();
     const reason = messageOf(error);
     if (error instanceof UsageError) return { status: 'failed', reason };
     if (error instanceof OverdueError) return unknown(reason, 'it may yet take effect');
-    return (await lookUp(effect, plan, occasion, reason)) ?? { status: 'failed', reason };
+    return (await lookUp(effect, plan, attempt, reason)) ?? { status: 'failed', reason };
   }
 }
 
@@ -68,25 +68,25 @@ async function attempt(effect: Effect, plan: unknown, occasion: Occasion, folder
 async function lookUp(
   effect: Effect,
   plan: unknown,
-  occasion: Occasion,
+  attempt: EffectAttempt,
   cause: string,
-): Promise<Performance | undefined> {
+): Promise<ActionResult | undefined> {
   if (effect.repeatable) return undefined;
   if (!effect.lookUp) return unknown(cause, 'it has no way to be looked up');
   try {
-    let receipt = await effect.lookUp(plan, occasion);
+    let receipt = await effect.lookUp(plan, attempt);
     if (!receipt) {
       await sleep(SETTLE_MS);
-      receipt = await effect.lookUp(plan, occasion);
+      receipt = await effect.lookUp(plan, attempt);
     }
     return receipt && { status: 'done', receipt };
   } catch (error) {
-    occasion.signal.throwIfAborted();
+    attempt.signal.throwIfAborted();
     return unknown(cause, `looking it up failed (${messageOf(error)})`);
   }
 }
 
-function unknown(cause: string, why: string): Performance {
+function unknown(cause: string, why: string): ActionResult {
   const advice = 'It has not been tried again: please check whether it happened.';
   return { status: 'unknown', reason: `${cause.replace(/\.$/, '')}, and ${why}. ${advice}` };
 }
@@ -94,12 +94,12 @@ function unknown(cause: string, why: string): Performance {
 /** Compensates a done action. Undefined for one that left nothing to take back. */
 export async function undo(
   action: Action,
-  occasion: Occasion,
+  attempt: EffectAttempt,
 ): Promise<{ undone: string } | { refused: string } | undefined> {
-  const effect = await effectOf(action.kind, occasion);
+  const effect = await effectOf(action.kind, attempt);
   if (!effect.undo || !action.receipt) return undefined;
-  const { plan } = await getJsonArtifact<Preview>(occasion.store, action.digest);
-  return effect.undo(plan, action.receipt, occasion).then(
+  const { plan } = await getJsonArtifact<Preview>(attempt.store, action.digest);
+  return effect.undo(plan, action.receipt, attempt).then(
     (undone) => ({ undone }),
     (error) => ({ refused: messageOf(error) }),
   );

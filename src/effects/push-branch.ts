@@ -1,9 +1,9 @@
 import { UsageError } from '../contracts/errors.ts';
-import { git } from '../workspace/git.ts';
-import { Repository } from '../workspace/repository.ts';
+import { DEFAULT_TIMEOUT_MS, withDeadline } from '../tools/deadline.ts';
+import { git } from '../workspace/git/git.ts';
+import { Repository } from '../workspace/git/repository.ts';
 import { short } from './commits.ts';
-import { DEFAULT_TIMEOUT_MS, withDeadline } from './deadline.ts';
-import { type Effect, type Occasion, receiptOf } from './effect.ts';
+import { type Effect, type EffectAttempt, receiptOf } from './effect.ts';
 import { pushAddress, REMOTE } from './remote.ts';
 
 /** Git is otherwise kept from the user's variables, but needs these to reach their remote. */
@@ -37,25 +37,25 @@ export const pushBranch: Effect<unknown, PushPlan> = {
     };
   },
 
-  async apply(plan, occasion) {
+  async apply(plan, attempt) {
     const { address, branch, head } = plan;
     if ((await pushAddress(plan)) !== address) return { stale: `The address of ${REMOTE} has changed.` };
-    const tip = await remoteTip(plan, occasion);
+    const tip = await remoteTip(plan, attempt);
     if (tip && tip !== head) throw new UsageError(`${address} already has another branch named ${branch}.`);
-    if (!tip) await swapRemote(plan, '', head, occasion);
+    if (!tip) await swapRemote(plan, '', head, attempt);
     return receipt(plan);
   },
 
-  async lookUp(plan, occasion) {
-    return (await remoteTip(plan, occasion)) === plan.head ? receipt(plan) : undefined;
+  async lookUp(plan, attempt) {
+    return (await remoteTip(plan, attempt)) === plan.head ? receipt(plan) : undefined;
   },
 
-  async undo(plan, _, occasion) {
+  async undo(plan, _, attempt) {
     const { address, branch, head } = plan;
     if ((await pushAddress(plan)) !== address) throw new UsageError(`${REMOTE} is no longer ${address}.`);
-    const tip = await remoteTip(plan, occasion);
+    const tip = await remoteTip(plan, attempt);
     if (tip && tip !== head) throw new UsageError(`Others have pushed to ${branch} at ${address}.`);
-    if (tip) await swapRemote(plan, head, '', occasion);
+    if (tip) await swapRemote(plan, head, '', attempt);
     return `Deleted ${branch} at ${address}.`;
   },
 };
@@ -64,11 +64,11 @@ function receipt({ address, branch, head }: PushPlan) {
   return { message: `Pushed ${branch} to ${address}.`, data: { branch, head } };
 }
 
-async function remoteTip({ repository, branch }: PushPlan, occasion: Occasion): Promise<string> {
+async function remoteTip({ repository, branch }: PushPlan, attempt: EffectAttempt): Promise<string> {
   const ref = `refs/heads/${branch}`;
   // By its push address, which need not be the one that it is fetched from.
   const address = await new Repository(repository).ask(['remote', 'get-url', '--push', REMOTE]);
-  const listed = await askRemote(repository, ['ls-remote', '--', address, ref], occasion).catch((error) => {
+  const listed = await askRemote(repository, ['ls-remote', '--', address, ref], attempt).catch((error) => {
     throw new UsageError(error.message.replace(/(https?:\/\/)[^/\s]*@/g, '$1'));
   });
   const line = listed.split('\n').find((each) => each.endsWith(`\t${ref}`));
@@ -80,17 +80,17 @@ async function swapRemote(
   { repository, branch }: PushPlan,
   expected: string,
   value: string,
-  occasion: Occasion,
+  attempt: EffectAttempt,
 ): Promise<void> {
   const ref = `refs/heads/${branch}`;
   const only = ['--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
   const args = ['push', '--quiet', ...only, `--force-with-lease=${ref}:${expected}`, REMOTE, `${value}:${ref}`];
-  await askRemote(repository, args, occasion);
+  await askRemote(repository, args, attempt);
 }
 
 /** Git itself would wait for a silent remote for ever. */
-async function askRemote(cwd: string, args: string[], occasion: Occasion): Promise<string> {
-  const wanted = Object.entries(occasion.env).filter(([name]) => TRANSPORT_VARIABLES.test(name));
+async function askRemote(cwd: string, args: string[], attempt: EffectAttempt): Promise<string> {
+  const wanted = Object.entries(attempt.env).filter(([name]) => TRANSPORT_VARIABLES.test(name));
   const env = Object.fromEntries(wanted.map(([name, value = '']) => [name, value]));
-  return String(await withDeadline(DEFAULT_TIMEOUT_MS, occasion, (signal) => git(args, { cwd, env, signal })));
+  return String(await withDeadline(DEFAULT_TIMEOUT_MS, attempt, (signal) => git(args, { cwd, env, signal })));
 }

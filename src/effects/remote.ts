@@ -1,6 +1,6 @@
 import { UsageError } from '../contracts/errors.ts';
 import type { Origin } from '../contracts/snapshot.ts';
-import { Repository } from '../workspace/repository.ts';
+import { Repository } from '../workspace/git/repository.ts';
 
 export const REMOTE = 'origin';
 

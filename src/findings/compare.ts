@@ -1,12 +1,12 @@
 import { countBy, groupBy } from '../contracts/collections.ts';
-import type { Baseline, Compared, Comparison, Side } from '../contracts/comparison.ts';
+import { type Baseline, type Compared, type Comparison, fates, type RunFigures } from '../contracts/comparison.ts';
 import type { Finding } from '../contracts/findings.ts';
 import type { FileCoverage, Report } from '../contracts/report.ts';
 import type { SnapshotFile } from '../contracts/snapshot.ts';
+import { NotInBundle } from '../workspace/snapshot/bundled.ts';
 import type { Source } from '../workspace/source.ts';
-import { NotInBundle } from '../workspace/views.ts';
 import { codeOf, timesIn } from './cited-code.ts';
-import { essence } from './identity.ts';
+import { normalizeLine } from './identity.ts';
 
 type Fate = Pick<Compared, 'fate' | 'reason'>;
 type Files = Map<string, FileCoverage>;
@@ -21,10 +21,10 @@ export async function baselineOf(earlier: Report, source: Source): Promise<Basel
   for (const finding of earlier.findings) {
     if (!moved.has(finding) && (await hasChanged(finding, source))) changed.push(finding.id);
   }
-  return { side: sideOf(earlier), findings: earlier.findings, changed };
+  return { side: figuresOf(earlier), findings: earlier.findings, changed };
 }
 
-/** The findings whose anchor stands in one of these files, or may: renaming a file mends nothing. */
+/** The findings whose anchor stands in one of these files, or may: renaming a file fixes nothing. */
 async function movedTo(files: SnapshotFile[], findings: Finding[], source: Source): Promise<Set<Finding>> {
   const sought = new Map(findings.map((finding) => [finding, anchorLines(finding).join('')]));
   const moved = new Set<Finding>();
@@ -33,7 +33,7 @@ async function movedTo(files: SnapshotFile[], findings: Finding[], source: Sourc
     const view = await source.read(path).catch((error) => {
       if (!(error instanceof NotInBundle)) throw error;
     });
-    const text = view?.lines.map(essence).join('');
+    const text = view?.lines.map(normalizeLine).join('');
     for (const [finding, code] of sought) if (text?.includes(code) ?? true) moved.add(finding);
   }
   return moved;
@@ -64,7 +64,7 @@ export function compare(baseline: Baseline, report: Report): Comparison {
   const absent = baseline.findings
     .filter((finding) => !paired.has(finding))
     .map((finding) => marked(finding, fateOf(finding, baseline.changed.includes(finding.id), report, files)));
-  return { before: baseline.side, after: sideOf(report), findings: [...present, ...absent] };
+  return { before: baseline.side, after: figuresOf(report), findings: [...present, ...absent] };
 }
 
 /** Pairs each later finding with at most one earlier: by id, then by what a rename or a longer quote leaves the same. */
@@ -99,7 +99,7 @@ function holdsAnchor(outer: Finding, inner: Finding): boolean {
 }
 
 function anchorLines({ evidence: [anchor] }: Finding): string[] {
-  return anchor ? codeOf(anchor).split('\n').map(essence) : [];
+  return anchor ? codeOf(anchor).split('\n').map(normalizeLine) : [];
 }
 
 /** Of a finding that the later run does not report. A model's silence alone proves nothing. */
@@ -129,8 +129,27 @@ function pathOf({ evidence }: Finding): string {
   return evidence[0]?.path ?? '';
 }
 
-function sideOf({ run, status, coverage, usage }: Report): Side {
+function figuresOf({ run, status, coverage, usage }: Report): RunFigures {
   const { calls, reusedCalls, inputTokens, outputTokens, costUsd } = usage;
   const files = Object.fromEntries(countBy(coverage.files, (file) => file.status));
   return { run, status, files, calls, reusedCalls, tokens: inputTokens + outputTokens, costUsd };
+}
+
+/** Marks each finding as new or persisting, and adds what became of the baseline's others. */
+export function againstBaseline(report: Report, baseline: Baseline | undefined): Report {
+  if (!baseline) return report;
+  const comparison = compare(baseline, report);
+  const fresh = new Set(comparison.findings.flatMap(({ id, fate }) => (fate === 'new' ? id : [])));
+  return {
+    ...report,
+    notices: [...report.notices, `Against ${baseline.side.run}: ${describeFates(comparison)}.`],
+    findings: report.findings.map((finding) => ({ ...finding, fate: fresh.has(finding.id) ? 'new' : 'persisting' })),
+    comparison,
+  };
+}
+
+/** "1 new, 4 persisting, 2 fixed, 0 not rechecked". */
+export function describeFates({ findings }: Comparison): string {
+  const countOf = (fate: string) => findings.filter((finding) => finding.fate === fate).length;
+  return fates.map((fate) => `${countOf(fate).toLocaleString('en-US')} ${fate.replace('_', ' ')}`).join(', ');
 }

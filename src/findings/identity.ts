@@ -10,10 +10,10 @@ export const FINDING_ID = /\bF-[0-9a-f]{4,}\b/g;
  */
 export async function identify(source: Source, check: string, anchor: Span): Promise<{ id: string; lineHash: string }> {
   const { lines } = await source.read(anchor.path);
-  const own = lines.slice(anchor.startLine - 1, anchor.endLine).map(essence);
+  const own = lines.slice(anchor.startLine - 1, anchor.endLine).map(normalizeLine);
   let earlier = 0;
   for (let start = 0; start < anchor.startLine - 1; start++) {
-    if (own.every((line, offset) => essence(lines[start + offset] ?? '') === line)) earlier++;
+    if (own.every((line, offset) => normalizeLine(lines[start + offset] ?? '') === line)) earlier++;
   }
   const lineHash = `${shortHash(own, 16)}:${earlier + 1}`;
   return { id: findingId(check, anchor.path, lineHash), lineHash };
@@ -24,6 +24,6 @@ export function findingId(...parts: string[]): string {
 }
 
 /** A line without what differs between formatters, or between stores: spacing, and the keys of masked secrets. */
-export function essence(line: string): string {
+export function normalizeLine(line: string): string {
   return line.replace(/(MASKED_\d+_CHARS)_[0-9a-f]+/g, '$1').replace(/\s+/g, '');
 }

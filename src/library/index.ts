@@ -1,31 +1,28 @@
 // muster-agents: launch, watch, decide and replay from a program.
 
-import { pendingActions, viewAction } from '../client/actions.ts';
-import { type AskOptions, questionRequest } from '../client/ask.ts';
-import { cancel, detach, pause, resume, start } from '../client/control.ts';
-import { type WorkflowOptions, workflowRequest } from '../client/custom.ts';
-import { type Choice, decide, requireAccepted, undo } from '../client/decide.ts';
-import type { Errand } from '../client/execution.ts';
-import { follow, type Watching } from '../client/follow.ts';
-import { findTwin, launch } from '../client/launch.ts';
-import { checkRulesSuffice, prepare } from '../client/prepare.ts';
-import { replay } from '../client/replay.ts';
-import {
-  type AuditOptions,
-  auditRequest,
-  type LaunchOptions,
-  type MigrationOptions,
-  migrationRequest,
-} from '../client/request.ts';
-import { findRun, listRuns, reportOf, summarize } from '../client/runs.ts';
+import { z } from 'zod';
+import { cancel, detach, pause, recordLaunch, resume, start } from '../client/control/control.ts';
+import { type Choice, decide, requireAccepted, undo } from '../client/control/decide.ts';
+import type { PendingCommand } from '../client/control/execution.ts';
+import { watch } from '../client/control/watch.ts';
+import { driveRun, type Watching } from '../client/hosting/drive.ts';
+import { pendingActions, viewAction } from '../client/inspect/actions.ts';
+import { replay } from '../client/inspect/replay.ts';
 import { Session, type SessionOptions } from '../client/session.ts';
-import { watch } from '../client/watch.ts';
 import type { ActionView, PendingAction } from '../contracts/actions.ts';
-import type { Manifest, RunRequest } from '../contracts/manifest.ts';
+import type { Manifest } from '../contracts/manifest.ts';
 import type { Replay } from '../contracts/replay.ts';
 import type { Report } from '../contracts/report.ts';
 import type { RunSummary } from '../contracts/summary.ts';
-import { checkOptions } from './options.ts';
+import type { AuditOptions } from '../kinds/audit/launch.ts';
+import type { WorkflowOptions } from '../kinds/custom/launch.ts';
+import { kinds } from '../kinds/index.ts';
+import type { KindLaunch } from '../kinds/kind.ts';
+import type { MigrationOptions } from '../kinds/migration/request.ts';
+import type { AskOptions } from '../kinds/question/launch.ts';
+import { prepareLaunch } from '../launch/launch.ts';
+import { checkOptions, type LaunchOptions, limitOptions } from '../launch/options.ts';
+import { findRun, listRuns, reportOf, summarize } from '../record/runs.ts';
 
 export { UsageError } from '../contracts/errors.ts';
 export type { Finding } from '../contracts/findings.ts';
@@ -50,6 +47,12 @@ export interface Following extends Watching {
   detach?: boolean;
 }
 
+const followingOptions = {
+  onProgress: z.custom((value) => typeof value === 'function', 'expected a function').optional(),
+  signal: z.instanceof(AbortSignal).optional(),
+  detach: z.boolean().optional(),
+};
+
 /**
  * Each method does what the command of its name does. One that sets a run in motion hosts it in this process, and returns
  * its report once it has ended, paused or come to wait for a decision. `run` is an id, the start of one, or "last".
@@ -65,45 +68,41 @@ export class Muster {
     return new Muster(await Session.open(options));
   }
 
-  async audit(options: AuditOptions & Following = {}): Promise<Report> {
-    checkOptions('audit', options);
-    return this.#launch(await auditRequest(this.#session, options), options);
+  audit(options: AuditOptions & Following = {}): Promise<Report> {
+    return this.#launch('audit()', kinds.audit.launch, options);
   }
 
-  async migrate(options: MigrationOptions & Following): Promise<Report> {
-    checkOptions('migrate', options);
-    return this.#launch(await migrationRequest(options), options);
+  migrate(options: MigrationOptions & Following): Promise<Report> {
+    return this.#launch('migrate()', kinds.migration.launch, options);
   }
 
-  async ask(options: AskOptions & Following): Promise<Report> {
-    checkOptions('ask', options);
-    return this.#launch(await questionRequest(options), options);
+  ask(options: AskOptions & Following): Promise<Report> {
+    return this.#launch('ask()', kinds.question.launch, options);
   }
 
-  async run(options: WorkflowOptions & Following): Promise<Report> {
-    checkOptions('run', options);
-    return this.#launch(await workflowRequest(this.#session, options), options);
+  run(options: WorkflowOptions & Following): Promise<Report> {
+    return this.#launch('run()', kinds.workflow.launch, options);
   }
 
   async resume(
     run: string,
     options: Pick<LaunchOptions, 'budgetTokens' | 'budgetUsd' | 'concurrency'> & Following = {},
   ): Promise<Report> {
-    checkOptions('resume', options);
+    checkOptions('resume()', { ...followingOptions, ...limitOptions }, options);
     const manifest = await this.#find(run);
     const changes = {
       budget: { tokens: options.budgetTokens, usd: options.budgetUsd },
       concurrency: options.concurrency,
     };
-    return this.#see(manifest, await resume(this.#session, manifest, changes), options);
+    return this.#follow(manifest, await resume(this.#session, manifest, changes), options);
   }
 
   /** Throws a `UsageError` if the decision is refused. */
   async decide(run: string, choice: Choice & Following): Promise<Report> {
     const manifest = await this.#find(run);
-    const errand = await decide(this.#session, manifest, choice);
-    const report = await this.#see(manifest, errand, choice);
-    await requireAccepted(this.#session, manifest, choice, errand);
+    const pending = await decide(this.#session, manifest, choice);
+    const report = await this.#follow(manifest, pending, choice);
+    await requireAccepted(this.#session, manifest, choice, pending);
     return report;
   }
 
@@ -151,19 +150,19 @@ export class Muster {
     return this.#session.close();
   }
 
-  async #launch(request: RunRequest, options: LaunchOptions & Following): Promise<Report> {
-    let manifest = await findTwin(this.#session, options.id, request);
-    if (!manifest) {
-      const prepared = await prepare(this.#session, request, options);
-      checkRulesSuffice(prepared, options.failOn ? ['failOn'] : []);
-      manifest = await launch(this.#session, prepared);
-    }
-    return this.#see(manifest, await start(this.#session, manifest), options);
+  async #launch<Options extends LaunchOptions>(
+    caller: string,
+    launcher: KindLaunch<Options>,
+    options: Options & Following,
+  ): Promise<Report> {
+    const settings = { caller, ownOptions: followingOptions, gates: options?.failOn ? ['failOn'] : [] };
+    const manifest = await recordLaunch(this.#session, await prepareLaunch(this.#session, launcher, options, settings));
+    return this.#follow(manifest, await start(this.#session, manifest), options);
   }
 
-  async #see(manifest: Manifest, errand: Errand | undefined, following: Following): Promise<Report> {
-    if (errand && following.detach) await detach(this.#session, manifest, errand);
-    else if (errand) await follow(this.#session, manifest, errand, following);
+  async #follow(manifest: Manifest, pending: PendingCommand | undefined, following: Following): Promise<Report> {
+    if (pending && following.detach) await detach(this.#session, manifest, pending);
+    else if (pending) await driveRun(this.#session, manifest, pending, following);
     return reportOf(this.#session, manifest);
   }
 

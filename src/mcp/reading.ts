@@ -1,16 +1,16 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
-import { pendingActions, viewAction } from '../client/actions.ts';
-import { pick } from '../client/explain.ts';
-import { listRuns, summarize } from '../client/runs.ts';
-import type { Viewer } from '../client/viewer.ts';
-import { watch } from '../client/watch.ts';
-import { standings } from '../contracts/browsing.ts';
+import { watch } from '../client/control/watch.ts';
+import { pendingActions, viewAction } from '../client/inspect/actions.ts';
+import { pick } from '../client/inspect/explain.ts';
+import type { Viewer } from '../client/inspect/viewer.ts';
+import { findingStates } from '../contracts/browsing.ts';
 import { Severity } from '../contracts/findings.ts';
+import { listRuns, summarize } from '../record/runs.ts';
 import { browseFindings, outputOf, pageOf } from '../reports/browse.ts';
-import { describeCoverage, describeUsage, noticesOf, outcome } from '../reports/wording.ts';
+import { describeCoverage, describeUsage, noticesOf } from '../reports/wording.ts';
+import type { AllowedFolder } from './allowed-folder.ts';
 import { answer, READS } from './answer.ts';
-import type { Bounds } from './bounds.ts';
 
 /** Clients give a call a minute by default. */
 const MAX_WAIT_SECONDS = 50;
@@ -19,14 +19,14 @@ const run = z.string().describe("The run's id.");
 const paging = { offset: z.int().min(0).default(0), limit: z.int().min(1).max(200).default(50) };
 const filter = {
   severity: Severity.optional(),
-  standing: z.enum(standings).optional().describe('Default: all but the dropped.'),
+  standing: z.enum(findingStates).optional().describe('Default: all but the dropped.'),
   check: z.string().optional(),
   text: z.string().max(1000).optional().describe('Words that must all be in its title or paths.'),
 };
 
-export function addReadingTools(server: McpServer, bounds: Bounds): void {
-  const { session } = bounds;
-  const ownRuns = async () => (await listRuns(session)).filter(({ path }) => bounds.holds(path));
+export function addReadingTools(server: McpServer, folder: AllowedFolder): void {
+  const { session } = folder;
+  const ownRuns = async () => (await listRuns(session)).filter(({ path }) => folder.holds(path));
 
   server.registerTool(
     'list_runs',
@@ -42,7 +42,7 @@ export function addReadingTools(server: McpServer, bounds: Bounds): void {
       annotations: READS,
     },
     async ({ run, waitSeconds }) => {
-      const viewer = await bounds.open(run);
+      const viewer = await folder.open(run);
       await watch(session, viewer.manifest, { signal: AbortSignal.timeout(Math.ceil(waitSeconds * 1000)) });
       return answer(await statusOf(viewer));
     },
@@ -56,8 +56,13 @@ export function addReadingTools(server: McpServer, bounds: Bounds): void {
       annotations: READS,
     },
     async ({ run, ...wanted }) => {
-      const report = await (await bounds.open(run)).report();
-      return answer({ status: report.status, outcome: outcome(report), ...browseFindings(report, wanted) });
+      const viewer = await folder.open(run);
+      const report = await viewer.report();
+      return answer({
+        status: report.status,
+        outcome: viewer.kind.wording.outcome(report),
+        ...browseFindings(report, wanted),
+      });
     },
   );
 
@@ -69,7 +74,7 @@ export function addReadingTools(server: McpServer, bounds: Bounds): void {
       annotations: READS,
     },
     async ({ run, id }) => {
-      const { findings, dropped } = await (await bounds.open(run)).report();
+      const { findings, dropped } = await (await folder.open(run)).report();
       return answer(pick([...findings, ...dropped], id, 'finding', run));
     },
   );
@@ -79,7 +84,7 @@ export function addReadingTools(server: McpServer, bounds: Bounds): void {
     { description: 'What waits for a decision. Tell your user: only a person can decide.', annotations: READS },
     async () => {
       const waiting = (await ownRuns()).filter(({ status }) => status === 'waiting' || status === 'paused');
-      const actions = await Promise.all(waiting.map(async ({ run }) => actionsOf(await bounds.open(run))));
+      const actions = await Promise.all(waiting.map(async ({ run }) => actionsOf(await folder.open(run))));
       return answer({ actions: actions.flat() });
     },
   );
@@ -92,7 +97,7 @@ async function statusOf(viewer: Viewer): Promise<object> {
   return {
     ...summary,
     findings: report.findings.length,
-    outcome: outcome(report),
+    outcome: viewer.kind.wording.outcome(report),
     summary: report.summary,
     output: outputOf(report),
     gaps: report.gaps,

@@ -3,7 +3,7 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { Session } from '../client/session.ts';
 import { version } from '../contracts/package.ts';
-import { Bounds } from './bounds.ts';
+import { AllowedFolder } from './allowed-folder.ts';
 import { addLaunchTools, type Ceilings } from './launching.ts';
 import { addReadingTools } from './reading.ts';
 
@@ -16,7 +16,7 @@ const INSTRUCTIONS = [
 
 /** Serves one client until it goes away. No tool decides an action, resumes a run or raises a budget. */
 export async function serveMcp(session: Session, folder: string, flags: Ceilings): Promise<void> {
-  const bounds = await Bounds.around(session, folder);
+  const bounds = await AllowedFolder.around(session, folder);
   const server = new McpServer({ name: 'muster', version }, { instructions: INSTRUCTIONS });
   addLaunchTools(server, bounds, { ...session.config.mcp, ...flags });
   addReadingTools(server, bounds);

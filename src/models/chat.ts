@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { fieldsOf, isRecord } from '../contracts/protocol.ts';
 import { writeChatRequest } from './chat-request.ts';
 import { BadAnswer, ServerError } from './faults.ts';
-import { fieldsOf, isRecord } from './json.ts';
 import { isWholeObject } from './tool-calls.ts';
 import { type Answer, parseEvent, type TokenCounts, type Transport, unfinished } from './transport.ts';
 

@@ -1,12 +1,12 @@
 import type { Dispatcher } from 'undici';
 import type { Provider, Proxies } from '../contracts/config.ts';
 import type { CallUsage, ModelRequest, PinnedModel, Reply } from '../contracts/model.ts';
+import { fieldsOf } from '../contracts/protocol.ts';
 import { chat } from './chat.ts';
 import { classify, isAboutForm } from './classify.ts';
 import { adapt, dialectOf, type Form, firstForm } from './dialects.ts';
 import { exchange } from './exchange.ts';
 import { ServerError } from './faults.ts';
-import { fieldsOf } from './json.ts';
 import { inJsonMode } from './json-mode.ts';
 import { dispatcherFor } from './network.ts';
 import { settingsOf } from './providers.ts';

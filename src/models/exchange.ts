@@ -3,8 +3,9 @@ import OpenAI, { APIError } from 'openai';
 import { Stream } from 'openai/streaming';
 import { type Dispatcher, request } from 'undici';
 import type { Provider } from '../contracts/config.ts';
+import { fieldsOf } from '../contracts/protocol.ts';
 import { BadAnswer, ForeignAnswer, NetworkError, ServerError } from './faults.ts';
-import { fieldsOf, parseJson } from './json.ts';
+import { parseJson } from './json.ts';
 
 // The dispatcher's idle timer does the timing: a long answer that keeps coming is no fault.
 const NEVER_MS = 2 ** 31 - 1;

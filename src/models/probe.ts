@@ -1,8 +1,9 @@
 import type { Diagnosis } from '../contracts/checkup.ts';
 import type { ModelRequest, PinnedModel, Reply } from '../contracts/model.ts';
+import { fieldsOf } from '../contracts/protocol.ts';
 import type { Models } from './client.ts';
 import { ModelFailure } from './failure.ts';
-import { fieldsOf, parseJson } from './json.ts';
+import { parseJson } from './json.ts';
 
 /** Long enough for a local server to load its model. */
 const TIMEOUT_SECONDS = 120;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { AssistantMessage } from '../contracts/model.ts';
+import { fieldsOf } from '../contracts/protocol.ts';
 import { BadAnswer, ServerError } from './faults.ts';
-import { fieldsOf } from './json.ts';
 import { resendable } from './tool-calls.ts';
 import {
   type Answer,

@@ -1,5 +1,6 @@
 import type { ToolCall, ToolSpec } from '../contracts/model.ts';
-import { fieldsOf, isRecord, parseJson } from './json.ts';
+import { fieldsOf, isRecord } from '../contracts/protocol.ts';
+import { parseJson } from './json.ts';
 
 const MAX_WRAPPINGS = 3;
 

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import type { AssistantMessage, ModelRequest, ToolCall } from '../contracts/model.ts';
+import { fieldsOf } from '../contracts/protocol.ts';
 import type { Form } from './dialects.ts';
 import { BadAnswer } from './faults.ts';
-import { fieldsOf } from './json.ts';
 
 /** One wire format: how a request is written, and how the answer's events are read. */
 export interface Transport {

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { Playbook } from '../contracts/playbook.ts';
 
 /** Playbooks as people write them, as JSON Schema. */
-export function playbookSchema(): object {
-  return z.toJSONSchema(Playbook, {
+export function playbookSchema(playbook: z.ZodType): object {
+  return z.toJSONSchema(playbook, {
     io: 'input',
     target: 'draft-7',
     override({ zodSchema, jsonSchema }) {

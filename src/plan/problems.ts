@@ -1,4 +1,4 @@
-// What is wrong with a value that a person wrote, in words that say how to mend it.
+// What is wrong with a value that a person wrote, in words that say how to fix it.
 import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 

@@ -47,7 +47,7 @@ export async function readYamlFile<T>(
       .map(([offset, message]) => `  ${path}:${lineCounter.linePos(offset).line}: ${message}`);
     const more = lines.length > MAX_PROBLEMS_SHOWN ? [`  and ${lines.length - MAX_PROBLEMS_SHOWN} more`] : [];
     return new UsageError(
-      [`The ${what} is not valid. Mend it and try again:`, ...lines.slice(0, MAX_PROBLEMS_SHOWN), ...more].join('\n'),
+      [`The ${what} is not valid. Fix it and try again:`, ...lines.slice(0, MAX_PROBLEMS_SHOWN), ...more].join('\n'),
     );
   };
 

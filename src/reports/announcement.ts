@@ -1,15 +1,13 @@
 import type { Manifest } from '../contracts/manifest.ts';
 import type { RunState } from '../contracts/protocol.ts';
-import type { Report } from '../contracts/report.ts';
 import { printable } from './text.ts';
-import { outcome } from './wording.ts';
 
 const MAX_LINE_CHARS = 500;
 const MAX_ACTIONS_NAMED = 10;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '@': '@\u200b' };
 
 /** What a webhook is sent. Chat services show `text`; programs read `muster`. It holds no code and no finding's text. */
-export function announcementOf({ run, request }: Manifest, state: RunState, report?: Report) {
+export function announcementOf({ run, request }: Manifest, state: RunState, outcome?: string) {
   const { status, findings, spent } = state;
   const { kind, name } = request.playbook;
   const target = request.path.split(/[\\/]/).at(-1);
@@ -20,8 +18,8 @@ export function announcementOf({ run, request }: Manifest, state: RunState, repo
     ...(status === 'paused' && state.pause ? [state.pause.message] : []),
     ...actions.slice(0, MAX_ACTIONS_NAMED).map(({ id, title }) => `${title}: muster show ${run} ${id}`),
     ...undone.slice(0, MAX_ACTIONS_NAMED).map(({ title }) => `Undone: ${title}`),
-    ...(report && undone.length === 0 ? [outcome(report)] : []),
-    ...(report ? [`muster report ${run}`] : []),
+    ...(outcome && undone.length === 0 ? [outcome] : []),
+    ...(outcome !== undefined ? [`muster report ${run}`] : []),
   ];
   return {
     text: lines.filter(Boolean).map(inert).join('\n'),

@@ -1,4 +1,5 @@
 import type { Report } from '../contracts/report.ts';
+import type { Wording } from '../kinds/kind.ts';
 import { renderHtml } from './html.ts';
 import { renderMarkdown } from './markdown.ts';
 import { renderSarif } from './sarif.ts';
@@ -10,6 +11,6 @@ export const formats = {
   md: renderMarkdown,
   html: renderHtml,
   sarif: renderSarif,
-} satisfies Record<string, (report: Report) => string>;
+} satisfies Record<string, (report: Report, wording: Wording) => string>;
 
 export type Format = keyof typeof formats;

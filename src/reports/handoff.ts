@@ -1,13 +1,14 @@
-import { counted } from '../contracts/collections.ts';
-import type { Manifest, RunPlaybook } from '../contracts/manifest.ts';
+import type { Manifest } from '../contracts/manifest.ts';
 import type { Report } from '../contracts/report.ts';
 import type { Handoff } from '../contracts/trace.ts';
+import type { Wording } from '../kinds/kind.ts';
 import * as words from './wording.ts';
 
 const MAX_LISTED = 20;
 
 /** Made by code from the report, so it says nothing that the record does not. */
-export function handoffOf({ request: { playbook } }: Manifest, report: Report): Handoff {
+export function handoffOf(manifest: Manifest, report: Report, wording: Wording): Handoff {
+  const { playbook } = manifest.request;
   const { run, status, target, findings, dropped, actions, artifacts } = report;
   const short = (lines: string[]) =>
     lines.length > MAX_LISTED
@@ -24,7 +25,7 @@ export function handoffOf({ request: { playbook } }: Manifest, report: Report): 
     run,
     status,
     goal: playbook.goal ?? playbook.description ?? `To carry out ${playbook.name}.`,
-    doneWhen: doneWhen(playbook),
+    doneWhen: wording.doneWhen(manifest),
     base: { path: target.path, commit: target.commit, tree: target.tree },
     done: [
       report.summary,
@@ -58,29 +59,12 @@ export function handoffOf({ request: { playbook } }: Manifest, report: Report): 
       ...words.noticesOf(report),
     ],
     artifacts,
-    next: nextCommands(report),
+    next: nextCommands(report, wording.nextCommands?.(report) ?? []),
   };
 }
 
-function doneWhen(playbook: RunPlaybook): string[] {
-  if (playbook.kind === 'question') return ['The lead has answered, or found that the sources do not say.'];
-  if (playbook.kind === 'workflow')
-    return ['The workflow has returned, and none of its subagents or actions has failed.'];
-  if (playbook.kind !== 'migration') {
-    return ['Every file in scope has been reviewed, every finding has a verdict, and the lead has weighed them.'];
-  }
-  const { test, finalTest, done } = playbook;
-  return [
-    `\`${test}\` passes for each unit${finalTest ? `, and \`${finalTest}\` for the whole` : ''}.`,
-    ...done.absent.map((pattern) => `No migrated file matches /${pattern}/.`),
-    ...done.present.map((pattern) => `Every migrated file matches /${pattern}/.`),
-    'A person has approved the branch.',
-  ];
-}
-
-function nextCommands({ run, status, kind, findings, priorities, actions }: Report): Handoff['next'] {
+function nextCommands({ run, status, findings, priorities, actions }: Report, own: Handoff['next']): Handoff['next'] {
   const first = priorities[0] ?? findings[0]?.id;
-  const confirmed = findings.filter((finding) => finding.status === 'confirmed').length;
   const isStopped = !['running', 'waiting', 'complete'].includes(status);
   const offers: [wanted: unknown, command: string, purpose: string][] = [
     ...actions.flatMap(({ id, status }): [boolean, string, string][] => [
@@ -91,11 +75,7 @@ function nextCommands({ run, status, kind, findings, priorities, actions }: Repo
     [isStopped, `resume ${run}`, 'do what is left, and nothing twice'],
     [true, `report ${run}`, 'read the whole report'],
     [first, `explain ${run} ${first}`, 'see how the first finding came about'],
-    [
-      kind === 'audit' && confirmed,
-      `migrate --from ${run} --test COMMAND`,
-      `mend the ${counted(confirmed, 'confirmed finding')}`,
-    ],
+    ...own.map(({ command, purpose }): [boolean, string, string] => [true, command, purpose]),
     [actions.some((action) => action.status === 'done'), `undo ${run}`, 'take its effects back'],
   ];
   return offers.flatMap(([wanted, command, purpose]) => (wanted ? { command: `muster ${command}`, purpose } : []));

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Evidence, Finding } from '../contracts/findings.ts';
 import type { ActionReport, Report } from '../contracts/report.ts';
+import type { Wording } from '../kinds/kind.ts';
 import { claimLabel } from './answer.ts';
 import { excerptLines } from './excerpt.ts';
 import { style } from './html-style.ts';
@@ -9,7 +10,7 @@ import { capitalize, formatNumber, printableLines } from './text.ts';
 import * as words from './wording.ts';
 
 /** The whole report as one page that loads nothing and runs nothing. */
-export function renderHtml(report: Report): string {
+export function renderHtml(report: Report, wording: Wording): string {
   const styleHash = createHash('sha256').update(style.source).digest('base64');
   const sections = [
     section('Summary', paragraphs(report.summary)),
@@ -21,7 +22,7 @@ export function renderHtml(report: Report): string {
       ),
     ),
     section('Output', output(report)),
-    section('Mend first', priorities(report)),
+    section('Fix first', priorities(report)),
     findings(report),
     section('Dropped', dropped(report)),
     section('Open questions', questions(report)),
@@ -38,25 +39,25 @@ export function renderHtml(report: Report): string {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${styleHash}'; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${words.headline(report)} · ${report.run} · Muster</title>
+<title>${words.headline(report, wording)} · ${report.run} · Muster</title>
 <style>${style}</style>
 </head>
 <body><main>
-${header(report)}
+${header(report, wording)}
 ${sections}
 </main></body>
 </html>
 `.source;
 }
 
-function header(report: Report): Content {
+function header(report: Report, wording: Wording): Content {
   const tiles = words.findingGroups(report).map(([severity, { length }]) => {
     return html`<a class="${severity}" href="#${severity}"><b>${formatNumber(length)}</b> ${severity}</a>`;
   });
   const gaps = bullets(report.gaps, (gap) => gap);
   return html`<header>
-<h1 class="${words.toneOf(report)}">${words.headline(report)}</h1>
-<p class="outcome">${words.outcome(report)}</p>
+<h1 class="${words.toneOf(report)}">${words.headline(report, wording)}</h1>
+<p class="outcome">${wording.outcome(report)}</p>
 <dl>${words.factsOf(report).map(([label, value]) => html`<dt>${label}</dt><dd><code>${value}</code></dd>`)}</dl>
 ${words.noticesOf(report).map((notice) => html`<aside class="caution">${paragraphs(notice)}</aside>`)}
 ${gaps && html`<aside class="bad"><p class="tag">Gaps</p>${gaps}</aside>`}
@@ -84,7 +85,7 @@ function findings(report: Report): Content {
 }
 
 function card(report: Report, finding: Finding): Content {
-  const { label, reason } = words.standingOf(finding);
+  const { label, reason } = words.verdictLabel(finding);
   const origin = [words.checkLabel(report, finding), finding.id, ...finding.sources].join(' · ');
   return html`<article id="${finding.id}" class="${finding.severity}">
 <h3>${finding.title}</h3>

@@ -1,5 +1,6 @@
 import type { DroppedFinding, Evidence, Finding } from '../contracts/findings.ts';
 import type { ActionReport, Report } from '../contracts/report.ts';
+import type { Wording } from '../kinds/kind.ts';
 import { claimLabel } from './answer.ts';
 import { excerptLines } from './excerpt.ts';
 import { cell, code, codeBlock, inline, paragraphs } from './markdown-text.ts';
@@ -7,10 +8,10 @@ import { capitalize, formatNumber } from './text.ts';
 import * as words from './wording.ts';
 
 /** The whole report, fit for a pull request or an issue. */
-export function renderMarkdown(report: Report): string {
-  const outcome = words.outcome(report);
+export function renderMarkdown(report: Report, wording: Wording): string {
+  const outcome = wording.outcome(report);
   const blocks = [
-    `# ${inline(words.headline(report))}`,
+    `# ${inline(words.headline(report, wording))}`,
     ...(outcome ? [`**${outcome}**`] : []),
     ...bullets(words.factsOf(report), ([label, value]) => `${label}: ${code(value)}`),
     ...words.noticesOf(report).map((notice) => `> ${inline(notice)}`),
@@ -27,7 +28,7 @@ export function renderMarkdown(report: Report): string {
       'Output',
       report.output === undefined ? [] : [codeBlock(JSON.stringify(report.output, null, 2).split('\n'))],
     ),
-    ...section('Mend first', bullets(words.prioritiesOf(report), mention)),
+    ...section('Fix first', bullets(words.prioritiesOf(report), mention)),
     ...words.findingGroups(report).flatMap(([severity, findings]) => {
       const body = findings.flatMap((finding) => findingBlocks(report, finding));
       return section(`${capitalize(severity)} (${formatNumber(findings.length)})`, body);
@@ -45,7 +46,7 @@ export function renderMarkdown(report: Report): string {
 }
 
 function findingBlocks(report: Report, finding: Finding): string[] {
-  const { label, reason } = words.standingOf(finding);
+  const { label, reason } = words.verdictLabel(finding);
   const sources = finding.sources.length > 0 ? ` · reported by ${finding.sources.map(code).join(', ')}` : '';
   return [
     `### ${inline(finding.title)}`,

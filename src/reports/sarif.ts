@@ -1,8 +1,9 @@
 import type { Evidence, Finding, Severity } from '../contracts/findings.ts';
 import { version } from '../contracts/package.ts';
 import type { Report } from '../contracts/report.ts';
+import type { Wording } from '../kinds/kind.ts';
 import { formatNumber, printable, printableJson, printableLines } from './text.ts';
-import { bySeverity, gapFiles, headline, isWhole, noticesOf, standingOf } from './wording.ts';
+import { bySeverity, gapFiles, headline, isWhole, noticesOf, verdictLabel } from './wording.ts';
 
 // GitHub's limits. It keeps 5,000 results and takes 10 MB gzipped, which less than that of plain text cannot exceed.
 const MAX_RESULTS = 5000;
@@ -23,7 +24,7 @@ const grades: Record<Severity, { level: string; score: string }> = {
 type Check = Report['checks'][number];
 
 /** SARIF 2.1.0 as GitHub code scanning takes it. */
-export function renderSarif(report: Report): string {
+export function renderSarif(report: Report, wording: Wording): string {
   const checks = checksOf(report);
   const results = resultsThatFit(report, checks);
   const leftOut = report.findings.length - results.length;
@@ -32,7 +33,10 @@ export function renderSarif(report: Report): string {
     // The part before the last slash is the category: an upload closes only the alerts of its own.
     automationDetails: { id: `muster/${report.playbook}/${report.mode}/${report.target.prefix}` },
     invocations: [
-      { executionSuccessful: isWhole(report) && leftOut === 0, toolExecutionNotifications: notes(report, leftOut) },
+      {
+        executionSuccessful: isWhole(report) && leftOut === 0,
+        toolExecutionNotifications: notes(report, wording, leftOut),
+      },
     ],
     results,
     properties: { run: report.run, status: report.status, mode: report.mode },
@@ -82,7 +86,7 @@ function resultsThatFit(report: Report, checks: Check[]) {
 }
 
 function result(finding: Finding, anchor: Evidence, prefix: string) {
-  const { label, reason } = standingOf(finding);
+  const { label, reason } = verdictLabel(finding);
   const related = finding.evidence.slice(1, 1 + MAX_RELATED_LOCATIONS).map((evidence, index) => ({
     id: index + 1,
     ...location(evidence, prefix),
@@ -104,13 +108,15 @@ function location({ path, startLine, endLine }: Evidence, prefix: string) {
   return { physicalLocation: { artifactLocation: { uri }, region: { startLine, endLine } } };
 }
 
-function notes(report: Report, leftOut: number) {
+function notes(report: Report, wording: Wording, leftOut: number) {
   const files = gapFiles(report).map(({ path, status, reason }) => {
     return `${printable(report.target.prefix + path)} is ${status}: ${reason}`;
   });
   const omission = `Findings left out, for having no location or to stay within upload limits: ${formatNumber(leftOut)}.`;
   const errors = [
-    ...(isWhole(report) ? [] : [`${headline(report)}. Uploading this file would close alerts that it merely missed.`]),
+    ...(isWhole(report)
+      ? []
+      : [`${headline(report, wording)}. Uploading this file would close alerts that it merely missed.`]),
     ...(leftOut > 0 ? [`${omission} The JSON report has them all.`] : []),
     ...firstOf(report.gaps),
     ...firstOf(files),

@@ -4,8 +4,8 @@ import { counted, groupBy } from '../contracts/collections.ts';
 import type { Absence, DroppedFinding, Evidence, Finding } from '../contracts/findings.ts';
 import { type RunStatus, severities } from '../contracts/protocol.ts';
 import type { ActionReport, FileCoverage, FileStatus, Report, Usage } from '../contracts/report.ts';
-import { answerOutcome } from './answer.ts';
-import { capitalize, formatNumber, formatUsd, printable } from './text.ts';
+import type { KindWords } from '../contracts/summary.ts';
+import { capitalize, formatNumber, formatUsd } from './text.ts';
 
 export type Tone = 'good' | 'caution' | 'bad';
 
@@ -34,9 +34,9 @@ const droppedWords: Record<DroppedFinding['by'], string> = {
 const decisionWords = { approve: 'Approved', reject: 'Rejected', revise: 'Sent back', decide: 'Decided' };
 
 /** "Audit complete", "Audit paused, rules only". */
-export function headline(report: Report): string {
+export function headline(report: Report, { modelWould }: KindWords): string {
   const status = report.status === 'complete' && !isWhole(report) ? 'incomplete' : report.status;
-  return `${capitalize(report.kind)} ${statusWords[status]}${report.mode === 'rules' && report.kind !== 'workflow' ? ', rules only' : ''}`;
+  return `${capitalize(report.kind)} ${statusWords[status]}${report.mode === 'rules' && modelWould ? ', rules only' : ''}`;
 }
 
 /** Whether the run did all that it set out to do. */
@@ -52,11 +52,8 @@ export function toneOf(report: Report): Tone {
 }
 
 /** "3 findings: 1 high, 2 low", or what it means that there are none. */
-export function outcome(report: Report): string {
+export function describeFindings(report: Report): string {
   const { findings, mode } = report;
-  if (report.answer) return answerOutcome(report.answer);
-  if (report.kind === 'migration') return migrationOutcome(report);
-  if (report.kind === 'workflow' && findings.length === 0) return '';
   if (findings.length === 0) {
     if (!isWhole(report))
       return 'No findings so far, but the run did not cover everything: this is not a clean result.';
@@ -68,16 +65,7 @@ export function outcome(report: Report): string {
   return `${counted(findings.length, findingNoun(report))}: ${counts.join(', ')}${caveat}.`;
 }
 
-function migrationOutcome({ coverage, tests, actions }: Report): string {
-  const migrated = coverage.files.filter(({ status }) => status === 'migrated').length;
-  const test = tests ? `, and the final test ${tests.status.replace('_', ' ')}` : '';
-  const branch = actions.findLast(({ kind, status }) => kind === 'create_branch' && status === 'done');
-  return `${counted(migrated, 'file')} migrated${test}. ${printable(branch?.outcome ?? 'Your repository is unchanged.')}`;
-}
-
-/** A question's findings are its researchers' notes. */
-export function findingNoun({ kind, mode }: { kind: string; mode?: Report['mode'] }): string {
-  if (kind === 'question') return 'note';
+export function findingNoun({ mode }: Report): string {
   return mode === 'rules' ? 'candidate' : 'finding';
 }
 
@@ -101,7 +89,7 @@ export function bySeverity<T extends Finding>(findings: readonly T[]): [T['sever
   return inOrder(severities, findings, (finding) => finding.severity);
 }
 
-/** A question's findings are its researchers' notes, which have no severity, and nothing to mend or verify. */
+/** A question's findings are its researchers' notes, which have no severity, and nothing to fix or verify. */
 export function findingGroups({ findings, answer }: Report): [Finding['severity'], Finding[]][] {
   return answer ? [] : bySeverity(findings);
 }
@@ -120,7 +108,7 @@ export function checkLabel({ checks }: Report, { check, fate }: Finding): string
 }
 
 /** How far a finding can be trusted, in a word or two, and why. */
-export function standingOf({ status, verdict }: Finding): { label: string; reason: string } {
+export function verdictLabel({ status, verdict }: Finding): { label: string; reason: string } {
   if (verdict) return { label: `Verifier ${verdict.verdict}`, reason: verdict.reason };
   if (status === 'candidate') return { label: 'Candidate', reason: "a rule's match that no model has judged" };
   if (status === 'unverified') return { label: 'Unverified', reason: 'no verifier gave a verdict' };

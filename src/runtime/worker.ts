@@ -16,7 +16,8 @@ import type { Dependencies } from '../activities/open-runs.ts';
 import { Publisher } from '../activities/publisher.ts';
 import type { Config } from '../contracts/config.ts';
 import { packageRoot, version } from '../contracts/package.ts';
-import { MAX_CONCURRENCY, type Pulse, type RunRef } from '../contracts/protocol.ts';
+import { MAX_CONCURRENCY, type ProgressUpdate, type RunRef } from '../contracts/protocol.ts';
+import { kinds } from '../kinds/index.ts';
 import type { Models } from '../models/client.ts';
 import type { Store } from '../store/store.ts';
 import type { Temporal } from './temporal/connect.ts';
@@ -125,12 +126,18 @@ export async function startWorker({
 }
 
 /** All that a worker needs in order to serve Muster's workflows. */
-export function registrationOf(config: Config, dependencies: Omit<Dependencies, 'home' | 'mcpServers'>) {
+export function registrationOf(
+  config: Config,
+  dependencies: Pick<Dependencies, 'store' | 'env' | 'tools' | 'models' | 'observers'>,
+) {
   const { home, mcpServers } = config;
   const publisher = new Publisher(dependencies.store, config, (line) => logger?.warn(line));
-  const { activities, notices, close } = createActivities({ ...dependencies, home, mcpServers }, publisher);
+  const { activities, notices, close } = createActivities(
+    { ...dependencies, config, home, mcpServers, kinds },
+    publisher,
+  );
   const muster = {
-    pulse: { fn: (_: unknown, pulse: Pulse) => notices.pulse(pulse) },
+    pulse: { fn: (_: unknown, pulse: ProgressUpdate) => notices.pulse(pulse) },
     cancelled: { fn: (_: unknown, run: RunRef) => notices.cancelled(run) },
   };
   return { activities, sinks: { muster }, close: () => Promise.all([close(), publisher.settled()]) };

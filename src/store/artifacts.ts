@@ -23,7 +23,7 @@ export async function putArtifact(store: Store, bytes: Uint8Array | string): Pro
   const ref = sha256(bytes);
   const key = artifactKey(ref);
   const stored = await store.get(key);
-  // Whoever has the content at hand can mend a damaged copy.
+  // Whoever has the content at hand can fix a damaged copy.
   if (!stored || sha256(stored) !== ref) await store.put(key, bytes);
   return ref;
 }

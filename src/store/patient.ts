@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf } from '../contracts/errors.ts';
 import type { Store } from './store.ts';
 
-/** What time, or someone who frees space or renews a key, can mend. */
+/** What time, or someone who frees space or renews a key, can fix. */
 const OUTAGES = 'ENOSPC EDQUOT EIO EROFS EACCES EPERM EMFILE ENFILE ENOMEM EBUSY EAGAIN ESTALE ETIMEDOUT'.split(' ');
 const FIRST_WAIT_MS = 50;
 const LONGEST_WAIT_MS = 2000;
@@ -62,6 +62,6 @@ export class PatientStore implements Store {
     } finally {
       this.waiting--;
     }
-    throw new OutageError(`${problem} Mend that, and resume the run.`);
+    throw new OutageError(`${problem} Fix that, and resume the run.`);
   }
 }

@@ -1,8 +1,8 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { McpServer } from '../contracts/config.ts';
-import type { OutsideTool } from '../contracts/custom.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
+import type { OutsideTool } from '../contracts/outside-tool.ts';
 import { version } from '../contracts/package.ts';
 import { shortHash } from '../store/artifacts.ts';
 

@@ -6,7 +6,7 @@ import { packageRoot } from '../contracts/package.ts';
 import { placeIn } from '../contracts/place.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import { getArtifact } from '../store/artifacts.ts';
-import type { Storage } from '../workspace/snapshot-cache.ts';
+import type { Storage } from '../workspace/snapshot/cache.ts';
 import { isUserTool, type UserTool } from './define.ts';
 
 /** Stand in a stored module for what Muster provides, since an upgrade may install it elsewhere. */

@@ -1,7 +1,7 @@
 import type { McpServer } from '../contracts/config.ts';
-import type { OutsideTool } from '../contracts/custom.ts';
 import { UsageError } from '../contracts/errors.ts';
-import type { Storage } from '../workspace/snapshot-cache.ts';
+import type { OutsideTool } from '../contracts/outside-tool.ts';
+import type { Storage } from '../workspace/snapshot/cache.ts';
 import type { UserTool } from './define.ts';
 import { McpConnection } from './mcp.ts';
 import { loadTools } from './module.ts';

@@ -10,8 +10,9 @@ import {
   sleep,
   TimeoutFailure,
 } from '@temporalio/workflow';
-import type { Activities } from '../activities/index.ts';
-import { BAD_INPUT, HOST_LOST, hostQueue, type RunState, UNMENDABLE } from '../contracts/protocol.ts';
+import type { Scheduled } from '../activities/define.ts';
+import type { EngineActivities } from '../activities/index.ts';
+import { BAD_INPUT, HOST_LOST, hostQueue, PERMANENT, type RunState } from '../contracts/protocol.ts';
 
 /** Every Ctrl-C and crash costs one, and none of them is the work's fault. */
 const MAX_HOSTS_LOST = 100;
@@ -28,20 +29,24 @@ export const ONE_ATTEMPT: ActivityOptions = {
   cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
 };
 
-/** The activities, each scheduled again until it succeeds or is past mending. */
-export const activities = persistent(ONE_ATTEMPT);
+/** The engine's activities and a kind's own, each scheduled again until it succeeds or fails for good. */
+export function activitiesOf<Own>(): Scheduled<EngineActivities & Own> {
+  return persistent(ONE_ATTEMPT);
+}
+
+export const activities = activitiesOf<unknown>();
 
 /** The same, for what must happen on the machine that has the user's repository and credentials. */
-export function onHost(run: RunState): Activities {
+export function onHost(run: RunState): Scheduled<EngineActivities> {
   return persistent({ ...ONE_ATTEMPT, taskQueue: hostQueue(run) });
 }
 
-function persistent(options: ActivityOptions): Activities {
-  return new Proxy(proxyActivities<Activities>(options), {
+function persistent<All>(options: ActivityOptions): Scheduled<All> {
+  return new Proxy(proxyActivities(options) as Scheduled<All>, {
     get:
       (once, name) =>
       (...args: unknown[]) =>
-        persist(() => Reflect.get(once, name)(...args)),
+        persist(() => Object(once)[name](...args)),
   });
 }
 
@@ -51,7 +56,7 @@ export async function persist<T>(attempt: () => Promise<T>): Promise<T> {
       return await attempt();
     } catch (error) {
       throwIfCancelled();
-      if (isHostLost(error) ? ++hostsLost > MAX_HOSTS_LOST : isUnmendable(error) || ++faults >= MAX_FAULTS) throw error;
+      if (isHostLost(error) ? ++hostsLost > MAX_HOSTS_LOST : isPermanent(error) || ++faults >= MAX_FAULTS) throw error;
       if (!isHostLost(error)) await sleep(250 * 2 ** faults);
     }
   }
@@ -67,8 +72,8 @@ function isHostLost(error: unknown): boolean {
   );
 }
 
-function isUnmendable(error: unknown): boolean {
-  return failureType(error) === UNMENDABLE || isBadInput(error) || !(error instanceof ActivityFailure);
+function isPermanent(error: unknown): boolean {
+  return failureType(error) === PERMANENT || isBadInput(error) || !(error instanceof ActivityFailure);
 }
 
 export function isBadInput(error: unknown): boolean {

@@ -5,7 +5,7 @@ const CALLS_A_LEASE = 3;
 const MEASURES = ['tokens', 'usd'] as const;
 
 /** Lends agents the part of the budget that is neither spent nor lent. */
-export class Purse {
+export class BudgetPool {
   private readonly leases = new Map<number, Spend>();
 
   constructor(private readonly state: RunState) {}
@@ -23,9 +23,9 @@ export class Purse {
   /** Returns how high the agent's charges may now go. */
   lend(index: number, charged: Spend, call: Spend): Budget {
     const { concurrency } = this.state.limits;
-    const seatsLeft = Math.max(1, concurrency - this.leases.size);
+    const slotsLeft = Math.max(1, concurrency - this.leases.size);
     const lease = mapBudget(this.free, (free, measure) =>
-      Math.min(free, Math.max(free / seatsLeft, CALLS_A_LEASE * call[measure])),
+      Math.min(free, Math.max(free / slotsLeft, CALLS_A_LEASE * call[measure])),
     );
     this.leases.set(index, { ...NOTHING, ...lease });
     return mapBudget(lease, (amount, measure) => charged[measure] + amount);

@@ -12,7 +12,7 @@ import {
   MAX_CONCURRENCY,
   type Notices,
   type Position,
-  type Pulse,
+  type ProgressUpdate,
   type RunState,
   signals,
 } from '../contracts/protocol.ts';
@@ -114,7 +114,7 @@ export class Run {
     await activities.publish(JSON.parse(JSON.stringify(this.state)));
   }
 
-  pulse(details: Partial<Pulse> = {}): void {
+  pulse(details: Partial<ProgressUpdate> = {}): void {
     const { run, nonce, phase, findings, spent } = this.state;
     notices.pulse({
       run,

@@ -1,4 +1,4 @@
-import type { AgentExit, Pause, RunState, Seat } from '../contracts/protocol.ts';
+import type { AgentExit, AgentSlot, Pause, RunState } from '../contracts/protocol.ts';
 
 type Setback = Extract<AgentExit, { kind: 'setback' }>;
 
@@ -18,12 +18,12 @@ export class Setbacks {
 
   constructor(private readonly state: RunState) {}
 
-  isLastTry(seat: Seat): boolean {
-    return seat.failures >= MAX_TRIES - 1 && !this.isOutage;
+  isLastTry(slot: AgentSlot): boolean {
+    return slot.failures >= MAX_TRIES - 1 && !this.isOutage;
   }
 
-  noteProgress(seat: Seat): void {
-    Object.assign(seat, { failures: 0, waitedMs: 0 });
+  noteProgress(slot: AgentSlot): void {
+    Object.assign(slot, { failures: 0, waitedMs: 0 });
     this.state.answered = true;
     this.exhaustedInARow = 0;
   }
@@ -32,7 +32,7 @@ export class Setbacks {
     this.exhaustedInARow++;
   }
 
-  after(seat: Seat, { failure, message, retryAfterMs }: Setback): { waitMs: number } | Pause {
+  after(slot: AgentSlot, { failure, message, retryAfterMs }: Setback): { waitMs: number } | Pause {
     const pause = (cause: Pause['cause']) => ({
       cause,
       message: `${message} Then \`muster resume ${this.state.run}\`.`,
@@ -40,15 +40,15 @@ export class Setbacks {
     if (failure === 'no_credit') return pause('credit');
     if (failure !== 'flaky' && failure !== 'busy' && failure !== 'unreachable') return pause('configuration');
 
-    const backoffMs = Math.min(Math.max(seat.waitedMs, FIRST_WAIT_MS), LONGEST_WAIT_MS);
+    const backoffMs = Math.min(Math.max(slot.waitedMs, FIRST_WAIT_MS), LONGEST_WAIT_MS);
     const waitMs = Math.max(1, retryAfterMs ?? 0, backoffMs * (1 + Math.random() / 4));
     const patienceMs = this.state.answered || retryAfterMs ? PATIENCE_MS : FIRST_PATIENCE_MS[failure];
-    if (failure === 'flaky' && !this.isOutage) seat.failures++;
-    else if (seat.waitedMs >= patienceMs || waitMs > PATIENCE_MS) {
-      seat.waitedMs = 0;
+    if (failure === 'flaky' && !this.isOutage) slot.failures++;
+    else if (slot.waitedMs >= patienceMs || waitMs > PATIENCE_MS) {
+      slot.waitedMs = 0;
       return pause(failure === 'unreachable' && !this.state.answered ? 'configuration' : 'provider');
     }
-    seat.waitedMs += waitMs;
+    slot.waitedMs += waitMs;
     return { waitMs: Math.round(waitMs) };
   }
 

@@ -2,16 +2,16 @@ import { CancellationScope, condition, isCancellation, scheduleActivity } from '
 import {
   type AgentCall,
   type AgentOutcome,
+  type AgentSlot,
   type Batch,
   type Budget,
   type Cursor,
   minus,
   NOTHING,
   plus,
-  type Seat,
 } from '../contracts/protocol.ts';
 import { describeFailure, ONE_ATTEMPT, persist } from './activities.ts';
-import { Purse } from './budget.ts';
+import { BudgetPool } from './budget.ts';
 import type { Run } from './run.ts';
 import { Setbacks } from './setbacks.ts';
 
@@ -21,7 +21,7 @@ const MAX_PASSED_OVER = 16;
 /** Keeps as many agents of one batch at work as concurrency, budget and the length of history allow. */
 export class Window {
   private readonly active = new Set<number>();
-  private readonly purse: Purse;
+  private readonly pool: BudgetPool;
   private readonly setbacks: Setbacks;
   private changed = false;
   private delay: string | undefined;
@@ -31,7 +31,7 @@ export class Window {
     private readonly batch: Batch,
     private readonly cursor: Cursor,
   ) {
-    this.purse = new Purse(run.state);
+    this.pool = new BudgetPool(run.state);
     this.setbacks = new Setbacks(run.state);
   }
 
@@ -61,24 +61,24 @@ export class Window {
   private fill(): void {
     const { state } = this.run;
     while (!state.pause && !this.run.historyIsFull && this.active.size < state.limits.concurrency) {
-      const seat = this.nextSeat();
-      if (!seat) {
+      const slot = this.nextSlot();
+      if (!slot) {
         if (this.active.size === 0)
-          state.pause = this.purse.exhausted(this.cursor.parked[0]?.needs ?? this.batch.firstCall);
+          state.pause = this.pool.exhausted(this.cursor.parked[0]?.needs ?? this.batch.firstCall);
         return;
       }
-      this.active.add(seat.index);
-      void this.serve(seat).finally(() => {
-        this.active.delete(seat.index);
+      this.active.add(slot.index);
+      void this.serve(slot).finally(() => {
+        this.active.delete(slot.index);
         this.changed = true;
       });
     }
   }
 
   /** Agents that have begun come first. */
-  private nextSeat(): Seat | undefined {
-    const { cursor, purse, batch } = this;
-    const ready = cursor.parked.findIndex((seat) => purse.affords(seat.needs ?? NOTHING));
+  private nextSlot(): AgentSlot | undefined {
+    const { cursor, pool, batch } = this;
+    const ready = cursor.parked.findIndex((slot) => pool.affords(slot.needs ?? NOTHING));
     if (ready >= 0) return cursor.parked.splice(ready, 1)[0];
     if (cursor.next === batch.count) return undefined;
 
@@ -86,18 +86,18 @@ export class Window {
     const isWorthTrying =
       this.active.size === 0 &&
       cursor.parked.length < MAX_PASSED_OVER &&
-      cursor.parked.every((seat) => seat.charged.tokens === 0);
-    if (!isWorthTrying && (cursor.parked.length > 0 || !purse.affords(batch.firstCall))) return undefined;
+      cursor.parked.every((slot) => slot.charged.tokens === 0);
+    if (!isWorthTrying && (cursor.parked.length > 0 || !pool.affords(batch.firstCall))) return undefined;
     return { index: cursor.next++, charged: NOTHING, failures: 0, waitedMs: 0 };
   }
 
   /** One attempt, and the wait after it. The agent then has ended or is parked. */
-  private async serve(seat: Seat): Promise<void> {
+  private async serve(slot: AgentSlot): Promise<void> {
     const { state } = this.run;
     try {
-      const lastTry = this.setbacks.isLastTry(seat);
-      const outcome = await this.attempt(seat, lastTry);
-      if (outcome.progressed) this.setbacks.noteProgress(seat);
+      const lastTry = this.setbacks.isLastTry(slot);
+      const outcome = await this.attempt(slot, lastTry);
+      if (outcome.progressed) this.setbacks.noteProgress(slot);
       else if (lastTry && outcome.kind === 'ended') this.setbacks.noteExhausted();
       if (outcome.kind === 'ended') {
         this.cursor.done++;
@@ -105,23 +105,23 @@ export class Window {
         state.findings += outcome.findings;
         return;
       }
-      seat.needs = outcome.kind === 'needs' ? outcome.needs : seat.needs;
+      slot.needs = outcome.kind === 'needs' ? outcome.needs : slot.needs;
       if (outcome.kind === 'setback') {
-        const next = this.setbacks.after(seat, outcome);
+        const next = this.setbacks.after(slot, outcome);
         if ('cause' in next) state.pause ??= next;
         else await this.wait(next.waitMs, outcome.message);
       }
-      this.cursor.parked.push(seat);
+      this.cursor.parked.push(slot);
     } catch (error) {
       if (!isCancellation(error)) throw error;
     }
   }
 
   /** A lost host repeats the attempt under the same lease, whose use the journal has kept count of. */
-  private async attempt(seat: Seat, lastTry: boolean): Promise<AgentOutcome> {
+  private async attempt(slot: AgentSlot, lastTry: boolean): Promise<AgentOutcome> {
     const { run, nonce, epoch, phase, limits } = this.run.state;
-    const { index, charged } = seat;
-    const ceiling: Budget = this.purse.lend(index, charged, seat.needs ?? this.batch.firstCall);
+    const { index, charged } = slot;
+    const ceiling: Budget = this.pool.lend(index, charged, slot.needs ?? this.batch.firstCall);
     const call: AgentCall = {
       run,
       nonce,
@@ -136,11 +136,11 @@ export class Window {
     const outcome = await persist(() => scheduleActivity<AgentOutcome>('runAgent', [call], options)).catch((error) => {
       if (isCancellation(error)) throw error;
       this.run.noteError(`An agent of the ${phase} phase could not be run: ${describeFailure(error)}`);
-      const atWorst = plus(charged, this.purse.leaseOf(index));
+      const atWorst = plus(charged, this.pool.leaseOf(index));
       return { kind: 'ended', failed: true, findings: 0, charged: atWorst, progressed: false } as const;
     });
-    this.purse.settle(index, minus(outcome.charged, charged));
-    seat.charged = outcome.charged;
+    this.pool.settle(index, minus(outcome.charged, charged));
+    slot.charged = outcome.charged;
     return outcome;
   }
 

@@ -1,5 +1,5 @@
 import type { SnapshotFile } from '../contracts/snapshot.ts';
-import { maskSecrets } from './masking.ts';
+import { maskSecrets } from './secrets/masking.ts';
 import { decodeText, splitLines } from './text.ts';
 
 /** A file as models, rules and reports see it. */

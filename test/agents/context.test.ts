@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Coverage } from '../../src/findings/coverage.ts';
 import { mergeFindings } from '../../src/findings/merge.ts';
+import { Coverage } from '../../src/kinds/audit/coverage.ts';
 import { planAudit } from '../support/agents.ts';
 import { flawsIn, honestModel, placesOf, sourceFiles } from '../support/audit.ts';
 import { call } from '../support/muster.ts';

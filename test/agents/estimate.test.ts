@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { estimate } from '../../src/client/estimate.ts';
+import { estimate } from '../../src/launch/estimate.ts';
 import { planAudit } from '../support/agents.ts';
 import { honestModel, sourceFiles } from '../support/audit.ts';
 

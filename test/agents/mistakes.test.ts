@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
-import { planResearchers } from '../../src/agents/assign/lead.ts';
-import { fence } from '../../src/agents/context.ts';
 import { runLoop } from '../../src/agents/loop.ts';
-import { migrator } from '../../src/agents/roles/migrator.ts';
+import { planResearchers } from '../../src/agents/planning/lead.ts';
+import { fence } from '../../src/agents/prompt.ts';
 import { Path } from '../../src/agents/tools/read-file.ts';
 import { submitResult, withQuestions } from '../../src/agents/tools/submit-result.ts';
 import { Transcript } from '../../src/agents/transcript.ts';
-import { openQuestion, openQuestionsOf } from '../../src/findings/questions.ts';
+import { auditor } from '../../src/kinds/audit/roles/auditor.ts';
+import { migrator } from '../../src/kinds/migration/migrator.ts';
+import { openQuestion, openQuestionsOf, researchAnswers } from '../../src/record/questions.ts';
 
 /** The outcomes that a migrator gets, whose every reply is an edit and a submission. */
 async function outcomesOf(editOutcomes) {
@@ -49,8 +50,8 @@ test.each(['R&D/"a" <b>.js', 'a&amp;b\n.js', 'a&b;.js'])('the path %j can be cop
 
 test('a question that names no file is about the unit that it came from', () => {
   const askedOf = (path, paths) => {
-    const desk = { work: { openQuestions: [] }, task: { role: 'auditor', spans: [{ path }] } };
-    return withQuestions(desk, [{ question: 'Is this reachable?', paths }])[0];
+    const context = { work: { openQuestions: [] }, task: {}, outline: auditor.outline({ spans: [{ path }] }) };
+    return withQuestions(context, [{ question: 'Is this reachable?', paths }])[0];
   };
 
   expect([askedOf('a.js').paths, askedOf('a.js', ['c.js']).paths]).toEqual([['a.js'], ['c.js']]);
@@ -81,7 +82,9 @@ test.each([
   const manifest = { request: { playbook: { kind: 'audit', checks: [{ id: 'eval', severity: 'high' }] } } };
   const submit = async (cited, work) => {
     const findings = cited.map(([path, quote]) => ({ check: 'eval', title: 'Eval', evidence: [{ path, quote }] }));
-    return (await submitResult.run({ findings }, { source, manifest, task: { agent: 'x' }, work, uses: 0 })).work;
+    return (
+      await submitResult.run({ findings }, { source, manifest, task: { agent: 'x' }, outline: {}, work, uses: 0 })
+    ).work;
   };
   const sentBack = await submit(first, { findings: [], unproven: [], dismissed: [], skipped: [], openQuestions: [] });
 
@@ -96,9 +99,9 @@ test('the same words about two files are two questions, each with its own answer
     done({ role: 'auditor' }, { openQuestions: files.map(({ path }) => openQuestion(question, [path], 'x')) }),
     done({ role: 'lead', followUps: 8 }, { followUps: files.map(({ path }) => ({ question, paths: [path] })) }),
   ];
-  const researchers = planResearchers({ ledger, scene: { source } }).map((task) => done(task));
+  const researchers = planResearchers({ ledger, source }).map((task) => done(task));
   const openAfter = (count) =>
-    openQuestionsOf([...ledger, ...researchers.slice(0, count)]).flatMap(({ paths }) => paths);
+    openQuestionsOf(ledger, researchAnswers(researchers.slice(0, count))).flatMap(({ paths }) => paths);
 
   expect([0, 1, 2].map(openAfter)).toEqual([['a.js', 'b.js'], ['b.js'], []]);
 });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { renderCheckup } from '../../src/reports/checkup.ts';
+import { renderCheckup } from '../../src/terminal/checkup.ts';
 import { call, useMuster } from '../support/muster.ts';
 import { tempFolder, writeFiles } from '../support/repository.ts';
 

@@ -1,5 +1,5 @@
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { lookOf, meanwhile } from '../../src/cli/output.ts';
+import { terminalStyleOf, withWaitNotice } from '../../src/cli/output.ts';
 import { useMuster } from '../support/muster.ts';
 
 const setUp = useMuster();
@@ -18,7 +18,7 @@ test.each([
 ])('with %o, and a terminal being %s, colour is %s', (env, isTTY, color) => {
   const all = { NO_COLOR: '', FORCE_COLOR: '', TERM: 'xterm', ...env };
   for (const [name, value] of Object.entries(all)) vi.stubEnv(name, value);
-  expect(lookOf({ isTTY }).color).toBe(color);
+  expect(terminalStyleOf({ isTTY }).color).toBe(color);
 });
 
 test('a terminal is told of slow work, and not of quick work', async () => {
@@ -29,7 +29,7 @@ test('a terminal is told of slow work, and not of quick work', async () => {
   vi.useFakeTimers();
   const work = (ms) => new Promise((resolve) => setTimeout(resolve, ms, ms));
 
-  const both = Promise.all([meanwhile('Quick', work(100)), meanwhile('Slow', work(9000))]);
+  const both = Promise.all([withWaitNotice('Quick', work(100)), withWaitNotice('Slow', work(9000))]);
   await vi.runAllTimersAsync();
 
   expect(await both).toEqual([100, 9000]);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Kept } from '../../src/client/kept.ts';
+import { VersionedCache } from '../../src/client/inspect/versioned-cache.ts';
 import { sum } from '../../src/contracts/collections.ts';
 import { browseFiles, browseFindings, mapCoverage, pageOf } from '../../src/reports/browse.ts';
 
@@ -37,7 +37,7 @@ test('one gap among 20,000 files comes first, on the map and in the list', () =>
 });
 
 test('a kept value is made once for each version, and a failure is not kept', async () => {
-  const kept = new Kept();
+  const kept = new VersionedCache();
   await expect(kept.exact('a', () => Promise.reject(new Error('down')))).rejects.toThrow('down');
   expect(await kept.exact('a', async () => 1)).toBe(1);
   expect(await kept.exact('a', async () => 2)).toBe(1);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readLabels } from '../../src/findings/labels.ts';
+import { readLabels } from '../../src/eval/labels.ts';
 import { tempFolder } from '../support/repository.ts';
 
 const read = (name, content) => readLabels(join(tempFolder({ [name]: content }), name));

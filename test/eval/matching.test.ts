@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { matchFindings, targetsOf } from '../../src/findings/label-matching.ts';
+import { matchFindings, targetsOf } from '../../src/eval/label-matching.ts';
 
 const manifest = {
   run: 'r',

@@ -16,7 +16,7 @@ beforeAll(() => {
   }
   fs.symlinkSync(resolve('node_modules'), join(project, 'node_modules'));
   write('src/cli/main.ts', MAIN);
-  write('src/workflows/index.ts', WORKFLOW);
+  write('src/kinds/workflows.ts', WORKFLOW);
 });
 afterAll(() => fs.rmSync(project, { recursive: true }));
 
@@ -51,7 +51,7 @@ test('a build is quiet when fine, and a type error fails it', () => {
 
 test("zod and Node's modules are kept out of the bundle", () => {
   write('src/cli/main.ts', MAIN);
-  write('src/workflows/index.ts', `import 'zod'; import 'util'; import 'node:fs'; ${WORKFLOW}`);
+  write('src/kinds/workflows.ts', `import 'zod'; import 'util'; import 'node:fs'; ${WORKFLOW}`);
   const { status, stderr } = run('build');
   expect(status).toBe(1);
   for (const name of ['zod', 'util', 'node:fs']) expect(stderr).toContain(`imports ${name}, which workflows may not`);

@@ -48,7 +48,7 @@ test("an audit's lead can ask for issues only if allowed; they are decided in an
     if (request.role !== 'lead' || request.turn > 0) return honestModel(request);
     return together(
       call('create_issue', { title: 'First' }),
-      call('create_issue', { title: 'Second', body: 'Mend it.' }),
+      call('create_issue', { title: 'Second', body: 'Fix it.' }),
     );
   }, github.env);
   const args = ['audit', tempRepository(sourceFiles(1)), '--playbook', playbookFile(), '--json'];
@@ -61,6 +61,6 @@ test("an audit's lead can ask for issues only if allowed; they are decided in an
 
   expect(code).toBe(0);
   expect(json.actions.map(({ status }) => status)).toEqual(['rejected', 'done']);
-  expect(github.issues).toMatchObject([{ title: 'Second', body: expect.stringMatching(/^Mend it\./) }]);
+  expect(github.issues).toMatchObject([{ title: 'Second', body: expect.stringMatching(/^Fix it\./) }]);
   expect(model.requests.at(-1).brief).toMatch(/a1 .* was rejected, and did not run. Their note: Too soon/);
 });

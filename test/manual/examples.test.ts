@@ -7,8 +7,9 @@ import { parse, stringify } from 'yaml';
 import { createProgram } from '../../src/cli/program.ts';
 import { MemoryFile } from '../../src/contracts/memory.ts';
 import { packageRoot } from '../../src/contracts/package.ts';
-import { readLabels } from '../../src/findings/labels.ts';
-import { loadPlaybook } from '../../src/plan/playbooks.ts';
+import { readLabels } from '../../src/eval/labels.ts';
+import { kinds } from '../../src/kinds/index.ts';
+import { loadPlaybook } from '../../src/launch/playbooks.ts';
 import { readYamlFile } from '../../src/plan/yaml-file.ts';
 import { loadConfig } from '../../src/runtime/config.ts';
 import { tempFolder } from '../support/repository.ts';
@@ -43,12 +44,12 @@ function load(language: string, code: string): Promise<unknown> {
   const saved = (name, text = code) => join(tempFolder({ [name]: text }), name);
   if (language === 'csv') return readLabels(saved('labels.csv'));
   const value = parse(code);
-  if (value.kind) return loadPlaybook(saved('playbook.yaml'));
+  if (value.kind) return loadPlaybook({ kinds }, saved('playbook.yaml'));
   if (value.dismissals) return readYamlFile(saved('dismissals.yaml'), MemoryFile, 'dismissals file');
   if (!Array.isArray(value)) return loadConfig({ MUSTER_HOME: tempFolder({ 'config.yaml': code }), HOME: '/home/me' });
   if (value[0].label) return readLabels(saved('labels.yaml'));
   const checks = [{ id: 'example', description: 'An example.', rules: value }];
-  return loadPlaybook(saved('rules.yaml', stringify({ kind: 'audit', name: 'example', checks })));
+  return loadPlaybook({ kinds }, saved('rules.yaml', stringify({ kind: 'audit', name: 'example', checks })));
 }
 
 /** Prose may leave arguments out, so only the names are checked. */

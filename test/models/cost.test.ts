@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
-import { renderHtml } from '../../src/reports/html.ts';
-import { renderMarkdown } from '../../src/reports/markdown.ts';
-import { renderTerminal } from '../../src/reports/terminal.ts';
 import { honestModel, playbookFile, sourceFiles } from '../support/audit.ts';
+import { formats, renderTerminal } from '../support/formats.ts';
 import { useMuster } from '../support/muster.ts';
 import { tempRepository, writeFiles } from '../support/repository.ts';
 
@@ -51,7 +49,7 @@ test('--budget-usd is a ceiling, and reports give the cost by phase, role and mo
     { phase: 'lead', role: 'lead', model: 'cheap', calls: 1, costUsd: billedFor('lead') },
   ]);
   const line = new RegExp(`verify\\b.*verifier.*dear.*\\$${report.usage.breakdown[1].costUsd.toFixed(2)}`);
-  for (const page of [renderTerminal(report, { width: 100 }), renderMarkdown(report), renderHtml(report)]) {
+  for (const page of [renderTerminal(report, { width: 100 }), formats.md(report), formats.html(report)]) {
     expect(page).toMatch(line);
   }
 });

@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { UsageError } from '../../src/contracts/errors.ts';
-import { durationMs, Playbook } from '../../src/contracts/playbook.ts';
-import { loadPlaybook, playbookForGoal } from '../../src/plan/playbooks.ts';
+import { playbookForGoal } from '../../src/kinds/audit/playbook.ts';
+import { kinds } from '../../src/kinds/index.ts';
+import { durationMs } from '../../src/kinds/migration/playbook.ts';
+import { loadPlaybook, playbookFile } from '../../src/launch/playbooks.ts';
 import { tempFolder } from '../support/repository.ts';
 
-const load = (content) => loadPlaybook(join(tempFolder({ 'p.yaml': content }), 'p.yaml'));
+const load = (content) => loadPlaybook({ kinds }, join(tempFolder({ 'p.yaml': content }), 'p.yaml'));
 
 const AUDIT = `kind: audit
 name: café
@@ -42,7 +44,7 @@ env: { CI: 1 }`);
   expect(migration).toMatchObject({ done: { absent: [], present: [] }, env: { CI: '1' }, rename: [{ to: '.mjs' }] });
   expect(durationMs(migration.timeout)).toBe(5_400_000);
   for (const playbook of [audit, migration, playbookForGoal('Find races.')]) {
-    expect(Playbook.parse(JSON.parse(JSON.stringify(playbook)))).toEqual(playbook);
+    expect(playbookFile({ kinds }).parse(JSON.parse(JSON.stringify(playbook)))).toEqual(playbook);
   }
 });
 
@@ -100,8 +102,8 @@ test.each([
 });
 
 test('a wrong name, path or goal is refused', async () => {
-  await expect(loadPlaybook('securty')).rejects.toThrow(/bugs, error-handling, .*security/);
-  await expect(loadPlaybook('./missing.yaml')).rejects.toThrow(/does not exist/);
-  await expect(loadPlaybook(tempFolder())).rejects.toThrow(/not a file/);
+  await expect(loadPlaybook({ kinds }, 'securty')).rejects.toThrow(/bugs, error-handling, .*security/);
+  await expect(loadPlaybook({ kinds }, './missing.yaml')).rejects.toThrow(/does not exist/);
+  await expect(loadPlaybook({ kinds }, tempFolder())).rejects.toThrow(/not a file/);
   expect(() => playbookForGoal(' ')).toThrow(UsageError);
 });

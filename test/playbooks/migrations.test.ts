@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { playbookProblems } from '../../src/plan/playbook-problems.ts';
-import { loadPlaybook } from '../../src/plan/playbooks.ts';
+import { kinds } from '../../src/kinds/index.ts';
+import { loadPlaybook, playbookProblems } from '../../src/launch/playbooks.ts';
 import { renamedPath } from '../../src/workspace/editing/rename.ts';
 import { draftOf } from '../workspace/editing/support.ts';
 
 async function rewritten(name, path, text) {
-  const playbook = await loadPlaybook(name);
+  const playbook = await loadPlaybook({ kinds }, name);
   const { draft, applied } = await draftOf({ [path]: text });
   return (await (await applied(draft.rewrite([path], playbook.rewrites))).bytes(path)).toString();
 }
@@ -13,7 +13,7 @@ async function rewritten(name, path, text) {
 test.each(['jest-to-node-test', 'node-protocol'])(
   '%s passes the checks that a playbook from a file gets',
   async (name) => {
-    expect(await playbookProblems(await loadPlaybook(name))).toEqual([]);
+    expect(await playbookProblems({ kinds }, await loadPlaybook({ kinds }, name))).toEqual([]);
   },
 );
 
@@ -53,7 +53,7 @@ test('jest-to-node-test imports into a module, and leaves what it cannot keep as
 });
 
 test('jest-to-node-test gives every test a name that Node finds', async () => {
-  const { rename } = await loadPlaybook('jest-to-node-test');
+  const { rename } = await loadPlaybook({ kinds }, 'jest-to-node-test');
   const paths = ['__tests__/a/b.js', 'src/__tests__/c.test.js', '__tests__/d.spec.mjs', 'e.spec.js', 'f.test.js'];
   expect(paths.map((path) => renamedPath(path, rename))).toEqual([
     '__tests__/a/b.test.js',

@@ -1,9 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { formats } from '../../src/reports/formats.ts';
 import { code, codeBlock, inline } from '../../src/reports/markdown-text.ts';
-import { renderTerminal } from '../../src/reports/terminal.ts';
+import { formats, renderTerminal } from '../support/formats.ts';
 import { cleanReport, finding, fullReport, reportSaying } from './samples.ts';
 
 const HOSTILE = '\n# h\n```\n<img src="x"> ![i](u) @team https://example.com \x1b[2J\x9b\u202e';

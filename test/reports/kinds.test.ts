@@ -1,10 +1,8 @@
 import { expect, test } from 'vitest';
-import { renderHtml } from '../../src/reports/html.ts';
-import { renderMarkdown } from '../../src/reports/markdown.ts';
-import { renderTerminal } from '../../src/reports/terminal.ts';
+import { formats, renderTerminal } from '../support/formats.ts';
 import { cleanReport, finding } from './samples.ts';
 
-test.each([renderMarkdown, renderHtml])('an answer gives its question, and no note as a defect: %o', (render) => {
+test.each([formats.md, formats.html])('an answer gives its question, and no note as a defect: %o', (render) => {
   const research = { subQuestions: [], queries: [], sources: [], exclusions: [] };
   const answer = { question: 'Why is it\nslow', mode: 'single', research, answered: true, claims: [] };
   const text = render(cleanReport({ kind: 'question', answer, findings: [finding({ title: 'A mere note' })] }));
@@ -13,16 +11,16 @@ test.each([renderMarkdown, renderHtml])('an answer gives its question, and no no
 });
 
 test('a workflow with no findings has no empty outcome in Markdown', () => {
-  expect(renderMarkdown(cleanReport({ kind: 'workflow' }))).not.toContain('****');
+  expect(formats.md(cleanReport({ kind: 'workflow' }))).not.toContain('****');
 });
 
 test("a workflow's output keeps its lines in HTML, and stays text", () => {
-  expect(renderHtml(cleanReport({ kind: 'workflow', output: ['<b>'] }))).toContain('[\n  &#34;&#60;b&#62;&#34;\n]');
+  expect(formats.html(cleanReport({ kind: 'workflow', output: ['<b>'] }))).toContain('[\n  &#34;&#60;b&#62;&#34;\n]');
 });
 
 const asText = (report) => renderTerminal(report, { color: false, width: 100 });
 
-test.each([renderMarkdown, renderHtml, asText])(
+test.each([formats.md, formats.html, asText])(
   'an action that nobody decided is withdrawn, not failed: %o',
   (render) => {
     const action = { id: 'a1', digest: 'd', kind: 'create_branch', title: 'Create it', status: 'failed' };

@@ -7,10 +7,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { UsageError } from '../../src/contracts/errors.ts';
-import { birthOf, lockHolder } from '../../src/runtime/lock.ts';
 import { connectTemporal, usesCluster } from '../../src/runtime/temporal/connect.ts';
 import { embeddedStatus, stopEmbedded } from '../../src/runtime/temporal/embedded.ts';
 import { serverFiles } from '../../src/runtime/temporal/state.ts';
+import { birthOf, lockHolder } from '../../src/store/lock.ts';
 import { startTemporal } from '../support/temporal.ts';
 
 const built = new URL('../../dist/src/runtime/temporal/embedded.js', import.meta.url).href;

@@ -41,6 +41,11 @@ test('each kind of violation is named with its line', () => {
     'src/contracts/place.ts': `import './report.ts';`,
     'src/agents/temporal.ts': `import type { Context } from '@temporalio/activity';`,
     'src/models/temporal.ts': `import '@temporalio/common';`,
+    'src/agents/table.ts': `import { kinds } from '../kinds/index.ts';`,
+    'src/client/folder.ts': `import type { A } from '../kinds/audit/types.ts';`,
+    'src/kinds/audit/other.ts': `import '../migration/stack.ts';`,
+    'src/kinds/audit/workflow.ts': `import { a } from './activities.ts';`,
+    'src/kinds/kind.ts': `import { a } from '../agents/role.ts';`,
     'src/cli/store.ts': `import '../store/a.ts';`,
     'src/console/temporal.ts': `import '@temporalio/client';`,
   };
@@ -49,4 +54,23 @@ test('each kind of violation is named with its line', () => {
   expect(status).toBe(1);
   for (const path of Object.keys(violations)) expect(stderr).toContain(`${path}:2: imports `);
   expect(stderr).toContain('src/misc/a.ts: its folder has no place');
+});
+
+test("a kind's name may be compared only in a kind's folder", () => {
+  const comparisons = {
+    'src/client/equal.ts': `const a = playbook.kind === 'survey';`,
+    'src/cli/unequal.ts': `const a = 'survey' !== kind;`,
+    'src/record/switch.ts': `switch (kind) { case 'survey': break; }`,
+    'src/console/list.tsx': `const a = ['survey', 'other'].includes(kind);`,
+  };
+  const { stderr } = check({
+    ...comparisons,
+    'src/kinds/any/index.ts': `export const kind = { name: 'survey' }; const a = kind.name === 'survey';`,
+    'src/agents/handed.ts': `import { kindOf } from '../kinds/kind.ts'; const a = step.kind === 'reply';`,
+  });
+  const named = stderr
+    .trim()
+    .split('\n')
+    .map((line) => line.replace(/:1: compares a run's kind.*/, ''));
+  expect(named.sort()).toEqual(Object.keys(comparisons).sort());
 });

@@ -1,16 +1,16 @@
 import { onTestFinished } from 'vitest';
-import { assign } from '../../src/agents/assign/assign.ts';
-import { planAuditors } from '../../src/agents/assign/auditors.ts';
+import { assign } from '../../src/agents/planning/assign.ts';
 import { runAgent } from '../../src/agents/run.ts';
-import { sceneOf } from '../../src/agents/scene.ts';
-import { prepare } from '../../src/client/prepare.ts';
-import { auditRequest } from '../../src/client/request.ts';
+import { runContextOf } from '../../src/agents/run-context.ts';
 import { Session } from '../../src/client/session.ts';
+import { planAuditors } from '../../src/kinds/audit/plan/auditors.ts';
+import { kinds } from '../../src/kinds/index.ts';
+import { prepareLaunch } from '../../src/launch/launch.ts';
 import { createModels } from '../../src/models/client.ts';
 import { planScope } from '../../src/plan/scope.ts';
 import { lastStep } from '../../src/store/journal.ts';
 import { startScriptedModel } from '../../src/testing/scripted-model.ts';
-import { openSnapshot } from '../../src/workspace/snapshot.ts';
+import { openSnapshot } from '../../src/workspace/snapshot/open.ts';
 import { playbookFile } from './audit.ts';
 import { tempFolder } from './repository.ts';
 
@@ -20,18 +20,21 @@ export async function planAudit(files, script, config, options = {}) {
   onTestFinished(() => model.close());
   const home = tempFolder({ 'config.yaml': JSON.stringify(config(model.url)) });
   const session = await Session.open({ env: { MUSTER_HOME: home } });
-  const request = await auditRequest(session, { path: tempFolder(files), playbook: playbookFile(), ...options });
-  const manifest = await prepare(session, request, options);
+  const { manifest } = await prepareLaunch(session, kinds.audit.launch, {
+    path: tempFolder(files),
+    playbook: playbookFile(),
+    ...options,
+  });
   const snapshot = await openSnapshot(session, manifest.snapshot);
   onTestFinished(() => snapshot.close());
-  const scene = sceneOf(manifest, session, snapshot);
-  const scope = planScope(snapshot.files, request);
-  const tasks = assign(await planAuditors({ manifest, scope, ledger: [], scene, epoch: 1 }), []);
+  const context = runContextOf(manifest, session, snapshot);
+  const scope = planScope(snapshot.files, manifest.request);
+  const tasks = assign(await planAuditors({ ...context, scope, ledger: [] }), []);
   const models = createModels(session.config);
 
   async function run(task, { lastTry = false, ceiling = {} } = {}) {
     const call = { run: manifest.run, nonce: manifest.nonce, epoch: 1, ceiling, budget: {}, lastTry };
-    const outcome = await runAgent({ scene, task, call, models, signal: new AbortController().signal });
+    const outcome = await runAgent({ context, task, call, models, signal: new AbortController().signal });
     const { result, bill } = (await lastStep(session.store, manifest.run, task.agent)) ?? {};
     return { task, outcome, result, bill };
   }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { FilesystemStore } from '../../src/store/filesystem.ts';
-import { openSnapshot } from '../../src/workspace/snapshot.ts';
-import { takeSnapshot } from '../../src/workspace/take-snapshot.ts';
+import { openSnapshot } from '../../src/workspace/snapshot/open.ts';
+import { takeSnapshot } from '../../src/workspace/snapshot/take.ts';
 import { tempFolder } from '../support/repository.ts';
 
 export function storageAt(home = tempFolder()) {

@@ -6,7 +6,7 @@ import type { Source } from '../../workspace/source.ts';
 import { Citations, checkCitations } from './citations.ts';
 import { Glob } from './list-files.ts';
 import { findLines, Pattern } from './search.ts';
-import { type Desk, listOf, Prose } from './tool.ts';
+import { listOf, Prose, type ToolContext } from './tool.ts';
 
 /** A finding as a model reports it. */
 export const Claim = z.object({
@@ -22,13 +22,13 @@ export const Claim = z.object({
 });
 
 /** What a run with no checks reports: anything that its task asks for. */
-export const Note = Claim.extend({ check: z.string().optional(), explanation: Prose.optional() });
+export const PlainClaim = Claim.extend({ check: z.string().optional(), explanation: Prose.optional() });
 
-export type Reported = z.output<typeof Note> & { data?: unknown };
+export type Reported = z.output<typeof PlainClaim> & { data?: unknown };
 
 /** A claim becomes a finding only if all of its evidence holds. A dropped one keeps just the part that does. */
-export async function checkClaim(claim: Reported, desk: Desk): Promise<Finding | DroppedFinding> {
-  const { source, task, manifest } = desk;
+export async function checkClaim(claim: Reported, context: ToolContext): Promise<Finding | DroppedFinding> {
+  const { source, task, manifest } = context;
   const own = checksOf(manifest);
   const checks = own.length > 0 ? own : [{ id: NOTE, severity: 'info' as const }];
   const check = checks.find(({ id }) => id === claim.check) ?? (checks.length === 1 ? checks[0] : undefined);

@@ -4,9 +4,9 @@ import { type Finding, type OpenQuestion, Severity } from '../../contracts/findi
 import { describeSpan } from '../../findings/spans.ts';
 import { getJsonArtifact } from '../../store/artifacts.ts';
 import type { Store } from '../../store/store.ts';
-import { fence, oneLine } from '../context.ts';
+import { fence, oneLine } from '../prompt.ts';
 import { Cursor, page } from './paging.ts';
-import { type Desk, defineTool, toolError } from './tool.ts';
+import { defineTool, type ToolContext, toolError } from './tool.ts';
 
 export function readDigest({ store, task }: { store: Store; task: LeadTask }): Promise<Digest> {
   return getJsonArtifact<Digest>(store, task.digest);
@@ -16,12 +16,12 @@ export const listFindings = defineTool({
   name: 'list_findings',
   description: 'Page through the findings, most severe first.',
   args: { severity: Severity.optional(), check: z.string().optional(), cursor: Cursor },
-  async run({ severity, check, cursor = 0 }, desk: Desk<LeadTask>) {
-    const { findings } = await readDigest(desk);
+  async run({ severity, check, cursor = 0 }, context: ToolContext<LeadTask>) {
+    const { findings } = await readDigest(context);
     const chosen = findings.filter(
       (finding) => finding.severity === (severity ?? finding.severity) && finding.check === (check ?? finding.check),
     );
-    return { output: page(chosen.map(digestLine), cursor, desk.pageBytes / 2) };
+    return { output: page(chosen.map(digestLine), cursor, context.pageBytes / 2) };
   },
 });
 
@@ -29,8 +29,8 @@ export const readFinding = defineTool({
   name: 'read_finding',
   description: "Read one finding's explanation, evidence and verdict.",
   args: { id: z.string() },
-  async run({ id }, desk: Desk<LeadTask>) {
-    const finding = (await readDigest(desk)).findings.find((other) => other.id === id);
+  async run({ id }, context: ToolContext<LeadTask>) {
+    const finding = (await readDigest(context)).findings.find((other) => other.id === id);
     if (!finding) return toolError('no_such_finding', `There is no finding ${id}.`, 'Use list_findings.');
     return { output: showFinding(finding) };
   },
@@ -40,8 +40,8 @@ export const listQuestions = defineTool({
   name: 'list_questions',
   description: 'Page through the open questions.',
   args: { cursor: Cursor },
-  async run({ cursor = 0 }, desk: Desk<LeadTask>) {
-    return { output: page((await readDigest(desk)).openQuestions.map(questionLine), cursor, desk.pageBytes / 2) };
+  async run({ cursor = 0 }, context: ToolContext<LeadTask>) {
+    return { output: page((await readDigest(context)).openQuestions.map(questionLine), cursor, context.pageBytes / 2) };
   },
 });
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { SnapshotFile } from '../../contracts/snapshot.ts';
 import { globMatcher } from '../../workspace/globs.ts';
 import type { Source } from '../../workspace/source.ts';
-import { oneLine } from '../context.ts';
+import { oneLine } from '../prompt.ts';
 import { Cursor, page } from './paging.ts';
 import { defineTool } from './tool.ts';
 

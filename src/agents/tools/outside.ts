@@ -1,36 +1,38 @@
 import { z } from 'zod';
-import type { OutsideTool } from '../../contracts/custom.ts';
 import type { ToolOutcome } from '../../contracts/journal.ts';
+import type { OutsideTool } from '../../contracts/outside-tool.ts';
 import { putArtifact } from '../../store/artifacts.ts';
 import { storeIdentity } from '../../store/identity.ts';
+import { withDeadline } from '../../tools/deadline.ts';
 import { withPlace } from '../../tools/module.ts';
-import { artifactLines, artifactPath, withArtifacts } from '../../workspace/cited-artifacts.ts';
-import { maskSecrets } from '../../workspace/masking.ts';
-import { oneLine, showSpan } from '../context.ts';
-import type { Scene } from '../scene.ts';
+import { maskSecrets } from '../../workspace/secrets/masking.ts';
+import { artifactLines, artifactPath, withArtifacts } from '../../workspace/snapshot/cited-artifacts.ts';
+import { oneLine, showSpan } from '../prompt.ts';
+import type { RunContext } from '../run-context.ts';
 import { linesThatFit } from './paging.ts';
-import { type Desk, type Tool, toolError } from './tool.ts';
+import { type Tool, type ToolContext, toolError } from './tool.ts';
 
 const TIMEOUT_MS = 60_000;
 const MAX_OUTPUT_BYTES = 5_000_000;
 
 /** The read tools from outside Muster that a role has been given. */
-export function outsideReadTools({ manifest }: Scene, role: string): Tool[] {
+export function outsideReadTools({ manifest }: RunContext, role: string): Tool[] {
   return (manifest.tools ?? [])
     .filter(({ kind, roles }) => kind === 'read' && roles.includes(role))
     .map((tool) => ({
       spec: { name: tool.name, description: tool.description, parameters: tool.parameters },
-      run: async (args, desk) => ({ ...(await readOutside(tool, args, desk)), outside: true }),
+      onlyReads: true,
+      run: async (args, context) => ({ ...(await readOutside(tool, args, context)), outside: true }),
     }));
 }
 
 /** The output is stored, so that it can be quoted and checked like a file of the snapshot. */
-async function readOutside(tool: OutsideTool, args: unknown, desk: Desk): Promise<ToolOutcome> {
-  const { store, work, pageBytes } = desk;
+async function readOutside(tool: OutsideTool, args: unknown, context: ToolContext): Promise<ToolOutcome> {
+  const { store, work, pageBytes } = context;
   const { maskKey } = await storeIdentity(store);
   const masked = (text: string) => maskSecrets(text, maskKey).text;
-  const answer = await answerOf(tool, args, desk).catch((error) => {
-    desk.signal.throwIfAborted();
+  const answer = await answerOf(tool, args, context).catch((error) => {
+    context.signal.throwIfAborted();
     return toolError(
       'tool_failed',
       oneLine(masked(withPlace(error)), 1000),
@@ -44,7 +46,7 @@ async function readOutside(tool: OutsideTool, args: unknown, desk: Desk): Promis
   const lines = await artifactLines(store, ref);
   const endLine = linesThatFit(lines, pageBytes);
   const { text } = await showSpan(
-    withArtifacts(desk.source, store, () => true),
+    withArtifacts(context.source, store, () => true),
     { path: artifactPath(ref), startLine: 1, endLine },
   );
   const artifacts = [
@@ -54,7 +56,11 @@ async function readOutside(tool: OutsideTool, args: unknown, desk: Desk): Promis
   return { output: `${text}\nQuote it, or read on in it, by that path.`, work: { artifacts } };
 }
 
-async function answerOf(spec: OutsideTool, args: unknown, { toolbox, signal }: Desk): Promise<string | ToolOutcome> {
+async function answerOf(
+  spec: OutsideTool,
+  args: unknown,
+  { toolbox, signal }: ToolContext,
+): Promise<string | ToolOutcome> {
   if ('mcpServer' in spec.from) return toolbox.server(spec.from.mcpServer).call(spec.from.name, Object(args), signal);
   const tool = await toolbox.own(spec);
   const parsed = tool.args.safeParse(args);
@@ -65,23 +71,8 @@ async function answerOf(spec: OutsideTool, args: unknown, { toolbox, signal }: D
       `Call ${spec.name} again with arguments that fit its schema.`,
     );
   if (tool.kind !== 'read') throw new Error(`${spec.name} is no longer a read tool.`);
-  const value = await withinTime(tool.timeoutMs ?? TIMEOUT_MS, signal, async (bounded) =>
+  const value = await withDeadline(tool.timeoutMs ?? TIMEOUT_MS, { signal, mayAbandon: true }, async (bounded) =>
     tool.read(parsed.data, { signal: bounded }),
   );
   return typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 1);
-}
-
-/** Stops waiting even for a tool that ignores its signal. */
-function withinTime<T>(timeoutMs: number, outer: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  const stop = () => controller.abort(outer.reason);
-  const timer = setTimeout(() => controller.abort(new Error(`It gave no answer in ${timeoutMs / 1000} s.`)), timeoutMs);
-  outer.addEventListener('abort', stop);
-  const aborted = new Promise<never>((_, reject) =>
-    controller.signal.addEventListener('abort', () => reject(controller.signal.reason)),
-  );
-  return Promise.race([work(controller.signal), aborted]).finally(() => {
-    clearTimeout(timer);
-    outer.removeEventListener('abort', stop);
-  });
 }

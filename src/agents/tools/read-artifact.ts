@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { artifactPath, refIn } from '../../workspace/cited-artifacts.ts';
-import { defuse } from '../context.ts';
+import { artifactPath, refIn } from '../../workspace/snapshot/cited-artifacts.ts';
+import { defuse } from '../prompt.ts';
 import { linesThatFit } from './paging.ts';
 import { defineTool, LineNumber, toolError } from './tool.ts';
 

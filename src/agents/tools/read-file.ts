@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ToolOutcome } from '../../contracts/journal.ts';
 import type { Source } from '../../workspace/source.ts';
-import { showSpan } from '../context.ts';
+import { showSpan } from '../prompt.ts';
 import { linesThatFit } from './paging.ts';
 import { defineTool, LineNumber, toolError } from './tool.ts';
 

@@ -1,30 +1,39 @@
-import type { LeadTask } from '../../contracts/agent.ts';
+import type { LeadTask, LeadWork } from '../../contracts/agent.ts';
 import type { ToolOutcome } from '../../contracts/journal.ts';
-import { builtInEffect } from '../../effects/index.ts';
-import type { Scene } from '../scene.ts';
-import { type Desk, defineTool, type Tool, toolError } from './tool.ts';
+import { outwardEffect } from '../../effects/index.ts';
+import type { RunContext } from '../run-context.ts';
+import { defineTool, type Tool, type ToolContext, toolError } from './tool.ts';
 
 const MAX_REQUESTS = 20;
 
 /** The lead's side-effecting tools. Calling one only records a request. */
-export function actionTools({ manifest: { request, tools = [] } }: Scene): Tool<LeadTask>[] {
-  const kinds = [...(request.playbook.kind === 'migration' ? ['create_branch'] : []), ...(request.allow ?? [])];
-  const builtIn = kinds.flatMap((name) => {
-    const tool = builtInEffect(name)?.tool;
-    return tool ? defineTool({ name, ...tool, run: (args, desk: Desk<LeadTask>) => record(name, args, desk) }) : [];
+export function actionTools({ kind, manifest: { request, tools = [] } }: RunContext): Tool<LeadTask, LeadWork>[] {
+  const effects = [...(kind.effects ?? []), ...(request.allow ?? []).flatMap((name) => outwardEffect(name) ?? [])];
+  const builtIn = effects.flatMap(({ kind: name, tool }) => {
+    return tool
+      ? defineTool({
+          name,
+          ...tool,
+          run: (args, context: ToolContext<LeadTask, LeadWork>) => record(name, args, context),
+        })
+      : [];
   });
   const outside = tools
-    .filter(({ kind }) => kind === 'action')
+    .filter((tool) => tool.kind === 'action')
     .map(
-      ({ name, description, parameters }): Tool<LeadTask> => ({
+      ({ name, description, parameters }): Tool<LeadTask, LeadWork> => ({
         spec: { name, description: `Ask a person for this action. ${description}`, parameters },
-        run: (args, desk) => record(name, Object(args), desk),
+        run: (args, context) => record(name, Object(args), context),
       }),
     );
   return [...builtIn, ...outside];
 }
 
-async function record(kind: string, args: Record<string, unknown>, { work }: Desk<LeadTask>): Promise<ToolOutcome> {
+async function record(
+  kind: string,
+  args: Record<string, unknown>,
+  { work }: ToolContext<LeadTask, LeadWork>,
+): Promise<ToolOutcome<LeadWork>> {
   if (work.requests.length >= MAX_REQUESTS) {
     return toolError('too_many', `A round can ask for ${MAX_REQUESTS} actions.`, 'Call submit_decision.');
   }

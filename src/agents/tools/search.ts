@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { messageOf } from '../../contracts/errors.ts';
-import { SearchTimeout, searchSource } from '../../workspace/search.ts';
+import { SearchTimeout, searchSource } from '../../workspace/rules/search.ts';
 import type { Source } from '../../workspace/source.ts';
-import { oneLine } from '../context.ts';
+import { oneLine } from '../prompt.ts';
 import { filesMatching, Glob } from './list-files.ts';
 import { Cursor, page } from './paging.ts';
 import { defineTool, toolError } from './tool.ts';

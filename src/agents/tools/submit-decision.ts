@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { LeadTask } from '../../contracts/agent.ts';
+import type { LeadTask, LeadWork } from '../../contracts/agent.ts';
 import { FINDING_ID } from '../../findings/identity.ts';
 import { readDigest } from './digest.ts';
 import { Path } from './read-file.ts';
-import { type Desk, defineTool, listOf, Prose, toolError } from './tool.ts';
+import { defineTool, listOf, Prose, type ToolContext, toolError } from './tool.ts';
 
 export const FollowUp = z.object({
   question: Prose.min(1),
@@ -22,8 +22,8 @@ export const submitDecision = defineTool({
       'Findings to leave out, such as duplicates. The report shows the reason',
     ),
   },
-  async run({ summary, followUps = [], priorities = [], drop = [] }, desk: Desk<LeadTask>) {
-    const known = new Set((await readDigest(desk)).findings.map(({ id }) => id));
+  async run({ summary, followUps = [], priorities = [], drop = [] }, context: ToolContext<LeadTask, LeadWork>) {
+    const known = new Set((await readDigest(context)).findings.map(({ id }) => id));
     const cited = [...(summary.match(FINDING_ID) ?? []), ...priorities, ...drop.map(({ id }) => id)];
     const unknown = [...new Set(cited.filter((id) => !known.has(id)))];
     if (unknown.length > 0) {

@@ -2,12 +2,15 @@ import { z } from 'zod';
 import type { Assignment, Task, Work } from '../../contracts/agent.ts';
 import type { ToolOutcome } from '../../contracts/journal.ts';
 import type { ToolSpec } from '../../contracts/model.ts';
-import type { Scene } from '../scene.ts';
+import { parseJson } from '../../models/json.ts';
+import type { TaskOutline } from '../role.ts';
+import type { RunContext } from '../run-context.ts';
 
 /** What a tool may know. Its outcome must follow from this and its arguments alone, or no journal could be reused. */
-export interface Desk<T extends Task = Task> extends Scene {
+export interface ToolContext<T extends Task = Task, W extends Work = Work> extends RunContext {
   task: Assignment<T>;
-  work: Work;
+  outline: TaskOutline;
+  work: W;
   /** How often this agent has called the tool before. */
   uses: number;
   pageBytes: number;
@@ -16,26 +19,28 @@ export interface Desk<T extends Task = Task> extends Scene {
   embed?(queries: string[]): Promise<Float32Array[]>;
 }
 
-export interface Tool<T extends Task = Task> {
+export interface Tool<T extends Task = Task, W extends Work = Work> {
   spec: ToolSpec;
-  run(args: unknown, desk: Desk<T>): Promise<ToolOutcome>;
+  /** Set on one that reads, although it notes that in the work. Its output is refused where there is no room. */
+  onlyReads?: true;
+  run(args: unknown, context: ToolContext<T, W>): Promise<ToolOutcome<W>>;
 }
 
 /** One schema gives a tool its argument type, its validation and what the model is shown. */
-export function defineTool<Shape extends z.ZodRawShape, T extends Task = Task>(definition: {
+export function defineTool<Shape extends z.ZodRawShape, T extends Task = Task, W extends Work = Work>(definition: {
   name: string;
   description: string;
   args: Shape;
-  run(args: z.output<z.ZodObject<Shape>>, desk: Desk<T>): Promise<ToolOutcome>;
-}): Tool<T> {
+  run(args: z.output<z.ZodObject<Shape>>, context: ToolContext<T, W>): Promise<ToolOutcome<W>>;
+}): Tool<T, W> {
   const { name, description } = definition;
   // Strict, so that findings under a misspelt key are an error and not a clean result.
   const schema = z.strictObject(definition.args);
   return {
     spec: { name, description, parameters: jsonSchemaOf(schema) },
-    async run(args, desk) {
+    async run(args, context) {
       const parsed = schema.safeParse(withoutNulls(args));
-      if (parsed.success) return definition.run(parsed.data, desk);
+      if (parsed.success) return definition.run(parsed.data, context);
       const issues = parsed.error.issues
         .slice(0, 5)
         .map(({ path, message }) => `${path.join('.') || name}: ${message}`);
@@ -45,28 +50,20 @@ export function defineTool<Shape extends z.ZodRawShape, T extends Task = Task>(d
 }
 
 /** A model's mistake, in the form in which it goes back to the model. */
-export function toolError(code: string, message: string, nextAction: string, completed = 'nothing'): ToolOutcome {
+export function toolError(code: string, message: string, nextAction: string, completed = 'nothing') {
   return { output: JSON.stringify({ code, message, retryable: true, completed, nextAction }), error: code };
 }
 
 /** A list that may be left out. Some models write one as a string of JSON. */
 export function listOf<Item extends z.ZodType>(item: Item, max: number) {
   return z.preprocess(
-    (value) => (typeof value === 'string' ? parsedOr(value) : value),
+    (value) => (typeof value === 'string' ? (parseJson(value) ?? value) : value),
     z.array(item).max(max).optional(),
   );
 }
 
 export const LineNumber = z.coerce.number().int().min(0);
 export const Prose = z.string().max(8000);
-
-function parsedOr(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
 
 function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);

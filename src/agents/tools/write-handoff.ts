@@ -2,11 +2,11 @@ import { z } from 'zod';
 import type { Work } from '../../contracts/agent.ts';
 import { describeSpan } from '../../findings/spans.ts';
 import { putArtifact } from '../../store/artifacts.ts';
-import { oneLine } from '../context.ts';
+import { oneLine } from '../prompt.ts';
 import { Citations, checkCitations } from './citations.ts';
 import { linesThatFit } from './paging.ts';
 import { withQuestions } from './submit-result.ts';
-import { type Desk, defineTool, listOf, Prose, toolError } from './tool.ts';
+import { defineTool, listOf, Prose, type ToolContext, toolError } from './tool.ts';
 
 type Sections = Record<string, string[]>;
 
@@ -30,11 +30,11 @@ export const writeHandoff = defineTool({
     openQuestions: Notes,
     nextSteps: z.array(Prose).min(1).max(50),
   },
-  async run(packet, desk) {
+  async run(packet, context) {
     const facts: string[] = [];
     const inferences = [...(packet.inferences ?? [])];
     for (const { fact, evidence: citations } of packet.facts ?? []) {
-      const { evidence, problems } = await checkCitations(desk.source, citations);
+      const { evidence, problems } = await checkCitations(context.source, citations);
       const quotes = evidence.map((cited) => `${describeSpan(cited)} \`${cited.quote}\``).join('; ');
       if (problems.length > 0) {
         return toolError(
@@ -56,22 +56,22 @@ export const writeHandoff = defineTool({
       'Ruled out': packet.ruledOut ?? [],
       'Next steps': packet.nextSteps,
     });
-    if (Buffer.byteLength(written) > desk.pageBytes) {
-      return toolError('too_long', `The packet must be under ${desk.pageBytes} bytes.`, 'Write a shorter one.');
+    if (Buffer.byteLength(written) > context.pageBytes) {
+      return toolError('too_long', `The packet must be under ${context.pageBytes} bytes.`, 'Write a shorter one.');
     }
-    const decisions = [...new Set([...desk.work.decisions, ...(packet.decisions ?? [])])];
+    const decisions = [...new Set([...context.work.decisions, ...(packet.decisions ?? [])])];
     const openQuestions = withQuestions(
-      desk,
+      context,
       packet.openQuestions?.map((question) => ({ question, paths: [] })),
     );
-    const { carried, artifacts } = await carryOver({ ...desk.work, decisions, openQuestions }, desk);
+    const { carried, artifacts } = await carryOver({ ...context.work, decisions, openQuestions }, context);
     const handoff = [HEADING, written, carried].join('\n').trimEnd();
     return { output: 'Handed off.', handoff, work: { decisions, openQuestions, artifacts } };
   },
 });
 
 /** These lists only grow, and the model cannot shorten them. So past an allowance the oldest move to an artifact. */
-async function carryOver(work: Work, { store, pageBytes }: Desk) {
+async function carryOver(work: Work, { store, pageBytes }: ToolContext) {
   const artifacts = work.artifacts.filter(({ name }) => name !== ALL_NOTES);
   const sections: Sections = {
     Decisions: work.decisions,

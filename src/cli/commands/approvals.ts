@@ -12,13 +12,13 @@ export function approvals(program: Command): void {
     .action((run: string | undefined, flags: OutputFlags) =>
       withSession(async (session) => {
         const [{ pendingActions }, { findRun }, { renderPending }] = await Promise.all([
-          import('../../client/actions.ts'),
-          import('../../client/runs.ts'),
-          import('../../reports/action.ts'),
+          import('../../client/inspect/actions.ts'),
+          import('../../record/runs.ts'),
+          import('../../terminal/action.ts'),
         ]);
         const pending = await pendingActions(session, run === undefined ? undefined : await findRun(session, run));
         if (pending.length === 0 && !flags.json) say('Nothing is waiting for a decision.');
-        return present(pending, flags, (all, look) => renderPending(all, look, Date.now()));
+        return present(pending, flags, (all, style) => renderPending(all, style, Date.now()));
       }),
     );
 }

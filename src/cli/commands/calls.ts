@@ -13,8 +13,8 @@ export function calls(program: Command): void {
     .action((run: string, call: string | undefined, flags: OutputFlags) =>
       withOpened(run, async (opened) => {
         const [{ listCalls, showCall }, { renderCall, renderCalls }] = await Promise.all([
-          import('../../client/calls.ts'),
-          import('../../reports/trace.ts'),
+          import('../../client/inspect/calls.ts'),
+          import('../../terminal/trace.ts'),
         ]);
         if (call !== undefined) return present(await showCall(opened, call), flags, renderCall);
         const made = await listCalls(opened);

@@ -11,7 +11,10 @@ export function cancel(program: Command): void {
     .addOption(jsonOption())
     .action((run: string, flags: OutputFlags) =>
       withRun(run, async (session, manifest) => {
-        const [{ cancel }, { live }] = await Promise.all([import('../../client/control.ts'), import('../live.ts')]);
+        const [{ cancel }, { live }] = await Promise.all([
+          import('../../client/control/control.ts'),
+          import('../live.ts'),
+        ]);
         await live((watching) => cancel(session, manifest, watching));
         return showStatus(session, manifest, flags);
       }),

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { Choice } from '../../client/decide.ts';
+import type { Choice } from '../../client/control/decide.ts';
 import type { Decision } from '../../contracts/protocol.ts';
 import { byOption, jsonOption, type OutputFlags, RUN_ARGUMENT } from '../options.ts';
 import { withRun } from '../session.ts';
@@ -22,13 +22,15 @@ function decisionCommand(decision: Decision, description: string): (program: Com
       .addOption(jsonOption())
       .action((run: string, action: string, flags: Pick<Choice, 'digest' | 'note' | 'by'> & OutputFlags) =>
         withRun(run, async (session, manifest) => {
-          const [{ decide, requireAccepted }, { seeThrough }] = await Promise.all([
-            import('../../client/decide.ts'),
-            import('../seeing.ts'),
+          const [{ decide, requireAccepted }, { followToEnd }] = await Promise.all([
+            import('../../client/control/decide.ts'),
+            import('../following.ts'),
           ]);
           const choice = { ...flags, action, decision };
-          const errand = await decide(session, manifest, choice);
-          return seeThrough(session, manifest, errand, flags, () => requireAccepted(session, manifest, choice, errand));
+          const pending = await decide(session, manifest, choice);
+          return followToEnd(session, manifest, pending, flags, () =>
+            requireAccepted(session, manifest, choice, pending),
+          );
         }),
       );
   };

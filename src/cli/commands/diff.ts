@@ -13,8 +13,8 @@ export function diff(program: Command): void {
     .action((before: string, after: string, flags: OutputFlags) =>
       withSession(async (session) => {
         const [{ diffRuns }, { renderComparison }] = await Promise.all([
-          import('../../client/diff.ts'),
-          import('../../reports/comparison.ts'),
+          import('../../client/inspect/diff.ts'),
+          import('../../terminal/comparison.ts'),
         ]);
         return present(await diffRuns(session, before, after), flags, renderComparison);
       }),

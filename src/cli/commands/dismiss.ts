@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Signing } from '../../client/remember.ts';
+import type { SignOptions } from '../../client/control/remember.ts';
 import { printable } from '../../reports/text.ts';
 import { byOption, jsonOption, type OutputFlags, RUN_OR_BUNDLE } from '../options.ts';
 import { present } from '../output.ts';
@@ -12,9 +12,9 @@ export function dismiss(program: Command): void {
     .argument(...RUN_OR_BUNDLE)
     .argument('<id>', "the finding's id")
     .requiredOption('--reason <text>', 'why');
-  withSigning(command).action((run: string, id: string, flags: Signing & OutputFlags & { reason: string }) =>
+  withSigning(command).action((run: string, id: string, flags: SignOptions & OutputFlags & { reason: string }) =>
     withOpened(run, async (opened) => {
-      const { dismiss } = await import('../../client/remember.ts');
+      const { dismiss } = await import('../../client/control/remember.ts');
       return present(await dismiss(opened, id, flags.reason, flags), flags, describeRemembered);
     }),
   );

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Exit } from '../exit.ts';
 import { jsonOption, type OutputFlags } from '../options.ts';
-import { meanwhile, present } from '../output.ts';
+import { present, withWaitNotice } from '../output.ts';
 import { withSession } from '../session.ts';
 
 export function doctor(program: Command): void {
@@ -13,10 +13,10 @@ export function doctor(program: Command): void {
     .action(({ json, model }: OutputFlags & { model?: string }) =>
       withSession(async (session) => {
         const [{ checkUp }, { renderCheckup }] = await Promise.all([
-          import('../../client/doctor.ts'),
-          import('../../reports/checkup.ts'),
+          import('../../client/maintenance/doctor.ts'),
+          import('../../terminal/checkup.ts'),
         ]);
-        const checkup = await meanwhile('Trying each part and each model', checkUp(session, { model }));
+        const checkup = await withWaitNotice('Trying each part and each model', checkUp(session, { model }));
         present(checkup, { json }, renderCheckup);
         return checkup.checks.some(({ status }) => status === 'failed') ? Exit.badUsage : Exit.complete;
       }),

@@ -11,7 +11,7 @@ export function down(program: Command): void {
     .addOption(jsonOption())
     .action(({ json }: OutputFlags) =>
       withSession(async (session) => {
-        const { down } = await import('../../client/down.ts');
+        const { down } = await import('../../client/maintenance/down.ts');
         const result = await down(session);
         for (const run of result.interrupted) say(`Interrupted ${run}. \`muster resume ${run}\` goes on.`);
         say(result.serverStopped ? 'The embedded server has stopped.' : 'The embedded server was not running.');

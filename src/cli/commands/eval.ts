@@ -15,9 +15,9 @@ export function evaluation(program: Command): void {
     .action((run: string, other: string | undefined, { labels, json }: OutputFlags & { labels: string }) =>
       withRun(run, async (session, manifest) => {
         const [{ evaluate }, { findRun }, { renderEvaluation }] = await Promise.all([
-          import('../../client/evaluate.ts'),
-          import('../../client/runs.ts'),
-          import('../../reports/evaluation.ts'),
+          import('../../client/inspect/evaluate.ts'),
+          import('../../record/runs.ts'),
+          import('../../terminal/evaluation.ts'),
         ]);
         const others = other === undefined ? [] : [await findRun(session, other)];
         const evaluated = await evaluate(session, [manifest, ...others], labels);

@@ -13,8 +13,8 @@ export function explain(program: Command): void {
     .action((run: string, id: string, flags: OutputFlags) =>
       withOpened(run, async (opened) => {
         const [{ explain }, { renderExplanation }] = await Promise.all([
-          import('../../client/explain.ts'),
-          import('../../reports/trace.ts'),
+          import('../../client/inspect/explain.ts'),
+          import('../../terminal/trace.ts'),
         ]);
         return present(await explain(opened, id), flags, renderExplanation);
       }),

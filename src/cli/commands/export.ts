@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { jsonOption, type OutputFlags, RUN_ARGUMENT } from '../options.ts';
-import { meanwhile, present } from '../output.ts';
+import { present, withWaitNotice } from '../output.ts';
 import { withRun } from '../session.ts';
 
 export function exportBundle(program: Command): void {
@@ -13,11 +13,11 @@ export function exportBundle(program: Command): void {
     .action((run: string, flags: OutputFlags & { out: string }) =>
       withRun(run, async (session, manifest) => {
         const [{ exportRun }, { renderExported }] = await Promise.all([
-          import('../../client/export.ts'),
-          import('../../reports/replay.ts'),
+          import('../../client/inspect/export.ts'),
+          import('../../terminal/replay.ts'),
         ]);
         return present(
-          await meanwhile('Gathering the run', exportRun(session, manifest, flags.out)),
+          await withWaitNotice('Gathering the run', exportRun(session, manifest, flags.out)),
           flags,
           renderExported,
         );

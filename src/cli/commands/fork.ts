@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ForkOptions } from '../../client/fork.ts';
+import type { ForkOptions } from '../../launch/fork.ts';
 import { failOnOption, type LaunchFlags, RUN_ARGUMENT, withLaunchOptions } from '../options.ts';
 import { withRun } from '../session.ts';
 
@@ -13,12 +13,11 @@ export function fork(program: Command): void {
     .addOption(failOnOption());
   withLaunchOptions(command).action((run: string, flags: ForkOptions & LaunchFlags) =>
     withRun(run, async (session, parent) => {
-      const [{ forkOf }, { launchAndFollow }] = await Promise.all([
-        import('../../client/fork.ts'),
+      const [{ forkOf, inheritedOptions }, { launchAndFollow }] = await Promise.all([
+        import('../../launch/fork.ts'),
         import('../launching.ts'),
       ]);
-      const { request, options } = await forkOf(parent, flags);
-      return launchAndFollow(session, request, { ...flags, ...options });
+      return launchAndFollow(session, forkOf(parent), { ...inheritedOptions(parent), ...flags });
     }),
   );
 }

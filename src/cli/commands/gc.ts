@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { Collected, Retention } from '../../client/gc.ts';
+import type { Collected, Retention } from '../../client/maintenance/gc.ts';
 import { counted } from '../../contracts/collections.ts';
 import { jsonOption, type OutputFlags, wholeNumber } from '../options.ts';
-import { meanwhile, present } from '../output.ts';
+import { present, withWaitNotice } from '../output.ts';
 import { withSession } from '../session.ts';
 
 export function gc(program: Command): void {
@@ -15,9 +15,9 @@ export function gc(program: Command): void {
     .addOption(jsonOption())
     .action((flags: Retention & OutputFlags) =>
       withSession(async (session) => {
-        const { collectGarbage } = await import('../../client/gc.ts');
+        const { collectGarbage } = await import('../../client/maintenance/gc.ts');
         return present(
-          await meanwhile('Finding what no run needs', collectGarbage(session, flags)),
+          await withWaitNotice('Finding what no run needs', collectGarbage(session, flags)),
           flags,
           (collected) => describe(collected, flags),
         );

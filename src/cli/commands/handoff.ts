@@ -12,8 +12,8 @@ export function handoff(program: Command): void {
     .action((run: string, flags: OutputFlags) =>
       withOpened(run, async (opened) => {
         const [{ handoff }, { renderHandoff }] = await Promise.all([
-          import('../../client/handoff.ts'),
-          import('../../reports/trace.ts'),
+          import('../../client/inspect/handoff.ts'),
+          import('../../terminal/trace.ts'),
         ]);
         return present(await handoff(opened), flags, renderHandoff);
       }),

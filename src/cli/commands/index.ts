@@ -1,6 +1,8 @@
+import { auditCommand } from '../../kinds/audit/command.ts';
+import { runCommand } from '../../kinds/custom/command.ts';
+import { migrateCommand } from '../../kinds/migration/command.ts';
+import { askCommand } from '../../kinds/question/command.ts';
 import { approvals } from './approvals.ts';
-import { ask } from './ask.ts';
-import { audit } from './audit.ts';
 import { calls } from './calls.ts';
 import { cancel } from './cancel.ts';
 import { webConsole } from './console.ts';
@@ -16,15 +18,14 @@ import { fork } from './fork.ts';
 import { gc } from './gc.ts';
 import { handoff } from './handoff.ts';
 import { init } from './init.ts';
+import { launchCommand } from './launch.ts';
 import { lessons } from './lessons.ts';
 import { list } from './list.ts';
 import { mcp } from './mcp.ts';
-import { migrate } from './migrate.ts';
 import { pause } from './pause.ts';
 import { replay } from './replay.ts';
 import { report } from './report.ts';
 import { resume } from './resume.ts';
-import { run } from './run.ts';
 import { show } from './show.ts';
 import { status } from './status.ts';
 import { undo } from './undo.ts';
@@ -33,7 +34,7 @@ import { worker } from './worker.ts';
 
 /** As --help lists them. */
 export const commandGroups = {
-  'Launch:': [audit, migrate, ask, run],
+  'Launch:': [auditCommand, migrateCommand, askCommand, runCommand].map(launchCommand),
   'Follow and steer:': [list, status, watch, report, pause, resume, cancel],
   'Decide:': [approvals, show, approve, reject, revise, undo],
   'Look back:': [explain, calls, handoff, replay, exportBundle],

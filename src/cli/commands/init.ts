@@ -14,7 +14,7 @@ export function init(program: Command): void {
     .addOption(jsonOption())
     .action(
       async (kind: 'audit' | 'migration' | 'workflow' | 'tools', file: string | undefined, { json }: OutputFlags) => {
-        const { scaffold } = await import('../../client/scaffold.ts');
+        const { scaffold } = await import('../../client/maintenance/scaffold.ts');
         const written = await scaffold(kind, file);
         if (json) printJson(written);
         say(`Wrote ${written.file}. Edit it, then: ${written.next}`);

@@ -10,13 +10,19 @@ export function list(program: Command): void {
     .addOption(jsonOption())
     .action((flags: OutputFlags) =>
       withSession(async (session) => {
-        const [{ listRuns }, { renderRuns }] = await Promise.all([
-          import('../../client/runs.ts'),
-          import('../../reports/runs.ts'),
+        const [{ listRuns, rowOf }, { renderRuns }] = await Promise.all([
+          import('../../record/runs.ts'),
+          import('../../terminal/runs.ts'),
         ]);
         const runs = await listRuns(session);
         if (runs.length === 0 && !flags.json) say('There are no runs yet. Start one with `muster audit`.');
-        return present(runs, flags, (all, look) => renderRuns(all, look, Date.now()));
+        return present(runs, flags, (all, style) =>
+          renderRuns(
+            all.map((run) => rowOf(session, run)),
+            style,
+            Date.now(),
+          ),
+        );
       }),
     );
 }

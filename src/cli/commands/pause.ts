@@ -11,7 +11,10 @@ export function pause(program: Command): void {
     .addOption(jsonOption())
     .action((run: string, flags: OutputFlags) =>
       withRun(run, async (session, manifest) => {
-        const [{ pause }, { live }] = await Promise.all([import('../../client/control.ts'), import('../live.ts')]);
+        const [{ pause }, { live }] = await Promise.all([
+          import('../../client/control/control.ts'),
+          import('../live.ts'),
+        ]);
         await live((watching) => pause(session, manifest, watching));
         return showStatus(session, manifest, flags);
       }),

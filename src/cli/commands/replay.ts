@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Exit } from '../exit.ts';
 import { jsonOption, type OutputFlags } from '../options.ts';
-import { meanwhile, present } from '../output.ts';
+import { present, withWaitNotice } from '../output.ts';
 import { withSession } from '../session.ts';
 
 export function replay(program: Command): void {
@@ -16,11 +16,11 @@ export function replay(program: Command): void {
     .action((name: string, flags: OutputFlags & { agents?: boolean; all?: boolean; trustCode?: boolean }) =>
       withSession(async (session) => {
         const [{ replay }, { renderReplay }] = await Promise.all([
-          import('../../client/replay.ts'),
-          import('../../reports/replay.ts'),
+          import('../../client/inspect/replay.ts'),
+          import('../../terminal/replay.ts'),
         ]);
-        const replayed = await meanwhile('Replaying', replay(session, name, flags));
-        present(replayed, flags, (result, look) => renderReplay(result, { ...look, all: flags.all }));
+        const replayed = await withWaitNotice('Replaying', replay(session, name, flags));
+        present(replayed, flags, (result, style) => renderReplay(result, { ...style, all: flags.all }));
         return replayed.mismatch ? Exit.mismatch : Exit.complete;
       }),
     );

@@ -21,15 +21,15 @@ export function resume(program: Command): void {
     .addOption(jsonOption())
     .action((run: string, flags: LimitFlags & LaunchFlags) =>
       withRun(run, async (session, manifest) => {
-        const [{ resume }, { seeThrough }] = await Promise.all([
-          import('../../client/control.ts'),
-          import('../seeing.ts'),
+        const [{ resume }, { followToEnd }] = await Promise.all([
+          import('../../client/control/control.ts'),
+          import('../following.ts'),
         ]);
         const changes = {
           budget: { tokens: flags.budgetTokens, usd: flags.budgetUsd },
           concurrency: flags.concurrency,
         };
-        return seeThrough(session, manifest, await resume(session, manifest, changes), flags);
+        return followToEnd(session, manifest, await resume(session, manifest, changes), flags);
       }),
     );
 }

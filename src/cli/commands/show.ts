@@ -16,8 +16,8 @@ export function show(program: Command): void {
     .action((run: string, id: string, { json, patch, all }: OutputFlags & { patch?: boolean; all?: boolean }) =>
       withRun(run, async (session, manifest) => {
         const [{ patchOf, viewAction }, { renderAction }] = await Promise.all([
-          import('../../client/actions.ts'),
-          import('../../reports/action.ts'),
+          import('../../client/inspect/actions.ts'),
+          import('../../terminal/action.ts'),
         ]);
         if (patch && !process.stdout.isTTY) {
           process.stdout.write(await patchOf(session, manifest, id));
@@ -26,7 +26,7 @@ export function show(program: Command): void {
         // A patch's raw bytes could act on a terminal, and hold secrets.
         if (patch) say('On a terminal the diff is shown as text. Pipe it, or send it to a file, for the exact patch.');
         const view = await viewAction(session, manifest, id);
-        return present(view, { json }, (shown, look) => renderAction(shown, look, all || patch ? 'all' : 'notable'));
+        return present(view, { json }, (shown, style) => renderAction(shown, style, all || patch ? 'all' : 'notable'));
       }),
     );
 }

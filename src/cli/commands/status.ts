@@ -17,9 +17,11 @@ export function status(program: Command): void {
 }
 
 export async function showStatus(session: Session, manifest: Manifest, flags: OutputFlags): Promise<number> {
-  const [{ summarize }, { renderStatus }] = await Promise.all([
-    import('../../client/runs.ts'),
-    import('../../reports/runs.ts'),
+  const [{ rowOf, summarize }, { renderStatus }] = await Promise.all([
+    import('../../record/runs.ts'),
+    import('../../terminal/runs.ts'),
   ]);
-  return present(await summarize(session, manifest), flags, renderStatus);
+  return present(await summarize(session, manifest), flags, (summary, style) =>
+    renderStatus(rowOf(session, summary), style),
+  );
 }

@@ -13,8 +13,8 @@ export function undo(program: Command): void {
     .action((run: string, { json }: OutputFlags) =>
       withRun(run, async (session, manifest) => {
         const [{ undo }, { reportOf }, { live }] = await Promise.all([
-          import('../../client/decide.ts'),
-          import('../../client/runs.ts'),
+          import('../../client/control/decide.ts'),
+          import('../../record/runs.ts'),
           import('../live.ts'),
         ]);
         const tell = async () => {

@@ -11,7 +11,7 @@ export function watch(program: Command): void {
     .action((run: string, flags: OutputFlags) =>
       withRun(run, async (session, manifest) => {
         const [{ watch }, { live }, { showReport }] = await Promise.all([
-          import('../../client/watch.ts'),
+          import('../../client/control/watch.ts'),
           import('../live.ts'),
           import('../reporting.ts'),
         ]);

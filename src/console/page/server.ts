@@ -56,7 +56,7 @@ export async function post<T>(parts: string[], body: object = {}): Promise<T> {
 }
 
 /** For a button or a form: whether its work is under way, and how that failed. */
-export function useErrand() {
+export function useRequest() {
   const [state, setState] = useState<{ isBusy: boolean; error?: string }>({ isBusy: false });
   function run(work: () => Promise<unknown>): void {
     setState({ isBusy: true });

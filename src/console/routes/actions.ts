@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { pendingActions, viewAction } from '../../client/actions.ts';
-import { decideInBackground } from '../../client/background.ts';
+import { decideInBackground } from '../../client/control/background.ts';
+import { pendingActions, viewAction } from '../../client/inspect/actions.ts';
 import type { Session } from '../../client/session.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import { pageOf } from '../../reports/browse.ts';

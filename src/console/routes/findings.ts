@@ -1,10 +1,10 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { showCall } from '../../client/calls.ts';
-import { explain, pick } from '../../client/explain.ts';
-import { dismiss, listDismissals } from '../../client/remember.ts';
-import type { Viewer } from '../../client/viewer.ts';
-import { standings } from '../../contracts/browsing.ts';
+import { dismiss, listDismissals } from '../../client/control/remember.ts';
+import { showCall } from '../../client/inspect/calls.ts';
+import { explain, pick } from '../../client/inspect/explain.ts';
+import type { Viewer } from '../../client/inspect/viewer.ts';
+import { findingStates } from '../../contracts/browsing.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import { Severity } from '../../contracts/findings.ts';
 import { browseFindings } from '../../reports/browse.ts';
@@ -15,7 +15,7 @@ import type { Viewers } from '../viewers.ts';
 
 const Filter = {
   severity: Severity.optional(),
-  standing: z.enum(standings).optional(),
+  standing: z.enum(findingStates).optional(),
   check: Text.optional(),
   text: Text.optional(),
   offset: Offset,

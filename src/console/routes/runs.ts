@@ -1,10 +1,12 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { cancelNow, pauseNow, resumeInBackground } from '../../client/background.ts';
-import { listRuns } from '../../client/runs.ts';
+import { cancelNow, pauseNow, resumeInBackground } from '../../client/control/background.ts';
 import type { Session } from '../../client/session.ts';
 import { countBy } from '../../contracts/collections.ts';
 import { FileStatus, type Report } from '../../contracts/report.ts';
+import type { Wording } from '../../kinds/kind.ts';
+import { limitOptions } from '../../launch/options.ts';
+import { listRuns, rowOf } from '../../record/runs.ts';
 import {
   browseFiles,
   findingLine,
@@ -15,9 +17,9 @@ import {
   regionOf,
   searchFor,
 } from '../../reports/browse.ts';
-import { bySeverity, noticesOf, outcome, prioritiesOf, toneOf } from '../../reports/wording.ts';
+import { bySeverity, noticesOf, prioritiesOf, toneOf } from '../../reports/wording.ts';
 import type { CoverageView, Outline } from '../api.ts';
-import { atMost, Budget, bodyOf, Offset, queryOf, small, Text } from '../input.ts';
+import { atMost, bodyOf, Offset, queryOf, small, Text } from '../input.ts';
 import type { Viewers } from '../viewers.ts';
 
 const MAX_BUNDLE_MB = 256;
@@ -32,7 +34,12 @@ export function runRoutes(session: Session, viewers: Viewers): Hono {
       const runs = (await listRuns(session)).filter((it) =>
         matches([it.run, it.playbook, it.path, it.status].join(' ')),
       );
-      return context.json(pageOf(runs, { offset, limit: 25 }));
+      return context.json(
+        pageOf(
+          runs.map((run) => rowOf(session, run)),
+          { offset, limit: 25 },
+        ),
+      );
     })
     .post('/bundles', atMost(MAX_BUNDLE_MB), async (context) =>
       context.json({ run: await viewers.addBundle(Buffer.from(await context.req.arrayBuffer())) }),
@@ -40,7 +47,7 @@ export function runRoutes(session: Session, viewers: Viewers): Hono {
     .get('/runs/:run', async (context) => context.json(await (await viewers.get(context.req.param('run'))).detail()))
     .get('/runs/:run/outline', async (context) => {
       const viewer = await viewers.get(context.req.param('run'));
-      return context.json(outlineOf(await viewer.report()));
+      return context.json(outlineOf(await viewer.report(), viewer.kind.wording));
     })
     .get('/runs/:run/agents', async (context) => {
       const shape = {
@@ -72,7 +79,10 @@ export function runRoutes(session: Session, viewers: Viewers): Hono {
       return context.json({});
     })
     .post('/runs/:run/resume', small, async (context) => {
-      const { budgetUsd: usd, budgetTokens: tokens } = await bodyOf(context, Budget);
+      const { budgetUsd: usd, budgetTokens: tokens } = await bodyOf(context, {
+        budgetUsd: limitOptions.budgetUsd,
+        budgetTokens: limitOptions.budgetTokens,
+      });
       await resumeInBackground(session, await manifestOf(context.req.param('run')), { usd, tokens });
       return context.json({});
     })
@@ -82,7 +92,7 @@ export function runRoutes(session: Session, viewers: Viewers): Hono {
     });
 }
 
-function outlineOf(report: Report): Outline {
+function outlineOf(report: Report, wording: Wording): Outline {
   const { status, summary, gaps, usage, findings, dropped, answer } = report;
   return {
     status,
@@ -90,7 +100,7 @@ function outlineOf(report: Report): Outline {
     gaps,
     usage,
     notices: noticesOf(report),
-    outcome: outcome(report),
+    outcome: wording.outcome(report),
     output: outputOf(report),
     answer: answer && { question: answer.question, claims: answer.claims },
     tone: toneOf(report),

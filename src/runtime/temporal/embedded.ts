@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
 import { packageRoot } from '../../contracts/package.ts';
-import { isAlive, leaveMark, lockHolder, sweepMarks } from '../lock.ts';
+import { isAlive, leaveMark, lockHolder, sweepMarks } from '../../store/lock.ts';
 import { temporalBinary } from './binary.ts';
 import { stopProcess } from './server.ts';
 import { addressOf, type Notify, readRecord, type ServerFiles, serverFiles, type TemporalSettings } from './state.ts';

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
-import { type Lock, tryLock } from '../lock.ts';
+import { type Lock, tryLock } from '../../store/lock.ts';
 import type { Notify } from './state.ts';
 
 export const CLI_VERSION = '1.7.0';

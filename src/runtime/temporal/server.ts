@@ -7,7 +7,7 @@ import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { hasCode } from '../../contracts/errors.ts';
-import { birthOf, isAlive, type ProcessId } from '../lock.ts';
+import { birthOf, isAlive, type ProcessId } from '../../store/lock.ts';
 import { addressOf, readRecord, type ServerFiles, type ServerRecord, writeRecord } from './state.ts';
 
 const START_ATTEMPTS = 3;

@@ -1,7 +1,7 @@
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { hasCode } from '../../contracts/errors.ts';
-import type { ProcessId } from '../lock.ts';
+import type { ProcessId } from '../../store/lock.ts';
 
 export interface TemporalSettings {
   home: string;

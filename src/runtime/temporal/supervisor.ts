@@ -3,7 +3,7 @@
 import { appendFile, stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../contracts/errors.ts';
-import { isAlive, lockHolder, sweepMarks, tryLock } from '../lock.ts';
+import { isAlive, lockHolder, sweepMarks, tryLock } from '../../store/lock.ts';
 import { startServer, stopProcess } from './server.ts';
 import { readRecord, type ServerRecord, serverFiles, writeRecord } from './state.ts';
 

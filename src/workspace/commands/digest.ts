@@ -25,8 +25,8 @@ export function digestOf(result: CommandResult): { text: string; fingerprint: st
   const { failures, asides } = sorted;
   const telling = failures.length === 0 ? asides : asides.filter((line) => TROUBLE.test(line));
   // Sorted, since tests that run at once finish in any order.
-  const essence = [...new Set([...failures.map((failure) => failure.join('\n')), ...telling])].sort();
-  return { text: shown.join('\n'), fingerprint: shortHash([heading, essence]) };
+  const normalizeLine = [...new Set([...failures.map((failure) => failure.join('\n')), ...telling])].sort();
+  return { text: shown.join('\n'), fingerprint: shortHash([heading, normalizeLine]) };
 }
 
 function headingOf(result: CommandResult): string {

@@ -7,7 +7,7 @@ import type { Changes } from '../../contracts/changes.ts';
 import type { Store } from '../../store/store.ts';
 import { getContent } from '../editing/content.ts';
 import { foldersOf } from '../editing/paths.ts';
-import { Mode } from '../git-objects.ts';
+import { Mode } from '../git/objects.ts';
 import type { Snapshot } from '../source.ts';
 import { isWithin } from '../within.ts';
 import type { Entry, Layout } from './worktree.ts';

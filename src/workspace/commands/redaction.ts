@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
-import { maskSecrets } from '../masking.ts';
+import { maskSecrets } from '../secrets/masking.ts';
 import type { Snapshot } from '../source.ts';
 import { decodeText } from '../text.ts';
 

@@ -35,5 +35,5 @@ export function steadyLines(output: string): string[] {
     .split('\n')
     .map((line) => line.slice(0, MAX_LINE_LENGTH).trimEnd())
     .filter((line) => !NOISE.some((noise) => noise.test(line)))
-    .map((line) => VOLATILE.reduce((steady, [pattern, standIn]) => steady.replace(pattern, standIn), line));
+    .map((line) => VOLATILE.reduce((steady, [pattern, fallback]) => steady.replace(pattern, fallback), line));
 }

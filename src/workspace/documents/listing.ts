@@ -1,9 +1,9 @@
 import type { SnapshotFile, SnapshotRef } from '../../contracts/snapshot.ts';
 import { putArtifact, putJsonArtifact } from '../../store/artifacts.ts';
 import { storeIdentity } from '../../store/identity.ts';
-import { maskSecrets } from '../masking.ts';
-import { openSnapshot } from '../snapshot.ts';
-import type { Storage } from '../snapshot-cache.ts';
+import { maskSecrets } from '../secrets/masking.ts';
+import type { Storage } from '../snapshot/cache.ts';
+import { openSnapshot } from '../snapshot/open.ts';
 import { foldLines, splitLines } from '../text.ts';
 import { extractText, isDocument } from './extract.ts';
 

@@ -4,8 +4,8 @@ import type { Changes, NewContent } from '../../contracts/changes.ts';
 import { compareText } from '../../contracts/collections.ts';
 import { getArtifact, putArtifact } from '../../store/artifacts.ts';
 import type { Store } from '../../store/store.ts';
-import { classify } from '../classify.ts';
-import { blobIdOf, importFile, importPath } from '../git-objects.ts';
+import { blobIdOf, importFile, importPath } from '../git/objects.ts';
+import { classify } from '../snapshot/classify.ts';
 import type { Source } from '../source.ts';
 
 const GZIP_SYSTEM_OFFSET = 9;

@@ -1,11 +1,11 @@
 // A file as a model edits it: masked text with LF line ends, beside all that is needed to give the same bytes back.
 import iconv from 'iconv-lite';
-import { maskSecrets, type Secret } from '../masking.ts';
+import { maskSecrets, type Secret } from '../secrets/masking.ts';
 import { decodeText } from '../text.ts';
 import { Refusal } from './refusal.ts';
 
 /** Text, with the bytes behind each character that can stand for more than one sequence. */
-export interface Passage {
+export interface TextWithBytes {
   text: string;
   /** One for each LF. */
   endings: Buffer[];
@@ -13,7 +13,7 @@ export interface Passage {
   damage: Buffer[];
 }
 
-export interface Document extends Passage {
+export interface Document extends TextWithBytes {
   path: string;
   encoding: string;
   /** The byte order mark, and any bytes too few to make a last character. */
@@ -43,7 +43,8 @@ export function openDocument(path: string, bytes: Buffer, maskKey: string, earli
   const text = earlier.reduce((rest, { value, placeholder }) => hide(rest, value, placeholder), masked.text);
   const values = new Map([...earlier, ...masked.secrets].map(({ placeholder, value }) => [placeholder, value]));
   const take = cursorOver(bytes, encoding);
-  const head = take(decoded.bom ? '\uFEFF' : '');
+  const mark = encode('\uFEFF', encoding);
+  const head = take(encoding.startsWith('utf') && bytes.subarray(0, mark.length).equals(mark) ? '\uFEFF' : '');
   const endings: Buffer[] = [];
   const damage: Buffer[] = [];
   const hidden = new Map<string, Buffer>();
@@ -61,7 +62,10 @@ export function openDocument(path: string, bytes: Buffer, maskKey: string, earli
   const view = text.replaceAll('\r\n', '\n') + (unterminated ? '\n' : '');
   const secrets = masked.secrets.map(({ line, kind }) => ({ line, kind }));
   const tail = bytes.subarray(taken);
-  return { path, text: view, endings, damage, encoding, head, tail, unterminated, hidden, secrets };
+  const document = { path, text: view, endings, damage, encoding, head, tail, unterminated, hidden, secrets };
+  if (bytesOf(document).equals(bytes)) return document;
+  const message = `${path} is not valid ${encoding}, so an edit would change other bytes of it.`;
+  throw new Refusal('not_text', message, 'Leave this file as it is, and say that it must be saved as UTF-8 first.');
 }
 
 export function bytesOf(document: Document): Buffer {

@@ -1,6 +1,6 @@
 import type { Changes } from '../../contracts/changes.ts';
 import type { Store } from '../../store/store.ts';
-import { git } from '../git.ts';
+import { git } from '../git/git.ts';
 import type { Snapshot } from '../source.ts';
 import { importChanges } from './content.ts';
 

@@ -1,8 +1,8 @@
 import { groupBy } from '../../contracts/collections.ts';
 import type { Rewrite } from '../../contracts/playbook.ts';
-import { type AstMatch, type AstQuery, astGrep, InvalidQuery, queryProblem } from '../ast-grep.ts';
 import { scopeMatcher } from '../globs.ts';
-import { isAmong, isCode, languagesIn, namedLanguages } from '../languages.ts';
+import { type AstMatch, type AstQuery, astGrep, InvalidQuery, queryProblem } from '../rules/ast-grep.ts';
+import { isAmong, isCode, languagesIn, namedLanguages } from '../rules/languages.ts';
 import type { Document } from './document.ts';
 import { Refusal } from './refusal.ts';
 import { applySplices, type Splice } from './splice.ts';

@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import { DAMAGED, type Document, encodeExactly, type Passage, PLACEHOLDER } from './document.ts';
+import { DAMAGED, type Document, encodeExactly, PLACEHOLDER, type TextWithBytes } from './document.ts';
 import { Refusal } from './refusal.ts';
 
 const MAX_LINE_EDITS = 2000;
@@ -14,7 +14,7 @@ export interface Splice {
 /** The splices are in order and do not overlap. */
 export function applySplices(document: Document, splices: Splice[]): Document {
   refuseCutPlaceholders(document, splices);
-  const reader = new PassageReader(document);
+  const reader = new TextReader(document);
   const passages = splices.flatMap(({ start, end, text }) => {
     const kept = reader.take(start - reader.offset);
     const old = reader.take(end - start);
@@ -35,8 +35,8 @@ export function countOf(character: string, text: string): number {
 }
 
 /** Lines that the new text only repeats keep their bytes, and the others inherit from those that they replace. */
-function replacement(old: Passage, text: string, lineEnding: Buffer, document: Document): Passage[] {
-  const reader = new PassageReader(old);
+function replacement(old: TextWithBytes, text: string, lineEnding: Buffer, document: Document): TextWithBytes[] {
+  const reader = new TextReader(old);
   const isUniform = old.damage.length === 0 && old.endings.every((ending) => ending.equals(lineEnding));
   let previous: Buffer | undefined;
   return (isUniform ? [{ length: old.text.length, text }] : blocksOf(old.text, text)).map((block) => {
@@ -83,19 +83,19 @@ function refuseCutPlaceholders({ path, text, hidden }: Document, splices: Splice
   }
 }
 
-class PassageReader {
+class TextReader {
   offset = 0;
   private lines = 0;
   private damaged = 0;
 
-  constructor(private readonly passage: Passage) {}
+  constructor(private readonly passage: TextWithBytes) {}
 
   /** Of the line that the reader is in. */
   get nextEnding(): Buffer | undefined {
     return this.passage.endings[this.lines];
   }
 
-  take(length: number): Passage {
+  take(length: number): TextWithBytes {
     const text = this.passage.text.slice(this.offset, this.offset + length);
     const endings = this.passage.endings.slice(this.lines, this.lines + countOf('\n', text));
     const damage = this.passage.damage.slice(this.damaged, this.damaged + countOf(DAMAGED, text));

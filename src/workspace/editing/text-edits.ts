@@ -1,5 +1,5 @@
 import { closest } from 'fastest-levenshtein';
-import { MAX_TEXT_BYTES } from '../classify.ts';
+import { MAX_TEXT_BYTES } from '../snapshot/classify.ts';
 import type { Document } from './document.ts';
 import { Refusal } from './refusal.ts';
 import { applySplices, countOf, type Splice } from './splice.ts';

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { digestOf } from '../../../src/workspace/commands/digest.ts';
 import { compareTests, readInventory } from '../../../src/workspace/commands/inventory.ts';
 import { ranNoTests } from '../../../src/workspace/commands/no-tests.ts';
-import { workshopOf } from './support.ts';
+import { runnerOf } from './support.ts';
 
 const printed = (output, exitCode = 1) => ({ status: 'failed', exitCode, output, stdout: output, durationMs: 1 });
 const suite = (expected) => `const { describe, it } = require('node:test');
@@ -17,7 +17,7 @@ describe.skip('resting', () => it('sleeps', () => {}));`;
 
 describe('node:test', () => {
   test.each(['tap', 'spec'])('the same failure has the same digest in %s, and another has not', async (reporter) => {
-    const { run, draft } = await workshopOf({ 'a.test.js': suite(1) });
+    const { run, draft } = await runnerOf({ 'a.test.js': suite(1) });
     const command = `node --test-reporter=${reporter} a.test.js`;
     const other = await draft.write('a.test.js', suite(2));
     const [first, second, third] = (await Promise.all([run(command), run(command), run(command, other)])).map(digestOf);
@@ -28,7 +28,7 @@ describe('node:test', () => {
   });
 
   test.each(['tap', 'junit'])('%s lists the tests, but no file that stands in for one', async (format) => {
-    const { run } = await workshopOf({ 'a.test.js': suite(1), 'empty.test.js': '' });
+    const { run } = await runnerOf({ 'a.test.js': suite(1), 'empty.test.js': '' });
     const command = `node --test --test-reporter=${format} --test-reporter-destination=report`;
     expect(readInventory(await run(command, { collect: 'report' }), { format, file: 'report' }).tests).toEqual([
       { name: 'sums > adds "a" # <b>', status: 'passed' },
@@ -39,7 +39,7 @@ describe('node:test', () => {
   });
 
   test('no files, or an emptied one, is no tests', async () => {
-    const { run } = await workshopOf({
+    const { run } = await runnerOf({
       'empty.js': '',
       'resting.js': "require('node:test').describe.skip('rests', () => {});",
       'one.js': "require('node:test')('works', () => {});",

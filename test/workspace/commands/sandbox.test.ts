@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { findSandbox } from '../../../src/workspace/commands/sandbox.ts';
 import { tempFolder } from '../../support/repository.ts';
-import { workshopOf } from './support.ts';
+import { runnerOf } from './support.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -34,7 +34,7 @@ test.runIf(process.platform === 'linux')("a command has its own loopback and non
         process.exit();
       });
     })();`;
-  const outputWith = async (sandbox) => (await (await workshopOf({ probe }, { sandbox })).run('node probe')).output;
+  const outputWith = async (sandbox) => (await (await runnerOf({ probe }, { sandbox })).run('node probe')).output;
   expect(await outputWith(false)).toBe('true true true\n');
   expect(await outputWith(true)).toBe('false false true\n');
 });
@@ -53,7 +53,7 @@ test('toolchains under the home can be run, but nothing else there or in the sto
   chmodSync(join(home, '.tool/shims/tool'), 0o755);
   vi.stubEnv('HOME', home);
   vi.stubEnv('PATH', `${home}/.tool/shims:${home}/.local/bin:${home}/project/bin:${process.env.PATH}`);
-  const { run, storage } = await workshopOf({ a: '' }, { checkout: join(home, 'project') });
+  const { run, storage } = await runnerOf({ a: '' }, { checkout: join(home, 'project') });
   expect((await run('tool')).output).toBe('works\n');
   const secrets = ['.tool/credentials.toml', '.local/share/keyring', '.npmrc', 'project/lib/a'];
   const files = [...secrets.map((path) => join(home, path)), join(storage.store.location, 'identity.json')];

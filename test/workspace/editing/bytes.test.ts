@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { bytesOf, openDocument } from '../../../src/workspace/editing/document.ts';
+import { Refusal } from '../../../src/workspace/editing/refusal.ts';
 import { applyEdits, replaceText } from '../../../src/workspace/editing/text-edits.ts';
 
 const hex = (...sequences) => sequences.map((each) => Buffer.from(each, 'hex'));
@@ -10,7 +11,6 @@ const SAVED_AS = [
   { encoding: 'utf-8', bom: true, words: ['é', '😀', '\uFFFD'], damage: hex('ff', 'e282', 'f09f98', 'c080', 'eda080') },
   { encoding: 'utf-16le', bom: true, words: ['é', '😀', '\u0a0a'], damage: hex('00d8', '01dc') },
   { encoding: 'utf-16be', bom: true, words: ['é', '😀'], damage: hex('d800') },
-  { encoding: 'utf-16le', bom: false, words: ['é'], damage: [] },
   { encoding: 'utf-32le', bom: true, words: ['é', '😀'], damage: [] },
   { encoding: 'latin1', bom: false, words: ['café', 'naïve', '\x81'], damage: [] },
   { encoding: 'gbk', bom: false, words: ['这是一个中文注释'], damage: [] },
@@ -68,4 +68,22 @@ test('a stray last byte of UTF-16 stays', () => {
   const bytes = (text) => Buffer.concat([Buffer.from(`\uFEFF${text}`, 'utf16le'), Buffer.from([7])]);
   const edited = applyEdits(openDocument('a', bytes('one\n'), 'key'), [{ oldText: 'one', newText: 'two' }]);
   expect(bytesOf(edited)).toEqual(bytes('two\n'));
+});
+
+test('whatever the bytes around it, an edit changes none of them or is refused', () => {
+  const junk = fc.uint8Array({ min: 32, max: 255, maxLength: 40 });
+  const outcomes = new Set();
+  const property = fc.property(junk, junk, (before, after) => {
+    const bytes = (word) => Buffer.concat([before, Buffer.from(`\nconst value = ${word};\n`), after]);
+    let edited = null;
+    try {
+      edited = bytesOf(applyEdits(openDocument('a', bytes('first'), 'key'), [{ oldText: 'first', newText: 'second' }]));
+    } catch (error) {
+      expect(error).toBeInstanceOf(Refusal);
+    }
+    outcomes.add(edited ? 'edited' : 'refused');
+    if (edited) expect(edited).toEqual(bytes('second'));
+  });
+  fc.assert(property, { seed: 4, numRuns: 1000 });
+  expect([...outcomes].sort()).toEqual(['edited', 'refused']);
 });

@@ -1,5 +1,5 @@
 import { useMemo } from 'preact/hooks';
-import type { Passage } from '../../../contracts/browsing.ts';
+import type { CodeExcerpt } from '../../../contracts/browsing.ts';
 import { placeOf } from '../../../reports/wording.ts';
 import { Path } from './basics.tsx';
 import { highlight } from './highlight.ts';
@@ -30,7 +30,7 @@ export function Code({ lines, path }: { lines: Line[]; path: string }) {
   );
 }
 
-export function Quote({ passage: { evidence, firstLine, lines } }: { passage: Passage }) {
+export function Quote({ passage: { evidence, firstLine, lines } }: { passage: CodeExcerpt }) {
   const numbered = lines.map((text, index): Line => {
     const number = firstLine + index;
     const isCited = number >= evidence.startLine && number <= evidence.endLine;

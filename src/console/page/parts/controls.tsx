@@ -1,16 +1,16 @@
 import { useState } from 'preact/hooks';
 import type { RunDetail } from '../../../contracts/browsing.ts';
 import { hasEnded } from '../../../contracts/protocol.ts';
-import { post, useErrand } from '../server.ts';
+import { post, useRequest } from '../server.ts';
 import { Problem } from './basics.tsx';
 import { BudgetFields, budgetOf, submitted } from './form.tsx';
 
 /** Pause, resume and cancel. The two that cost or lose something ask first. */
 export function Controls({ detail: { run, status, reason, budget, models } }: { detail: RunDetail }) {
   const [asking, setAsking] = useState<'resume' | 'cancel'>();
-  const errand = useErrand();
+  const request = useRequest();
   const send = (verb: string, body?: object) =>
-    errand.run(() => post(['runs', run, verb], body).then(() => setAsking(undefined)));
+    request.run(() => post(['runs', run, verb], body).then(() => setAsking(undefined)));
   const back = (
     <button type="button" onClick={() => setAsking(undefined)}>
       Back
@@ -19,7 +19,7 @@ export function Controls({ detail: { run, status, reason, budget, models } }: { 
   const canResume = status === 'paused' || (hasEnded(status) && status !== 'complete');
   return (
     <>
-      <fieldset class="buttons" disabled={errand.isBusy}>
+      <fieldset class="buttons" disabled={request.isBusy}>
         {status === 'running' && (
           <button type="button" disabled={reason !== undefined} onClick={() => send('pause')}>
             {reason ? 'Pausing…' : 'Pause'}
@@ -39,7 +39,7 @@ export function Controls({ detail: { run, status, reason, budget, models } }: { 
       {asking === 'resume' && (
         <form class="card asking" onSubmit={submitted((fields) => send('resume', budgetOf(fields)))}>
           <BudgetFields budget={budget} />
-          <fieldset class="buttons" disabled={errand.isBusy}>
+          <fieldset class="buttons" disabled={request.isBusy}>
             <button type="submit" class="primary">
               Resume the run
             </button>
@@ -50,7 +50,7 @@ export function Controls({ detail: { run, status, reason, budget, models } }: { 
       {asking === 'cancel' && (
         <div class="card asking">
           <p>The calls in flight stop, and waiting actions are withdrawn. What has been found is kept.</p>
-          <fieldset class="buttons" disabled={errand.isBusy}>
+          <fieldset class="buttons" disabled={request.isBusy}>
             <button type="button" class="danger" onClick={() => send('cancel')}>
               Cancel the run
             </button>
@@ -58,7 +58,7 @@ export function Controls({ detail: { run, status, reason, budget, models } }: { 
           </fieldset>
         </div>
       )}
-      <Problem error={errand.error} />
+      <Problem error={request.error} />
     </>
   );
 }

@@ -2,7 +2,7 @@ import type { Explanation } from '../../../contracts/trace.ts';
 import { Await, Facts } from '../parts/basics.tsx';
 import { Chain } from '../parts/chain.tsx';
 import { useLoaded } from '../server.ts';
-import type { Tab } from './run.tsx';
+import type { Tab } from './tab.ts';
 
 /** What `muster explain` says of a file or an agent. */
 export function About({ name, query, everyMs }: Pick<Tab, 'name' | 'query' | 'everyMs'>) {

@@ -9,7 +9,7 @@ import { Diff } from '../parts/diff.tsx';
 import { Pager } from '../parts/filters.tsx';
 import { Field, type Fields, submitted } from '../parts/form.tsx';
 import { link, type Route } from '../route.ts';
-import { post, useErrand, useLoaded } from '../server.ts';
+import { post, useLoaded, useRequest } from '../server.ts';
 
 /** With no more files than this, even what rules made is unfolded. */
 const FEW_FILES = 5;
@@ -102,15 +102,15 @@ function TestResults({ tests: { status, comparison } }: { tests: Tests }) {
 
 function Decide({ name, action }: { name: string; action: ActionPage }) {
   const { id, digest, status, canRevise } = action;
-  const errand = useErrand();
+  const request = useRequest();
   const decide = (fields: Fields) =>
-    errand.run(() => post(['runs', name, 'actions', id, 'decide'], { ...fields, digest }));
+    request.run(() => post(['runs', name, 'actions', id, 'decide'], { ...fields, digest }));
   return (
     <>
       <p class="quiet small">
         A decision holds only for the content with this digest: <code class="digest">{digest}</code>
       </p>
-      <Problem error={errand.error} />
+      <Problem error={request.error} />
       <Notes tone={status === 'done' ? 'good' : 'plain'} lines={actionHistory(action)} />
       {status === 'requested' && (
         <form class="stack" onSubmit={submitted(decide)}>
@@ -120,7 +120,7 @@ function Decide({ name, action }: { name: string; action: ActionPage }) {
           >
             <textarea name="note" rows={3} maxLength={4000} />
           </Field>
-          <fieldset class="buttons" disabled={errand.isBusy}>
+          <fieldset class="buttons" disabled={request.isBusy}>
             <button type="submit" name="decision" value="approve" class="primary">
               Approve
             </button>
@@ -133,7 +133,7 @@ function Decide({ name, action }: { name: string; action: ActionPage }) {
               Reject
             </button>
           </fieldset>
-          {errand.isBusy && <p class="quiet">Sending your decision…</p>}
+          {request.isBusy && <p class="quiet">Sending your decision…</p>}
         </form>
       )}
     </>

@@ -4,7 +4,7 @@ import { Await, Facts, Section } from '../parts/basics.tsx';
 import { describeCost } from '../parts/chain.tsx';
 import { link } from '../route.ts';
 import { useLoaded } from '../server.ts';
-import type { Tab } from './run.tsx';
+import type { Tab } from './tab.ts';
 
 /** One call: exactly what was sent, and what came back. */
 export function Call({ name, item = '' }: Tab) {

@@ -7,7 +7,7 @@ import { Await, Badge, Path, Prose, Section } from '../parts/basics.tsx';
 import { Choice, Pager, Search } from '../parts/filters.tsx';
 import { link } from '../route.ts';
 import { useLoaded } from '../server.ts';
-import type { Tab } from './run.tsx';
+import type { Tab } from './tab.ts';
 
 /** A larger folder is drawn to scale, with at least one square for each status in it. */
 const MAX_SQUARES = 60;

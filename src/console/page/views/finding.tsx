@@ -1,12 +1,12 @@
 import type { Explanation } from '../../../contracts/trace.ts';
 import { capitalize } from '../../../reports/text.ts';
-import { describeAbsence, standingOf, whyDropped } from '../../../reports/wording.ts';
+import { describeAbsence, verdictLabel, whyDropped } from '../../../reports/wording.ts';
 import type { FindingView } from '../../api.ts';
 import { Await, Badge, Notes, Problem, Prose, Section } from '../parts/basics.tsx';
 import { Chain } from '../parts/chain.tsx';
 import { Quote } from '../parts/code.tsx';
 import { Field, submitted } from '../parts/form.tsx';
-import { post, useErrand, useLoaded } from '../server.ts';
+import { post, useLoaded, useRequest } from '../server.ts';
 
 interface Props {
   name: string;
@@ -53,7 +53,7 @@ function Claim({ name, view, isNote }: { name: string; view: FindingView; isNote
 
 function Judgement({ name, view }: { name: string; view: FindingView }) {
   const { finding, verdictPassages } = view;
-  const { label, reason } = standingOf(finding);
+  const { label, reason } = verdictLabel(finding);
   return (
     <>
       <div class={`notes is-${finding.verdict?.verdict ?? finding.status}`}>
@@ -69,7 +69,7 @@ function Judgement({ name, view }: { name: string; view: FindingView }) {
 }
 
 function Dismiss({ name, view: { finding, dismissal } }: { name: string; view: FindingView }) {
-  const errand = useErrand();
+  const request = useRequest();
   if (dismissal) {
     const { file, entry } = dismissal;
     const lines = [
@@ -78,7 +78,8 @@ function Dismiss({ name, view: { finding, dismissal } }: { name: string; view: F
     ];
     return <Notes tone="plain" lines={lines} />;
   }
-  const dismiss = (fields: object) => errand.run(() => post(['runs', name, 'findings', finding.id, 'dismiss'], fields));
+  const dismiss = (fields: object) =>
+    request.run(() => post(['runs', name, 'findings', finding.id, 'dismiss'], fields));
   return (
     <details>
       <summary>Dismiss this finding</summary>
@@ -89,8 +90,8 @@ function Dismiss({ name, view: { finding, dismissal } }: { name: string; view: F
         >
           <textarea name="reason" rows={2} required maxLength={4000} />
         </Field>
-        <Problem error={errand.error} />
-        <button type="submit" disabled={errand.isBusy}>
+        <Problem error={request.error} />
+        <button type="submit" disabled={request.isBusy}>
           Dismiss
         </button>
       </form>

@@ -1,7 +1,6 @@
 import { useEffect } from 'preact/hooks';
-import { type FindingLine, standings } from '../../../contracts/browsing.ts';
+import { type FindingLine, findingStates } from '../../../contracts/browsing.ts';
 import { severities } from '../../../contracts/protocol.ts';
-import { findingNoun } from '../../../reports/wording.ts';
 import type { FindingList } from '../../api.ts';
 import { useKeys } from '../keys.ts';
 import { Await, Badge, Path } from '../parts/basics.tsx';
@@ -9,11 +8,11 @@ import { Choice, Pager, Search } from '../parts/filters.tsx';
 import { link } from '../route.ts';
 import { useLoaded } from '../server.ts';
 import { Finding } from './finding.tsx';
-import type { Tab } from './run.tsx';
+import type { Tab } from './tab.ts';
 
 export function Findings({ name, detail, outline, item, query, everyMs }: Tab) {
-  const noun = findingNoun(detail);
-  const isNote = detail.kind === 'question';
+  const isNote = detail.words.findings === 'as notes';
+  const noun = isNote ? 'note' : 'finding';
   const list = useLoaded<FindingList>(['runs', name, 'findings'], query, everyMs);
   const lines = list.data?.items ?? [];
   const shown = item ?? lines[0]?.id;
@@ -43,7 +42,7 @@ export function Findings({ name, detail, outline, item, query, everyMs }: Tab) {
         <Choice
           name="standing"
           all="Not dropped"
-          options={standings
+          options={findingStates
             .filter((standing) => !isNote || standing === 'dropped')
             .map((standing) => [standing, standing === 'dropped' ? outline?.dropped : undefined])}
           query={query}

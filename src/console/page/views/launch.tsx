@@ -6,17 +6,52 @@ import type { Draft, LaunchChoices } from '../../api.ts';
 import { Await, Facts, Notes, Problem, Section, Stat } from '../parts/basics.tsx';
 import { BudgetFields, budgetOf, Field, type Fields, numberOf, submitted } from '../parts/form.tsx';
 import { link } from '../route.ts';
-import { post, useErrand, useLoaded } from '../server.ts';
+import { post, useLoaded, useRequest } from '../server.ts';
 
 /** In the list of playbooks, beside the names. */
 const [GOAL, FILE] = [':goal', ':file'];
 
+interface KindForm {
+  kind: string;
+  title: string;
+  hint: string;
+  playbook: string;
+  goalLabel: string;
+  /** Whether a goal needs a test command beside it. */
+  needsTest?: true;
+  more: [label: string, name: string, placeholder?: string][];
+}
+
+/** The kinds that the page can launch. */
+const FORMS: [KindForm, ...KindForm[]] = [
+  {
+    kind: 'audit',
+    title: 'Audit',
+    hint: 'Look for flaws. Changes nothing.',
+    playbook: 'security',
+    goalLabel: 'What to look for',
+    more: [
+      ['Only changes since', 'since', 'A git ref'],
+      ['Dismissals file', 'dismissals'],
+    ],
+  },
+  {
+    kind: 'migration',
+    title: 'Migration',
+    hint: 'Change files, and ask for a branch.',
+    playbook: GOAL,
+    goalLabel: 'What to change',
+    needsTest: true,
+    more: [['Branch to ask for', 'branch']],
+  },
+];
+
 export function Launch() {
   const choices = useLoaded<LaunchChoices>(['playbooks']);
-  const [kind, setKind] = useState('audit');
+  const [form, setForm] = useState(FORMS[0]);
   const [draft, setDraft] = useState<Draft>();
   const edits = useRef(0);
-  const estimating = useErrand();
+  const estimating = useRequest();
   // An estimate stands only for the form as it was, even if it arrives after an edit.
   function onEdit(): void {
     edits.current++;
@@ -38,27 +73,16 @@ export function Launch() {
           <div class="columns">
             <form class="card stack" onSubmit={submitted(estimate)} onInput={onEdit}>
               <div class="pair">
-                <Kind
-                  kind="audit"
-                  chosen={kind}
-                  choose={setKind}
-                  title="Audit"
-                  hint="Look for flaws. Changes nothing."
-                />
-                <Kind
-                  kind="migration"
-                  chosen={kind}
-                  choose={setKind}
-                  title="Migration"
-                  hint="Change files, and ask for a branch."
-                />
+                {FORMS.map((each) => (
+                  <Kind key={each.kind} form={each} isChosen={each === form} choose={setForm} />
+                ))}
               </div>
               <Field label="Repository or folder">
                 <input name="path" defaultValue={folder} required spellcheck={false} />
               </Field>
-              <Work key={kind} kind={kind} playbooks={playbooks.filter((playbook) => playbook.kind === kind)} />
+              <Work key={form.kind} form={form} playbooks={playbooks.filter(({ kind }) => kind === form.kind)} />
               <BudgetFields />
-              <MoreOptions kind={kind} />
+              <MoreOptions form={form} />
               <Problem error={estimating.error} />
               <button type="submit" class={draft ? '' : 'primary'} disabled={estimating.isBusy}>
                 {estimating.isBusy ? 'Estimating…' : 'Estimate'}
@@ -78,20 +102,18 @@ export function Launch() {
   );
 }
 
-function Kind(props: { kind: string; chosen: string; title: string; hint: string; choose(kind: string): void }) {
-  const { kind, chosen, title, hint, choose } = props;
+function Kind({ form, isChosen, choose }: { form: KindForm; isChosen: boolean; choose(form: KindForm): void }) {
   return (
     <label class="option">
-      <input type="radio" name="kind" value={kind} checked={kind === chosen} onInput={() => choose(kind)} />
-      <b>{title}</b>
-      <small class="quiet">{hint}</small>
+      <input type="radio" name="kind" value={form.kind} checked={isChosen} onInput={() => choose(form)} />
+      <b>{form.title}</b>
+      <small class="quiet">{form.hint}</small>
     </label>
   );
 }
 
-function Work({ kind, playbooks }: { kind: string; playbooks: PlaybookLine[] }) {
-  const isAudit = kind === 'audit';
-  const [chosen, choose] = useState(isAudit ? 'security' : GOAL);
+function Work({ form, playbooks }: { form: KindForm; playbooks: PlaybookLine[] }) {
+  const [chosen, choose] = useState(form.playbook);
   return (
     <>
       <Field label="Playbook" hint={playbooks.find(({ name }) => name === chosen)?.description}>
@@ -109,11 +131,11 @@ function Work({ kind, playbooks }: { kind: string; playbooks: PlaybookLine[] }) 
         </Field>
       )}
       {chosen === GOAL && (
-        <Field label={isAudit ? 'What to look for' : 'What to change'}>
+        <Field label={form.goalLabel}>
           <textarea name="goal" rows={3} required />
         </Field>
       )}
-      {chosen === GOAL && !isAudit && (
+      {chosen === GOAL && form.needsTest && (
         <Field label="Test command" hint="Shows a unit to be right. {files} stands for its files.">
           <input name="test" required spellcheck={false} placeholder="node --check {files}" />
         </Field>
@@ -122,7 +144,7 @@ function Work({ kind, playbooks }: { kind: string; playbooks: PlaybookLine[] }) 
   );
 }
 
-function MoreOptions({ kind }: { kind: string }) {
+function MoreOptions({ form }: { form: KindForm }) {
   const text = (label: string, name: string, placeholder = '') => (
     <Field key={name} label={label}>
       <input name={name} placeholder={placeholder} spellcheck={false} />
@@ -134,8 +156,7 @@ function MoreOptions({ kind }: { kind: string }) {
       <div class="pair">
         {text('Only these files', 'include', 'Globs, with spaces between')}
         {text('Not these files', 'exclude', 'Globs, with spaces between')}
-        {kind === 'audit' ? text('Only changes since', 'since', 'A git ref') : text('Branch to ask for', 'branch')}
-        {kind === 'audit' && text('Dismissals file', 'dismissals')}
+        {form.more.map((field) => text(...field))}
         {text('Model', 'model', 'As configured')}
         <Field label="Agents at once">
           <input name="concurrency" type="number" min="1" placeholder="As configured" />
@@ -150,7 +171,7 @@ function MoreOptions({ kind }: { kind: string }) {
 
 function Estimate({ draft }: { draft: Draft }) {
   const { model, files, units, least, most, excluded, notices } = draft;
-  const launching = useErrand();
+  const launching = useRequest();
   const launch = () =>
     launching.run(async () => {
       const { run } = await post<{ run: string }>(['drafts', draft.draft, 'launch']);

@@ -12,7 +12,7 @@ import { Timeline } from '../parts/timeline.tsx';
 import { link } from '../route.ts';
 import { describeCounts } from './coverage.tsx';
 import { FindingRow } from './findings.tsx';
-import type { Tab } from './run.tsx';
+import type { Tab } from './tab.ts';
 
 export function Overview({ name, detail, outline, query, everyMs }: Tab) {
   const { status, reason, progress, working, actions } = detail;
@@ -90,18 +90,19 @@ function Phases({ detail: { phases, progress, status } }: { detail: RunDetail })
 }
 
 function Figures({ detail, outline }: Pick<Tab, 'detail' | 'outline'>) {
-  const { budget, tokens, models, kind } = detail;
+  const { budget, tokens, models } = detail;
   const cost = outline?.usage.costUsd;
   const usd = Math.max(detail.spentUsd, cost ?? 0);
   const { calls = 0, reusedCalls = 0 } = outline?.usage ?? {};
   return (
     <div class="stats">
-      {outline && (kind === 'audit' || (kind !== 'question' && outline.findings > 0)) && (
-        <Stat label={models.length > 0 ? 'Findings' : 'Candidates'} value={formatNumber(outline.findings)}>
-          <Bar parts={outline.severities} />
-          <span class="quiet small">{describeCounts(outline.severities)}</span>
-        </Stat>
-      )}
+      {outline &&
+        (detail.words.findings === 'always' || (detail.words.findings === 'if any' && outline.findings > 0)) && (
+          <Stat label={models.length > 0 ? 'Findings' : 'Candidates'} value={formatNumber(outline.findings)}>
+            <Bar parts={outline.severities} />
+            <span class="quiet small">{describeCounts(outline.severities)}</span>
+          </Stat>
+        )}
       {outline && (
         <Stat label="Files" value={formatNumber(outline.coverage.files)}>
           <Bar parts={outline.coverage.counts.toReversed()} />
@@ -162,7 +163,7 @@ function Result({ name, outline }: { name: string; outline: Outline }) {
       <Notes tone="plain" lines={notices} />
       {priorities.length > 0 && (
         <div>
-          <h3>Mend first</h3>
+          <h3>Fix first</h3>
           <div class="rows boxed">
             {priorities.map((line) => (
               <FindingRow key={line.id} line={line} href={link(['runs', name, 'findings', line.id])} />

@@ -6,7 +6,7 @@ import { Await, Badge, Prose, Stat } from '../parts/basics.tsx';
 import { refine } from '../route.ts';
 import { useLoaded } from '../server.ts';
 import { About } from './about.tsx';
-import type { Tab } from './run.tsx';
+import type { Tab } from './tab.ts';
 
 const PLAYING_MS = 700;
 
@@ -49,7 +49,7 @@ export function Replay({ name, query }: Tab) {
               {formatNumber(shown.at + 1)} of {formatNumber(last + 1)}
             </span>
           </div>
-          <Standing frame={shown} />
+          <FindingState frame={shown} />
           <div class="columns even">
             <Moments frame={shown} goTo={goTo} />
             {shown.agent ? (
@@ -66,7 +66,7 @@ export function Replay({ name, query }: Tab) {
   );
 }
 
-function Standing({ frame: { status, phase, elapsedMs, done, failed, retries, findings } }: { frame: Frame }) {
+function FindingState({ frame: { status, phase, elapsedMs, done, failed, retries, findings } }: { frame: Frame }) {
   return (
     <div class="stats">
       <Stat

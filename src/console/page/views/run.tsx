@@ -13,19 +13,6 @@ import { Overview } from './overview.tsx';
 import { Replay } from './replay.tsx';
 import { titleOf } from './runs.tsx';
 
-/** What every tab of a run is given. */
-export interface Tab {
-  /** The run's id, or the name of an open bundle. */
-  name: string;
-  detail: RunDetail;
-  outline: Outline | undefined;
-  /** What the address names after the tab, such as a finding. */
-  item: string | undefined;
-  query: Route['query'];
-  /** How often to load again. Absent unless the run is running; each change of it loads once more. */
-  everyMs: number | undefined;
-}
-
 const TABS = { overview: Overview, findings: Findings, coverage: Coverage, replay: Replay, about: About, calls: Call };
 
 export function Run({ name, route }: { name: string; route: Route }) {
@@ -57,7 +44,7 @@ function Loaded({ name, detail, route: { parts, query } }: { name: string; detai
             {isBundle && <Badge word="bundle" />}
           </div>
           <p class="quiet small">
-            {playbook} · {models.join(', ') || (detail.kind === 'workflow' ? 'no model' : 'rules only')} · {run} ·{' '}
+            {playbook} · {models.join(', ') || (detail.words.modelWould ? 'rules only' : 'no model')} · {run} ·{' '}
             <Path path={path} /> · <Age at={createdAt} />
           </p>
         </div>
@@ -65,8 +52,10 @@ function Loaded({ name, detail, route: { parts, query } }: { name: string; detai
       </header>
       <nav class="tabs" aria-label="Run">
         {tab('overview', 'Overview')}
-        {(detail.kind === 'audit' || Boolean(outline?.findings || outline?.dropped) || shown === 'findings') &&
-          tab('findings', detail.kind === 'question' ? 'Notes' : 'Findings', outline?.findings)}
+        {(detail.words.findings === 'always' ||
+          Boolean(outline?.findings || outline?.dropped) ||
+          shown === 'findings') &&
+          tab('findings', detail.words.findings === 'as notes' ? 'Notes' : 'Findings', outline?.findings)}
         {tab('coverage', 'Coverage', status === 'running' ? 0 : outline?.coverage.gaps, 'urgent')}
         {tab('replay', 'Replay')}
       </nav>

@@ -1,16 +1,14 @@
-import type { Page } from '../../../contracts/browsing.ts';
+import type { Page, RunRow } from '../../../contracts/browsing.ts';
 import { counted } from '../../../contracts/collections.ts';
-import type { RunSummary } from '../../../contracts/summary.ts';
 import { capitalize, formatCompact } from '../../../reports/text.ts';
-import { findingNoun } from '../../../reports/wording.ts';
 import { Age, Await, Badge, Path, Problem } from '../parts/basics.tsx';
 import { Pager, Search } from '../parts/filters.tsx';
 import { link, type Route } from '../route.ts';
-import { post, useErrand, useLoaded } from '../server.ts';
+import { post, useLoaded, useRequest } from '../server.ts';
 
 export function Runs({ query }: { query: Route['query'] }) {
-  const runs = useLoaded<Page<RunSummary>>(['runs'], query, 2000);
-  const opening = useErrand();
+  const runs = useLoaded<Page<RunRow>>(['runs'], query, 2000);
+  const opening = useRequest();
   const open = (file: File) =>
     opening.run(async () => {
       const { run } = await post<{ run: string }>(['bundles'], file);
@@ -44,14 +42,17 @@ export function Runs({ query }: { query: Route['query'] }) {
   );
 }
 
-export function titleOf({ kind, path }: RunSummary): string {
+export function titleOf({ kind, path }: RunRow): string {
   return `${capitalize(kind)} of ${path.split(/[\\/]/).at(-1)}`;
 }
 
-function Row({ summary }: { summary: RunSummary }) {
-  const { run, kind, status, playbook, path, createdAt, findings, tokens, progress } = summary;
+function Row({ summary }: { summary: RunRow }) {
+  const { run, status, playbook, path, createdAt, findings, tokens, progress } = summary;
   const counts = progress?.total ? ` ${progress.done}/${progress.total}` : '';
-  const found = kind === 'audit' || findings > 0 ? counted(findings, findingNoun(summary)) : '';
+  const found =
+    summary.words.findings === 'always' || findings > 0
+      ? counted(findings, summary.words.findings === 'as notes' ? 'note' : 'finding')
+      : '';
   return (
     <a class="run-row" href={link(['runs', run])}>
       <Badge word={status} />

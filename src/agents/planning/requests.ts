@@ -1,0 +1,34 @@
+import type { Proposal } from '../../contracts/actions.ts';
+import type { LeadWork } from '../../contracts/agent.ts';
+import { uniqueBy } from '../../contracts/collections.ts';
+import { allowedActions } from '../../contracts/manifest.ts';
+import { receiptOf } from '../../effects/effect.ts';
+import { outwardEffect } from '../../effects/index.ts';
+import { isDone, lastDecision, leadsOf, resultsOf } from '../../record/ledger.ts';
+import { shortHash } from '../../store/artifacts.ts';
+import type { Planning } from './assign.ts';
+
+/** What the lead has asked for, or with no lead what the launch allows. One that builds on another waits for it. */
+export function proposeRequests({ manifest, ledger, actions, epoch }: Planning): Proposal[] {
+  const { playbook } = manifest.request;
+  const allow = allowedActions(manifest);
+  const proposalsOf = (requests: LeadWork['requests']) =>
+    requests.flatMap(({ kind, args }): Proposal[] => {
+      const buildsOn = outwardEffect(kind)?.buildsOn;
+      const foundation = buildsOn && receiptOf(actions, buildsOn);
+      // There is one push and one pull request to a branch, however they are worded.
+      return allow.includes(kind) && (!buildsOn || foundation)
+        ? [{ kind, args, subject: shortHash(foundation || args) }]
+        : [];
+    });
+  if (!manifest.models) {
+    const args = { title: playbook.name, body: playbook.goal };
+    return proposalsOf(allow.filter((kind) => outwardEffect(kind)?.buildsOn).map((kind) => ({ kind, args })));
+  }
+  const rounds = resultsOf(leadsOf(ledger).filter((entry) => isDone(entry) && entry.batch.epoch === epoch));
+  const isNew = ({ kind, subject }: Proposal) =>
+    !actions.some((action) => action.kind === kind && action.subject === subject);
+  const latest = proposalsOf(lastDecision(ledger)?.requests ?? []);
+  const earlier = proposalsOf(rounds.flatMap(({ requests }) => requests)).filter(isNew);
+  return uniqueBy([...latest, ...earlier], ({ kind, subject }) => `${kind} ${subject}`);
+}

@@ -1,0 +1,37 @@
+import type { Manifest } from '../contracts/manifest.ts';
+import { type Kind, kindOf, type RunStorage } from '../kinds/kind.ts';
+import type { Store } from '../store/store.ts';
+import { Toolbox, type ToolSources } from '../tools/toolbox.ts';
+import { globMatcher } from '../workspace/globs.ts';
+import { withArtifacts } from '../workspace/snapshot/cited-artifacts.ts';
+import type { Snapshot, Source } from '../workspace/source.ts';
+import { Workspace } from '../workspace/workspace.ts';
+
+/** All that the agents of one run can reach. */
+export interface RunContext {
+  manifest: Manifest;
+  kind: Kind;
+  store: Store;
+  /** The snapshot, without the files that the user excluded, and the outputs of outside tools. */
+  source: Source;
+  /** For the kinds that edit files and run commands. */
+  workspace: Workspace;
+  toolbox: Toolbox;
+}
+
+export function runContextOf(manifest: Manifest, storage: ToolSources & RunStorage, snapshot: Snapshot): RunContext {
+  const kind = kindOf(storage, manifest);
+  const workspace = new Workspace(storage, manifest, snapshot, kind.commandSettings?.(manifest));
+  const source = withArtifacts(withoutExcluded(snapshot, manifest), storage.store, () => true);
+  return { manifest, kind, store: storage.store, source, workspace, toolbox: new Toolbox(storage) };
+}
+
+export function withoutExcluded(source: Source, { request: { exclude } }: Manifest): Source {
+  if (exclude.length === 0) return source;
+  const isExcluded = globMatcher(exclude);
+  return {
+    files: source.files.filter(({ path }) => !isExcluded(path)),
+    file: (path) => (isExcluded(path) ? undefined : source.file(path)),
+    read: (path) => source.read(path),
+  };
+}

@@ -1,0 +1,41 @@
+import { detach } from '../client/control/control.ts';
+import type { PendingCommand } from '../client/control/execution.ts';
+import { keepArchived } from '../client/hosting/archive.ts';
+import { driveRun } from '../client/hosting/drive.ts';
+import type { Session } from '../client/session.ts';
+import type { Manifest } from '../contracts/manifest.ts';
+import { askForDecision } from './deciding.ts';
+import { Exit } from './exit.ts';
+import { live } from './live.ts';
+import type { LaunchFlags, LimitFlags } from './options.ts';
+import { say } from './output.ts';
+import { type ReportFlags, showReport } from './reporting.ts';
+
+/** Follows what a command has set in motion, or leaves it to a host, and prints the report. */
+export async function followToEnd(
+  session: Session,
+  manifest: Manifest,
+  pending: PendingCommand | undefined,
+  flags: LaunchFlags & LimitFlags & ReportFlags,
+  checkOutcome = async () => {},
+): Promise<number> {
+  const { run, limits } = manifest;
+  if (pending && flags.detach) {
+    await detach(session, manifest, pending);
+    say(`It goes on in the background. Follow it with \`muster watch ${run}\`.`);
+    if (flags.json) await showReport(session, manifest, flags);
+    else process.stdout.write(`${run}\n`);
+    return Exit.complete;
+  }
+  const see = (next: PendingCommand) =>
+    live((watching) => driveRun(session, manifest, next, watching), flags.budgetTokens ?? limits.budget.tokens);
+  // The host of a run that has ended may have died before it could archive.
+  await (pending ? see(pending) : keepArchived(session, manifest));
+  await checkOutcome();
+  while (!flags.json) {
+    const decided = await askForDecision(session, manifest);
+    if (!decided) break;
+    await see(decided);
+  }
+  return showReport(session, manifest, flags);
+}

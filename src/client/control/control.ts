@@ -1,0 +1,93 @@
+import { spawn } from 'node:child_process';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UsageError } from '../../contracts/errors.ts';
+import { type Manifest, workflowTypeOf } from '../../contracts/manifest.ts';
+import { packageRoot } from '../../contracts/package.ts';
+import { hasEnded, type ResumeSignal, signals } from '../../contracts/protocol.ts';
+import type { Launch } from '../../launch/launch.ts';
+import { checkPrices } from '../../launch/models.ts';
+import { hostFolder, hostOf } from '../../store/host-lock.ts';
+import { readState } from '../../store/runs.ts';
+import { driveRun, type Watching } from '../hosting/drive.ts';
+import { needsHost } from '../hosting/host.ts';
+import type { Session } from '../session.ts';
+import { openExecution, type PendingCommand, signalOrStart } from './execution.ts';
+
+/** The server comes first, so that one which cannot be had leaves no run behind. */
+export async function recordLaunch(session: Session, launch: Launch): Promise<Manifest> {
+  if (launch.isNew) await session.temporal();
+  return launch.record();
+}
+
+/** Starts a run that has been recorded, or joins it. Undefined if it has ended. */
+export async function start(session: Session, manifest: Manifest): Promise<PendingCommand | undefined> {
+  if (hasEnded((await readState(session.store, manifest)).status)) return undefined;
+  return signalOrStart(session, manifest, { name: signals.look });
+}
+
+/** Lifts a pause, or starts a run that ended short again, to do what it left. Undefined if it is complete. */
+export async function resume(
+  session: Session,
+  manifest: Manifest,
+  changes: Omit<ResumeSignal, 'ticket'>,
+): Promise<PendingCommand | undefined> {
+  checkPrices(manifest, changes.budget ?? {});
+  if ((await readState(session.store, manifest)).status === 'complete') return undefined;
+  return signalOrStart(session, manifest, {
+    name: signals.resume,
+    fields: changes,
+    restartAs: workflowTypeOf(manifest),
+  });
+}
+
+/** Starts no further agent. Those at work finish, so nothing that is being paid for is lost. */
+export async function pause(session: Session, manifest: Manifest, watching: Watching = {}): Promise<void> {
+  await refuseIfEnded(session, manifest);
+  await driveRun(session, manifest, await signalOrStart(session, manifest, { name: signals.pause }), watching, false);
+}
+
+/** Stops the calls in flight too, and ends the run with a report of what it had done. */
+export async function cancel(session: Session, manifest: Manifest, watching: Watching = {}): Promise<void> {
+  const { status } = await readState(session.store, manifest);
+  if (status === 'cancelled') return;
+  await refuseIfEnded(session, manifest);
+  // Paused first, so that a workflow which has to be started in order to be cancelled starts nothing.
+  const { epoch } = await signalOrStart(session, manifest, { name: signals.pause });
+  const { client } = await session.temporal();
+  if (await openExecution(session, manifest)) await client.workflow.getHandle(manifest.run).cancel();
+  await driveRun(session, manifest, { epoch }, watching, false);
+}
+
+async function refuseIfEnded({ store }: Session, manifest: Manifest): Promise<void> {
+  const { status } = await readState(store, manifest);
+  if (hasEnded(status))
+    throw new UsageError(
+      `Run ${manifest.run} has already ended: it is ${status}. See \`muster report ${manifest.run}\`.`,
+    );
+}
+
+/** Leaves a command to a host that outlives this process. On a cluster the fleet does all but its actions. */
+export async function detach(session: Session, manifest: Manifest, pending: PendingCommand): Promise<void> {
+  if (!needsHost(session, manifest)) return;
+  const folder = hostFolder(session, manifest);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const logPath = join(folder, 'host.log');
+  const log = openSync(logPath, 'a');
+  const program = join(packageRoot, 'dist/src/client/hosting/detached.js');
+  const child = spawn(process.execPath, [program, manifest.run, JSON.stringify(pending)], {
+    env: session.env,
+    detached: true,
+    stdio: ['ignore', log, log],
+    windowsHide: true,
+  });
+  child.unref();
+  closeSync(log);
+  const hasTakenOver = async () =>
+    (await hostOf(session, manifest)) &&
+    (await readState(session.store, manifest)).tickets.includes(pending.ticket ?? '');
+  while (child.exitCode === null && child.signalCode === null && !(await hasTakenOver())) await sleep(50);
+  if (child.exitCode || child.signalCode)
+    throw new Error(`The host of run ${manifest.run} stopped at once. See ${logPath}.`);
+}

@@ -1,0 +1,99 @@
+import { userInfo } from 'node:os';
+import { UsageError } from '../../contracts/errors.ts';
+import type { Manifest } from '../../contracts/manifest.ts';
+import { type Decision, hasEnded, signals } from '../../contracts/protocol.ts';
+import { readState } from '../../store/runs.ts';
+import { driveRun, type Watching } from '../hosting/drive.ts';
+import { findAction } from '../inspect/actions.ts';
+import type { Session } from '../session.ts';
+import { type PendingCommand, signalOrStart } from './execution.ts';
+
+export interface Choice {
+  action: string;
+  decision: Decision;
+  /** Or its first characters. Without it, the id alone names the content, since no id is ever given to other content. */
+  digest?: string;
+  /** A label, not proof. By default the name of the account. */
+  by?: string;
+  note?: string;
+}
+
+const MIN_DIGEST_CHARS = 8;
+const MAX_NOTE_CHARS = 4000;
+
+/** Sends a decision. Drive the run, then ask `requireAccepted`: a signal has no answer of its own. */
+export async function decide(
+  session: Session,
+  manifest: Manifest,
+  choice: Choice,
+): Promise<PendingCommand | undefined> {
+  const state = await readState(session.store, manifest);
+  const action = findAction(state, choice.action);
+  const { decision, note = '', by = accountName() } = choice;
+  if (note.length > MAX_NOTE_CHARS) throw new UsageError(`A note can have ${MAX_NOTE_CHARS} characters. Shorten it.`);
+  if (decision === 'revise' && !manifest.models) {
+    throw new UsageError(
+      'This run has no model to revise anything. Reject the action, and launch again with a fixed playbook.',
+    );
+  }
+  if (hasEnded(state.status)) return undefined;
+  const digest = isDigestOf(action.digest, choice.digest) ? action.digest : choice.digest;
+  return signalOrStart(session, manifest, {
+    name: signals.decide,
+    fields: { action: action.id, digest, decision, by, note },
+  });
+}
+
+/** Throws if the decision did not win. Repeating one that did is no error. */
+export async function requireAccepted(
+  session: Session,
+  manifest: Manifest,
+  choice: Choice,
+  pending?: PendingCommand,
+): Promise<void> {
+  const state = await readState(session.store, manifest);
+  const { id, digest, decision, status } = findAction(state, choice.action);
+  const refuse = (reason: string) => new UsageError(`The decision was refused, and changed nothing. ${reason}`);
+  if (!isDigestOf(digest, choice.digest))
+    throw refuse(`That is not the digest of ${id}. Read it with \`muster show ${manifest.run} ${id}\`.`);
+  const isSameNote = choice.decision !== 'revise' || decision?.note === choice.note;
+  if (decision?.decision === choice.decision && isSameNote) return;
+  if (decision) throw refuse(`${id} was already decided: ${decision.decision}, by ${decision.by} at ${decision.at}.`);
+  const refused = state.decisions.find(({ ticket }) => ticket && ticket === pending?.ticket)?.refused;
+  if (refused || status !== 'requested')
+    throw refuse(refused ?? `${id} is no longer waiting for one: it has ${status}.`);
+}
+
+/** Takes back what a run that has ended did, the latest first. */
+export async function undo(session: Session, manifest: Manifest, watching: Watching = {}): Promise<void> {
+  const { run } = manifest;
+  const { status, actions } = await readState(session.store, manifest);
+  if (!hasEnded(status))
+    throw new UsageError(`Run ${run} has not ended. Let it, or \`muster cancel ${run}\`, and then undo it.`);
+  if (!actions.some((action) => action.status === 'done' || action.status === 'unknown')) {
+    return session.notify(`Run ${run} has done nothing that is left to undo.`);
+  }
+  await driveRun(
+    session,
+    manifest,
+    await signalOrStart(session, manifest, { name: signals.look, restartAs: 'undo' }),
+    watching,
+  );
+  const refused = (await readState(session.store, manifest)).actions.findLast((action) => action.undoRefused);
+  if (refused)
+    throw new UsageError(
+      `${refused.id} (${refused.title}) was not undone, nor was anything before it. ${refused.undoRefused}`,
+    );
+}
+
+function isDigestOf(digest: string, given: string | undefined): boolean {
+  return given === undefined || (given.length >= MIN_DIGEST_CHARS && digest.startsWith(given));
+}
+
+function accountName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return 'unnamed'; // A container's user may have no entry.
+  }
+}

@@ -1,0 +1,155 @@
+import { randomUUID } from 'node:crypto';
+import {
+  WorkflowExecutionAlreadyStartedError,
+  type WorkflowExecutionDescription,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import { Publisher } from '../../activities/publisher.ts';
+import { UsageError } from '../../contracts/errors.ts';
+import { type Manifest, staysOnHost, workflowTypeOf } from '../../contracts/manifest.ts';
+import { hasEnded, type RunState } from '../../contracts/protocol.ts';
+import { taskQueueOf } from '../../runtime/queues.ts';
+import { hostOf } from '../../store/host-lock.ts';
+import { leaseForFleet } from '../../store/leases.ts';
+import { readState } from '../../store/runs.ts';
+import { forgetLastHost } from '../hosting/host.ts';
+import { requireReplayable } from '../hosting/upgrade.ts';
+import type { Session } from '../session.ts';
+
+/** What a command has set in motion. A state of this epoch answers it if it holds the ticket, or is the run's last. */
+export interface PendingCommand {
+  epoch: number;
+  /** Without one, only the end of the run will do. */
+  ticket?: string;
+}
+
+export interface Signal {
+  name: string;
+  fields?: object;
+  /** The workflow to start if the run has ended. Without it, a run that has ended gets no signal. */
+  restartAs?: string;
+}
+
+/** Gets a signal to the run's workflow, which is started first if the run has none: at launch, or after it ended. */
+export async function signalOrStart(
+  session: Session,
+  manifest: Manifest,
+  { name, fields, restartAs }: Signal,
+): Promise<PendingCommand> {
+  const temporal = await session.temporal();
+  const { client } = temporal;
+  if (manifest.server === 'cluster') await leaseForFleet(session.store, manifest.nonce);
+  const ticket = randomUUID();
+  const signalArgs = [{ ...fields, ticket }];
+  for (;;) {
+    const open = await openExecution(session, manifest);
+    const state = await readState(session.store, manifest);
+    const epoch = Number(open?.memo?.epoch);
+    try {
+      // An execution that has published its end has only to close, and would take no notice.
+      if (open && !(hasEnded(state.status) && epoch <= state.epoch)) {
+        if (manifest.server === 'embedded') await requireReplayable(session, manifest);
+        if (staysOnHost(manifest) && !(await hostOf(session, manifest))) await forgetLastHost(temporal, manifest.run);
+        await client.workflow.getHandle(manifest.run).signal(name, ...signalArgs);
+        return { epoch, ticket };
+      }
+      if (hasEnded(state.status) && !restartAs) return { epoch: state.epoch, ticket };
+      if (open) await client.workflow.getHandle(manifest.run, open.runId).terminate('The run had ended.');
+      // A run that was at rest goes on from its stored state, even on a server that has never heard of it.
+      const isAtRest = state.revision === 0 || state.status === 'waiting' || state.status === 'paused';
+      const input = isAtRest ? state : nextEpoch(state);
+      await client.workflow.signalWithStart(restartAs ?? workflowTypeOf(manifest), {
+        workflowId: manifest.run,
+        taskQueue: await taskQueueOf(manifest, session.store),
+        args: [input],
+        memo: { nonce: manifest.nonce, epoch: input.epoch, path: manifest.request.path },
+        signal: name,
+        signalArgs,
+      });
+      return { epoch: input.epoch, ticket };
+    } catch (error) {
+      // It closed, or another command started it, since we looked.
+      if (!(error instanceof WorkflowNotFoundError || error instanceof WorkflowExecutionAlreadyStartedError))
+        throw error;
+    }
+  }
+}
+
+function nextEpoch(state: RunState): RunState {
+  const fresh = {
+    status: 'running',
+    phase: 'start',
+    answered: false,
+    steps: {},
+    tickets: [],
+    errors: [],
+  } satisfies Partial<RunState>;
+  return {
+    ...state,
+    ...fresh,
+    epoch: state.epoch + 1,
+    pause: undefined,
+    cursor: undefined,
+    report: undefined,
+    badInput: undefined,
+  };
+}
+
+export async function openExecution(
+  session: Session,
+  manifest: Manifest,
+): Promise<WorkflowExecutionDescription | undefined> {
+  const latest = await latestExecution(session, manifest);
+  if (latest?.status.name !== 'RUNNING') return undefined;
+  if (latest.memo?.nonce === manifest.nonce) return latest;
+  throw new UsageError(
+    `Temporal is running another workflow with the id ${manifest.run}. Launch again with another --id.`,
+  );
+}
+
+export async function latestExecution(
+  session: Session,
+  manifest: Manifest,
+): Promise<WorkflowExecutionDescription | undefined> {
+  if (manifest.server !== session.server) {
+    const remedy =
+      manifest.server === 'cluster' ? 'Set TEMPORAL_ADDRESS as it was then' : 'Unset the TEMPORAL_* variables';
+    throw new UsageError(`Run ${manifest.run} was launched on another Temporal server. ${remedy}.`);
+  }
+  const { client } = await session.temporal();
+  try {
+    return await client.workflow.getHandle(manifest.run).describe();
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+/** Records the end of a workflow that could not publish it: one that was terminated, or whose report failed. */
+export async function recordSilentEnd(
+  session: Session,
+  manifest: Manifest,
+  { epoch }: PendingCommand,
+  latest: WorkflowExecutionDescription | undefined,
+): Promise<void> {
+  if (latest?.status.name === 'RUNNING' || latest?.status.name === 'CONTINUED_AS_NEW') return;
+  const state = await readState(session.store, manifest);
+  if (hasEnded(state.status) && state.epoch >= epoch) return;
+  const { client } = await session.temporal();
+  const cause = await client.workflow.result(manifest.run).then(() => 'no cause given', rootMessage);
+  const errors = [...state.errors, `The workflow ended early: ${cause}`];
+  const publisher = new Publisher(session.store, session.config, session.notify);
+  await publisher.publish(manifest, {
+    ...state,
+    epoch,
+    status: 'failed',
+    errors,
+    report: undefined,
+    revision: state.revision + 1,
+  });
+  await publisher.settled();
+}
+
+function rootMessage(error: Error): string {
+  return error.cause instanceof Error ? rootMessage(error.cause) : error.message;
+}

@@ -1,0 +1,93 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isGrpcServiceError, ServiceError } from '@temporalio/client';
+import { type Manifest, staysOnHost, teamWorkflowOf } from '../../contracts/manifest.ts';
+import { hasEnded, type Progress, type RunState, signals } from '../../contracts/protocol.ts';
+import type { RunningWorker } from '../../runtime/worker.ts';
+import { PatientStore } from '../../store/patient.ts';
+import { readProgress, readState } from '../../store/runs.ts';
+import { latestExecution, type PendingCommand, recordSilentEnd, signalOrStart } from '../control/execution.ts';
+import type { Session } from '../session.ts';
+import { keepArchived } from './archive.ts';
+import { FallbackWorker } from './fallback-worker.ts';
+import { needsHost, tryHosting } from './host.ts';
+import { refuseIfStuck } from './stuck.ts';
+
+export interface Watching {
+  onProgress?: (progress: Progress) => void;
+  /** Stops following, and with it the spending. */
+  signal?: AbortSignal;
+}
+
+/** A cluster's store charges for every request. */
+const TICK_MS = { embedded: 50, cluster: 400 };
+const LOOK_AT_SERVER_MS = 3000;
+const CLOSING_MS = 5000;
+
+/** Waits for a command's outcome: until the run has ended, or can do no more by itself. Hosts it if no one else does. */
+export async function driveRun(
+  caller: Session,
+  manifest: Manifest,
+  pending: PendingCommand,
+  watching: Watching,
+  spends = true,
+): Promise<void> {
+  const store = new PatientStore(caller.store, caller.notify, watching.signal);
+  const session = caller.over(store);
+  let host: RunningWorker | undefined;
+  const isFleets = !staysOnHost(manifest) && !teamWorkflowOf(manifest);
+  const fallback = isFleets ? new FallbackWorker(session, spends) : undefined;
+  const since = Date.now();
+  let isTakeover = false;
+  async function checkExecution(): Promise<void> {
+    const latest = await latestExecution(session, manifest);
+    await recordSilentEnd(session, manifest, pending, latest);
+    await refuseIfStuck(session, manifest, latest, since);
+    await fallback?.startIfNeeded(latest);
+  }
+  let lookAt = Date.now() + LOOK_AT_SERVER_MS;
+  try {
+    while (!watching.signal?.aborted) {
+      const state = await readState(store, manifest);
+      if (isAnswered(state, pending, spends)) return await finish(session, manifest, state);
+      if (needsHost(session, manifest))
+        host ??= await tryHosting(session, manifest, { spends, isTakeover }).catch(unlessUnavailable);
+      isTakeover = true;
+
+      const progress = watching.onProgress && (await readProgress(store, manifest.run));
+      if (progress) watching.onProgress?.(progress);
+      if (Date.now() > lookAt) {
+        await checkExecution().catch(unlessUnavailable);
+        lookAt = Date.now() + LOOK_AT_SERVER_MS;
+      }
+      if (host?.hasFailed()) await host.stopped;
+      await sleep(TICK_MS[manifest.server]);
+    }
+    // Someone else's worker would go on spending.
+    const hasOtherWorkers = !host || !staysOnHost(manifest);
+    if (hasOtherWorkers && spends) await signalOrStart(session, manifest, { name: signals.pause });
+  } finally {
+    await Promise.all([host?.stop(), fallback?.stop()]);
+  }
+}
+
+function isAnswered(state: RunState, { epoch, ticket }: PendingCommand, spends: boolean): boolean {
+  if (state.epoch < epoch) return false;
+  if (hasEnded(state.status)) return true;
+  if (ticket === undefined || !state.tickets.includes(ticket)) return false;
+  // A pause can be overtaken by someone's resume, and then is never reached.
+  return state.status !== 'running' || (!spends && !state.pause);
+}
+
+async function finish(session: Session, manifest: Manifest, state: RunState): Promise<void> {
+  const { client } = await session.temporal();
+  if (hasEnded(state.status)) {
+    const closed = client.withDeadline(Date.now() + CLOSING_MS, () => client.workflow.result(manifest.run));
+    await closed.catch(() => {}); // How it closed is in the state.
+  }
+  await keepArchived(session, manifest);
+}
+
+/** A server that is restarting is no reason to stop: the worker waits for it too. */
+function unlessUnavailable(error: unknown): undefined {
+  if (!(error instanceof ServiceError || isGrpcServiceError(error))) throw error;
+}

@@ -1,0 +1,73 @@
+import { ApplicationFailure } from '@temporalio/client';
+import { allowedActions, type Manifest, staysOnHost, teamWorkflowOf } from '../../contracts/manifest.ts';
+import { HOST_LOST, hostQueue } from '../../contracts/protocol.ts';
+import { kindOf } from '../../kinds/kind.ts';
+import type { Temporal } from '../../runtime/temporal/connect.ts';
+import type { RunningWorker } from '../../runtime/worker.ts';
+import { lockForHosting } from '../../store/host-lock.ts';
+import { leaseToWrite } from '../../store/leases.ts';
+import type { Session } from '../session.ts';
+import { logToHome } from './host-log.ts';
+import { ownCodeOf, requireReplayable } from './upgrade.ts';
+
+export function needsHost(session: Session, manifest: Manifest): boolean {
+  const mayAct = kindOf(session, manifest).effects !== undefined || allowedActions(manifest).length > 0;
+  return !teamWorkflowOf(manifest) && (staysOnHost(manifest) || mayAct);
+}
+
+/** Serves a run from this process, unless another already does. A takeover is from a host that this one has waited for. */
+export async function tryHosting(
+  session: Session,
+  manifest: Manifest,
+  { spends, isTakeover }: { spends: boolean; isTakeover: boolean },
+): Promise<RunningWorker | undefined> {
+  const lock = await lockForHosting(session, manifest);
+  if (!lock) return undefined;
+  const endLease = await leaseToWrite(session.store);
+  const release = () => endLease().finally(() => lock.release());
+  try {
+    const { config, store, env } = session;
+    const [temporal, { startWorker }] = await Promise.all([session.temporal(), import('../../runtime/worker.ts')]);
+    await logToHome(session);
+    if (staysOnHost(manifest)) {
+      await requireReplayable(session, manifest);
+      // Otherwise the signal that has just been sent has done so.
+      if (isTakeover) await forgetLastHost(temporal, manifest.run);
+      await reclaim(temporal, manifest.run);
+    }
+    const worker = await startWorker({
+      config,
+      env,
+      store,
+      temporal,
+      taskQueue: hostQueue(manifest),
+      spends,
+      code: await ownCodeOf(session, manifest),
+    });
+    return { ...worker, stop: () => worker.stop().finally(release) };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+/** Otherwise the run's next task is offered to the dead host, and waits there until it times out. */
+export async function forgetLastHost({ client, namespace }: Temporal, workflowId: string): Promise<void> {
+  await client.workflowService.resetStickyTaskQueue({ namespace, execution: { workflowId } }).catch(() => {});
+}
+
+const STARTED = 2;
+
+/** Holding the lock proves that the last host is gone, so there is no need to wait for its work to time out. */
+async function reclaim(temporal: Temporal, workflowId: string): Promise<void> {
+  const { client } = temporal;
+  const { raw, runId } = await client.workflow.getHandle(workflowId).describe();
+  const orphans = (raw.pendingActivities ?? []).filter(
+    (activity) => activity.lastStartedTime || activity.state === STARTED,
+  );
+  const lost = ApplicationFailure.nonRetryable('Its host is gone.', HOST_LOST);
+  // Whatever fails here times out by itself.
+  await Promise.allSettled(
+    orphans.map(({ activityId }) => client.activity.fail({ workflowId, runId, activityId: activityId ?? '' }, lost)),
+  );
+}

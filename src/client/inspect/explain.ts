@@ -1,0 +1,60 @@
+import { roleOf } from '../../agents/role.ts';
+import type { Preview, ReviewedFile } from '../../contracts/actions.ts';
+import { UsageError } from '../../contracts/errors.ts';
+import type { Report } from '../../contracts/report.ts';
+import type { AgentTrace, Explanation } from '../../contracts/trace.ts';
+import { kindOf } from '../../kinds/kind.ts';
+import type { Ledger } from '../../record/ledger.ts';
+import { reportOf } from '../../record/runs.ts';
+import { getJsonArtifact } from '../../store/artifacts.ts';
+import { readState } from '../../store/runs.ts';
+import { ledgerOf, traceCalls } from './calls.ts';
+import type { OpenedRun } from './open.ts';
+import { aboutAction, aboutAgent, aboutFile, aboutFinding, describeAgent, type Subject } from './subjects.ts';
+
+/** `id` names a finding, an action or an agent, or is a file's path. A unique start of an id will do. */
+export async function explain(opened: OpenedRun, id: string): Promise<Explanation> {
+  const [report, ledger] = await Promise.all([
+    opened.report?.() ?? reportOf(opened.session, opened.manifest),
+    ledgerOf(opened),
+  ]);
+  const { partOf, ...subject } = await subjectOf(opened, id, report, ledger);
+  const agents: AgentTrace[] = [];
+  for (const entry of ledger) {
+    const role = roleOf(kindOf(opened.session, opened.manifest), entry.task);
+    const part = partOf(entry, role);
+    if (part) agents.push({ ...describeAgent(entry, role), part, calls: await traceCalls(opened, entry) });
+  }
+  return { run: report.run, ...subject, agents };
+}
+
+async function subjectOf(
+  { session: { store }, manifest }: OpenedRun,
+  id: string,
+  report: Report,
+  ledger: Ledger,
+): Promise<Subject> {
+  const paths = [id, id.replaceAll('\\', '/').replace(/^\.\//, '')];
+  const file = report.coverage.files.find(({ path }) => paths.includes(path));
+  if (file) return aboutFile(file, report);
+
+  const state = await readState(store, manifest);
+  const agents = ledger.map((entry) => ({ id: entry.task.agent, entry }));
+  const known = [...report.findings, ...report.dropped, ...state.actions, ...agents];
+  const found = pick(known, id, 'finding, file, action or agent', report.run);
+  if ('entry' in found) return aboutAgent(found.entry);
+  if ('evidence' in found) return aboutFinding(found, report);
+  const preview = await getJsonArtifact<Preview>(store, found.digest);
+  const files = preview.diff ? await getJsonArtifact<ReviewedFile[]>(store, preview.diff) : [];
+  return aboutAction(found, { ...preview, files }, state.decisions);
+}
+
+/** The item with this id, or the only one whose id starts so. */
+export function pick<T extends { id: string }>(items: readonly T[], id: string, what: string, run: string): T {
+  const exact = items.find((item) => item.id === id);
+  const [only, ...others] = exact ? [exact] : items.filter((item) => id !== '' && item.id.startsWith(id));
+  if (!only) throw new UsageError(`Run ${run} has no ${what} "${id}". See \`muster report ${run}\`.`);
+  if (others.length === 0) return only;
+  const some = [only, ...others].slice(0, 5).map((item) => item.id);
+  throw new UsageError(`"${id}" could mean ${some.join(' or ')}. Give more of the id.`);
+}

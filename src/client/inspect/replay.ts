@@ -1,0 +1,167 @@
+import pLimit from 'p-limit';
+import { difference, replayAgent } from '../../agents/replay.ts';
+import { describeTask } from '../../agents/role.ts';
+import { type RunContext, runContextOf } from '../../agents/run-context.ts';
+import type { Assignment } from '../../contracts/agent.ts';
+import { sum } from '../../contracts/collections.ts';
+import { UsageError } from '../../contracts/errors.ts';
+import { teamWorkflowOf, workflowBundleOf } from '../../contracts/manifest.ts';
+import { version } from '../../contracts/package.ts';
+import type { RunState } from '../../contracts/protocol.ts';
+import type { Checked, Mismatch, Moment, Replay } from '../../contracts/replay.ts';
+import type { Report } from '../../contracts/report.ts';
+import { recheck } from '../../findings/evidence.ts';
+import { kindOf } from '../../kinds/kind.ts';
+import { findRunOrJson, REPORT_SO_FAR, WITHHELD } from '../../record/open.ts';
+import { RecordReader } from '../../record/record.ts';
+import { compileReport } from '../../record/report.ts';
+import type { History } from '../../runtime/replay.ts';
+import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
+import { listArtifacts, reach, readFolder } from '../../store/references.ts';
+import { readState, runKey } from '../../store/runs.ts';
+import { DamagedError, getJson } from '../../store/store.ts';
+import { withSource } from '../../workspace/snapshot/bundled.ts';
+import { ownCodeOf } from '../hosting/upgrade.ts';
+import type { Session } from '../session.ts';
+import { parseHistory, readHistories } from './histories.ts';
+import type { OpenedRun } from './open.ts';
+import { timelineOf } from './timeline.ts';
+
+const PARALLEL_AGENTS = 16;
+
+/** `name` is a run, a bundle or a history's JSON. Nothing here reaches a server, a model or the run's target. */
+export async function replay(
+  session: Session,
+  name: string,
+  { agents = false, trustCode = false } = {},
+): Promise<Replay> {
+  const found = await findRunOrJson(session, name);
+  if ('manifest' in found) {
+    if (teamWorkflowOf(found.manifest))
+      throw new UsageError(
+        `Muster does not have the workflow of ${name}. Replay its history with your own workers' code.`,
+      );
+    // Temporal's sandbox keeps a workflow deterministic. It does not keep it from doing harm.
+    const isForeign = found.store !== session.store && workflowBundleOf(found.manifest);
+    if (isForeign && !trustCode)
+      throw new UsageError(
+        `${name} holds its own workflow's code, which a replay runs. If you trust its author, add --trust-code.`,
+      );
+    return replayRun({ session: session.over(found.store), manifest: found.manifest }, agents);
+  }
+  const { run, history } = parseHistory(found.json, name);
+  if (agents) throw new UsageError(`${name} is a history, which holds no journals. Give --agents a run or a bundle.`);
+  return {
+    ...outline(run, [history], timelineOf([history], new Map())),
+    mismatch: await replayWorkflow(run, [history]),
+  };
+}
+
+/** As far as the run's history has been archived, which is each time that a command stops following it. */
+export async function timeline(opened: OpenedRun): Promise<Moment[]> {
+  return timelineFrom(opened, await readHistories(opened.session.store, opened.manifest.run));
+}
+
+async function replayRun(opened: OpenedRun, agents: boolean): Promise<Replay> {
+  const { run } = opened.manifest;
+  let result = outline(run, [], []);
+  const mismatch = await orDamage(async () => {
+    const histories = await readHistories(opened.session.store, run);
+    if (histories.length === 0) {
+      throw new UsageError(`Run ${run} has no archived history yet. Let it end or pause, or replay its export.`);
+    }
+    result = outline(run, histories, await timelineFrom(opened, histories));
+    const code = await ownCodeOf(opened.session, opened.manifest);
+    if (!agents) return replayWorkflow(run, histories, code);
+    const checked = { agents: 0, requests: 0, results: 0, quotes: 0, artifacts: 0, report: false };
+    result.checked = checked;
+    // Side by side, since each waits much of its time: for the SDK, and for the store.
+    const found = await Promise.all([
+      replayWorkflow(run, histories, code),
+      orDamage(() => replayRecord(opened, checked)),
+    ]);
+    return found.find(Boolean);
+  });
+  return { ...result, mismatch };
+}
+
+function outline(run: string, histories: History[], timeline: Moment[]): Replay {
+  return { run, executions: histories.length, events: sum(histories, ({ events }) => events?.length ?? 0), timeline };
+}
+
+async function timelineFrom({ session, manifest }: OpenedRun, histories: History[]): Promise<Moment[]> {
+  const { store } = session;
+  const nameOf = (task: Assignment) => `${task.agent} (${describeTask(kindOf(session, manifest), task)})`;
+  const reader = new RecordReader(store, manifest);
+  const { batches } = await readState(store, manifest);
+  const tasks = await Promise.all(
+    batches.map(async ({ tasks: ref }) => [ref, (await reader.tasks(ref)).map(nameOf)] as const),
+  );
+  return timelineOf(histories, new Map(tasks));
+}
+
+async function replayWorkflow(run: string, histories: History[], code?: string): Promise<Mismatch | undefined> {
+  const [{ logTo }, { replayHistories }] = await Promise.all([
+    import('../../runtime/worker.ts'),
+    import('../../runtime/replay.ts'),
+  ]);
+  logTo('ERROR', () => {}); // What the SDK would log is in the mismatch.
+  return replayHistories(run, histories, code === undefined ? undefined : { code });
+}
+
+async function replayRecord({ session, manifest }: OpenedRun, checked: Checked): Promise<Mismatch | undefined> {
+  const { store } = session;
+  const [state, records, artifacts] = await Promise.all([
+    readState(store, manifest),
+    readFolder(store, `runs/${manifest.run}`),
+    listArtifacts(store),
+  ]);
+  for await (const _ of reach(store, records.values(), artifacts)) checked.artifacts++;
+
+  const reader = new RecordReader(store, manifest);
+  const { ledger } = await reader.read(state);
+  return withSource(session, manifest, async (source) => {
+    const context = runContextOf(manifest, session, source);
+    const limit = pLimit(PARALLEL_AGENTS);
+    const mismatches = await Promise.all(
+      ledger.map(({ task }) => limit(orDamage, () => replayAgent(context, task, checked))),
+    );
+    return mismatches.find(Boolean) ?? checkReport(context, reader, state, checked);
+  });
+}
+
+async function checkReport(context: RunContext, reader: RecordReader, state: RunState, checked: Checked) {
+  const { kind, manifest, store, source } = context;
+  const recorded = state.report
+    ? await getJsonArtifact<Report>(store, state.report)
+    : await getJson<Report>(store, runKey(state.run, REPORT_SO_FAR));
+  const report = await compileReport(kind, reader, state);
+  for (const { id, evidence } of [...report.findings, ...report.dropped]) {
+    for (const cited of evidence) {
+      const problem = await recheck(source, cited);
+      if (problem) return { where: id, problem: `Its evidence does not hold: ${problem}.` };
+      checked.quotes++;
+    }
+  }
+  // Damage shows when references are followed, but a missing artifact cannot be told there from any other hash.
+  const withheld = await getJson<string[]>(store, runKey(state.run, WITHHELD));
+  const needed = [...report.artifacts.map(({ ref }) => ref), ...report.actions.map(({ digest }) => digest)];
+  for (const ref of needed) if (!withheld?.includes(ref)) await getArtifact(store, ref);
+  checked.report = recorded !== undefined;
+  const comparable = manifest.version === version ? (whole: Report) => whole : withoutWording;
+  const problem = 'The journals do not add up to the report that was given.';
+  const fault = recorded && difference(problem, comparable(recorded), comparable(report));
+  return fault && { where: 'the report', ...fault };
+}
+
+/** Another version may word its own sentences otherwise. What they are about must still be the same. */
+function withoutWording({ notices: _, gaps, coverage, ...facts }: Report): object {
+  return { ...facts, gaps: gaps.length, coverage: coverage.files.map(({ path, status }) => `${path} ${status}`) };
+}
+
+async function orDamage(check: () => Promise<Mismatch | undefined>): Promise<Mismatch | undefined> {
+  return check().catch((error) => {
+    if (error instanceof DamagedError) return { where: 'the record', problem: error.message };
+    throw error;
+  });
+}

@@ -1,0 +1,157 @@
+import { describeTask } from '../../agents/role.ts';
+import type { AgentFilter, AgentLine, CodeExcerpt, Frame, Page, RunDetail } from '../../contracts/browsing.ts';
+import { sum } from '../../contracts/collections.ts';
+import type { Evidence } from '../../contracts/findings.ts';
+import type { Manifest } from '../../contracts/manifest.ts';
+import { hasEnded, type RunState } from '../../contracts/protocol.ts';
+import type { Moment } from '../../contracts/replay.ts';
+import type { Report } from '../../contracts/report.ts';
+import { type Kind, kindOf } from '../../kinds/kind.ts';
+import { RecordReader } from '../../record/record.ts';
+import { currentState, reportOf, summarize } from '../../record/runs.ts';
+import { pageOf, searchFor } from '../../reports/browse.ts';
+import { frameAt } from '../../reports/frame.ts';
+import { runKey } from '../../store/runs.ts';
+import { withSource } from '../../workspace/snapshot/bundled.ts';
+import type { Session } from '../session.ts';
+import { type Planned, readAgent } from './agents.ts';
+import { ledgerOf } from './calls.ts';
+import type { OpenedRun } from './open.ts';
+import { VersionedCache } from './versioned-cache.ts';
+
+const MAX_WORKING_SHOWN = 24;
+const CONTEXT_LINES = 3;
+const MAX_LINE_CHARS = 1000;
+
+/** One run, for a front end that asks about it again and again. It reads only what a screen can show, where it can. */
+export class Viewer implements OpenedRun {
+  readonly reader: RecordReader;
+  readonly kind: Kind;
+  private readonly cachedReport = new VersionedCache<Report>();
+  private readonly cachedMoments = new VersionedCache<Moment[]>();
+
+  constructor(
+    readonly session: Session,
+    readonly manifest: Manifest,
+  ) {
+    this.kind = kindOf(session, manifest);
+    this.reader = new RecordReader(session.store, manifest);
+  }
+
+  /** That of a running run may be a little behind. */
+  async report(): Promise<Report> {
+    const { revision, status } = await this.state();
+    const compile = () => reportOf(this.session, this.manifest, this.reader);
+    return status === 'running'
+      ? this.cachedReport.recent(status, compile)
+      : this.cachedReport.exact(`${status} ${revision}`, compile);
+  }
+
+  async detail(): Promise<RunDetail> {
+    const { run, models } = this.manifest;
+    const [summary, state] = await Promise.all([summarize(this.session, this.manifest), this.state()]);
+    return {
+      ...summary,
+      words: this.kind.wording,
+      models: [...new Set(Object.values(models ?? {}).map(([first]) => first.name))],
+      budget: state.limits.budget,
+      spentUsd: state.spent.usd,
+      phases: phasesOf(state, summary.progress?.phase),
+      working: await this.working(state, new Set(summary.progress?.active)),
+      actions: state.actions.map(({ id, digest, kind, status, title, requestedAt, decision }) => {
+        return { run, id, digest, kind, status, title, requestedAt, decision };
+      }),
+    };
+  }
+
+  /** Those that have begun, in plan order. While the run goes on, the latest unless an offset is given. */
+  async agents(filter: AgentFilter): Promise<Page<AgentLine>> {
+    const [{ progress }, state] = await Promise.all([summarize(this.session, this.manifest), this.state()]);
+    const pool = filter.failed
+      ? (await ledgerOf(this)).filter(({ result }) => result?.status === 'failed')
+      : await this.begun(state);
+    const matches = searchFor(filter.text);
+    const found = pool.filter(
+      ({ task, batch }) =>
+        batch.phase === (filter.phase ?? batch.phase) && matches(`${task.agent} ${describeTask(this.kind, task)}`),
+    );
+    const latest = state.status === 'running' ? Math.max(0, found.length - filter.limit) : 0;
+    const page = pageOf(found, { ...filter, offset: filter.offset ?? latest });
+    const active = new Set(progress?.active);
+    return { ...page, items: await Promise.all(page.items.map((planned) => readAgent(this, planned, active))) };
+  }
+
+  passages(cited: Evidence[]): Promise<CodeExcerpt[]> {
+    return withSource(this.session, this.manifest, (source) =>
+      Promise.all(
+        cited.map(async (evidence) => {
+          const view = await source.read(evidence.path).catch(() => undefined);
+          return passageOf(evidence, view?.lines ?? []);
+        }),
+      ),
+    );
+  }
+
+  async frame(at: number): Promise<Frame> {
+    const { timeline } = await import('./replay.ts');
+    const { revision, status } = await this.state();
+    const read = () => timeline(this);
+    const moments = await this.cachedMoments.exact(`${revision}`, read);
+    // A history is archived a moment after the state that it ends with.
+    const isBehind = status !== 'running' && frameAt(moments, Infinity).status !== status;
+    return frameAt(isBehind ? await this.cachedMoments.recent(`${revision}`, read) : moments, at);
+  }
+
+  private state(): Promise<RunState> {
+    return currentState(this.session, this.manifest);
+  }
+
+  private async working(state: RunState, active: ReadonlySet<string>): Promise<AgentLine[]> {
+    if (active.size === 0) return [];
+    const begun = await this.begun({ batches: state.batches.slice(-1) });
+    const likely = begun.filter(({ task }) => active.has(describeTask(this.kind, task))).slice(-MAX_WORKING_SHOWN);
+    const agents = await Promise.all(likely.map((planned) => readAgent(this, planned, active)));
+    return agents.filter(({ state }) => state === 'working');
+  }
+
+  /** Reads no journal, unlike the ledger. */
+  private async begun({ batches }: Pick<RunState, 'batches'>): Promise<Planned[]> {
+    const journals = new Set(await this.session.store.list(runKey(this.manifest.run, 'journals')));
+    const planned = new Map<string, Planned>();
+    for (const batch of batches) {
+      for (const task of await this.reader.tasks(batch.tasks)) {
+        if (journals.has(task.agent)) planned.set(task.agent, { task, batch });
+      }
+    }
+    return [...planned.values()];
+  }
+}
+
+/** Leaves out the phases that found nothing to do. */
+function phasesOf({ steps, batches, status, phase, epoch }: RunState, now = phase): RunDetail['phases'] {
+  const worked = Object.entries(steps).flatMap(([step, result]) => (isEmpty(result) ? [] : step.replace(/ \d+$/, '')));
+  // The steps are this epoch's. A phase that only an earlier one had came before them.
+  const earlier = batches.flatMap((batch) => (batch.epoch < epoch && !worked.includes(batch.phase) ? batch.phase : []));
+  const names = new Set([
+    ...earlier,
+    ...worked,
+    ...batches.map(({ phase }) => phase),
+    ...(hasEnded(status) ? [] : [now]),
+  ]);
+  const agentsOf = (name: string) => sum(batches, (batch) => (batch.phase === name ? batch.count : 0));
+  return [...names].map((name) => ({ name, agents: agentsOf(name) }));
+}
+
+function isEmpty(result: unknown): boolean {
+  if (Array.isArray(result)) return result.length === 0;
+  return !result || (typeof result === 'object' && 'count' in result && result.count === 0);
+}
+
+/** The quote stands alone where the file is not at hand, or its lines would bury it. */
+function passageOf(evidence: Evidence, file: readonly string[]): CodeExcerpt {
+  const { startLine, endLine, quote } = evidence;
+  const firstLine = Math.max(1, startLine - CONTEXT_LINES);
+  const lines = file.slice(firstLine - 1, endLine + CONTEXT_LINES);
+  if (lines.length > 0 && lines.every((line) => line.length <= MAX_LINE_CHARS)) return { evidence, firstLine, lines };
+  return { evidence, firstLine: startLine, lines: quote.split('\n') };
+}

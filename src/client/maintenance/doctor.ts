@@ -1,0 +1,111 @@
+import { randomUUID } from 'node:crypto';
+import type { Checkup, Diagnosis } from '../../contracts/checkup.ts';
+import { groupBy } from '../../contracts/collections.ts';
+import { messageOf } from '../../contracts/errors.ts';
+import { capabilities, type PinnedModel, type Routing } from '../../contracts/model.ts';
+import { version } from '../../contracts/package.ts';
+import { HOW_TO_ADD_A_MODEL } from '../../launch/models.ts';
+import { createModels } from '../../models/client.ts';
+import { probeModel } from '../../models/probe.ts';
+import { routeModels } from '../../models/routing.ts';
+import { formatCompact } from '../../reports/text.ts';
+import { findSandbox } from '../../workspace/commands/sandbox.ts';
+import { requireGit } from '../../workspace/git/git.ts';
+import type { Session } from '../session.ts';
+
+type Check = Checkup['checks'][number];
+
+/** Tries all that a run needs. One check's failure does not keep the others from running. */
+export async function checkUp(session: Session, { model }: { model?: string } = {}): Promise<Checkup> {
+  const checks = await Promise.all([
+    run('Temporal', () => checkTemporal(session)),
+    run('git', checkGit),
+    run('store', () => checkStore(session)),
+    run('sandbox', checkSandbox),
+    checkModels(session, model).catch((error) => failure('model', error)),
+  ]);
+  return { format: 1, version, checks: checks.flat(), settings: session.config.settings };
+}
+
+function run(name: string, check: () => Promise<Diagnosis>): Promise<Check> {
+  return check().then(
+    (diagnosis) => ({ name, ...diagnosis }),
+    (error) => failure(name, error),
+  );
+}
+
+function failure(name: string, error: unknown): Check {
+  return { name, status: 'failed', detail: messageOf(error) };
+}
+
+async function checkTemporal(session: Session): Promise<Diagnosis> {
+  const { client, embedded, namespace, connectionOptions } = await session.temporal();
+  const { serverVersion } = await client.workflowService.getSystemInfo({});
+  const server = `${embedded ? 'Embedded server' : 'Server'} ${serverVersion}`.trim();
+  const source = embedded ? '' : ', from the TEMPORAL_* variables';
+  return { status: 'ok', detail: `${server} at ${connectionOptions.address}, namespace ${namespace}${source}.` };
+}
+
+async function checkGit(): Promise<Diagnosis> {
+  return { status: 'ok', detail: `Version ${await requireGit()}.` };
+}
+
+/** Journals rest on a second writer of a key being refused, which not every file system or S3 server does. */
+async function checkStore({ store }: Session): Promise<Diagnosis> {
+  const key = `doctor-${randomUUID()}`;
+  const failed = (fault: string): Diagnosis => ({
+    status: 'failed',
+    detail: `${store.location} ${fault}. Fix that, or set MUSTER_STORE to another place.`,
+  });
+  try {
+    await store.create(key, 'first');
+    const isFenced = !(await store.create(key, 'second')) && (await store.get(key))?.toString() === 'first';
+    await store.remove(key);
+    return isFenced
+      ? { status: 'ok', detail: `${store.location} can be written and read.` }
+      : failed('lets a write replace a journal entry');
+  } catch (error) {
+    return failed(`cannot be used (${messageOf(error)})`);
+  }
+}
+
+async function checkSandbox(): Promise<Diagnosis> {
+  const found = await findSandbox();
+  if ('name' in found) return { status: 'ok', detail: `${found.name} can confine a migration's commands.` };
+  return { status: 'warning', detail: `${found.problem}\nAudits need no sandbox.` };
+}
+
+async function checkModels({ config }: Session, flag: string | undefined): Promise<Check[]> {
+  const routing = await routeModels(config, { flag });
+  if (!routing) {
+    return [{ name: 'model', status: 'warning', detail: `None, so only rules can run. ${HOW_TO_ADD_A_MODEL}.` }];
+  }
+  const models = createModels(config);
+  const checks: Check[] = [];
+  // One at a time, since a local server may hold only one model in memory.
+  for (const { model, uses } of usesOf(routing)) {
+    const { status, detail } = await run('model', () => probeModel(models, model));
+    checks.push({ name: 'model', status, detail: `${describe(model, uses)}\n${detail}` });
+  }
+  return checks;
+}
+
+function usesOf(routing: Routing): { model: PinnedModel; uses: string[] }[] {
+  const choices = capabilities.flatMap((capability) =>
+    routing[capability].map((model, choice) => ({
+      model,
+      use: choice === 0 ? capability : `${capability} (fallback)`,
+    })),
+  );
+  return [...groupBy(choices, ({ model }) => `${model.provider}/${model.name}`).values()].flatMap((group) =>
+    group.slice(0, 1).map(({ model }) => ({ model, uses: group.map(({ use }) => use) })),
+  );
+}
+
+function describe({ name, baseUrl, contextTokens, price }: PinnedModel, uses: string[]): string {
+  const dollars = (rate: number) => `$${Number(rate.toPrecision(4))}`;
+  const cost = price
+    ? `${dollars(price.input)} in and ${dollars(price.output)} out a million tokens`
+    : 'no known price, so no --budget-usd';
+  return `${name} at ${baseUrl}, for ${uses.join(', ')}.\nA window of ${formatCompact(contextTokens)} tokens; ${cost}.`;
+}

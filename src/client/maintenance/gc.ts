@@ -1,0 +1,147 @@
+import { readdir, rm, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { Manifest } from '../../contracts/manifest.ts';
+import { hasEnded } from '../../contracts/protocol.ts';
+import { artifactKey } from '../../store/artifacts.ts';
+import { lockForHosting } from '../../store/host-lock.ts';
+import { leaseToSweep, pinned } from '../../store/leases.ts';
+import { lockHolder } from '../../store/lock.ts';
+import { listArtifacts, reach, readFolder } from '../../store/references.ts';
+import { listManifests, readState, runKey } from '../../store/runs.ts';
+import type { Store } from '../../store/store.ts';
+import { removeWorktrees } from '../../workspace/commands/runner.ts';
+import { cacheFolder } from '../../workspace/snapshot/cache.ts';
+import type { Session } from '../session.ts';
+
+export interface Retention {
+  /** How many of the newest runs stay, however old. */
+  keep: number;
+  /** In days. */
+  olderThan: number;
+  dryRun?: boolean;
+}
+
+export interface Collected {
+  runs: string[];
+  keptRuns: number;
+  artifacts: number;
+  reuseEntries: number;
+  /** Caches, work trees and hosts' folders under the home. */
+  folders: number;
+  /** Set where a launch or a run was at work, so that only runs were removed. */
+  deferred: boolean;
+}
+
+const DAY_MS = 24 * 3_600_000;
+/** A launch into another store holds no lease that can be seen from here. None takes this long. */
+const DRAFT_MS = 3_600_000;
+
+/** Removes old runs that have ended, and then whatever no remaining run needs. */
+export async function collectGarbage(session: Session, retention: Retention): Promise<Collected> {
+  const { store } = session;
+  const runs = await removeOldRuns(session, retention);
+  const keptRuns = async () => (await listManifests(store)).filter(({ run }) => !runs.includes(run));
+  const release = await leaseToSweep(store);
+  try {
+    // Listed under the lease, and after the pins: a launch stores its manifest before it takes its pin away.
+    const pins = await pinned(store);
+    const kept = await keptRuns();
+    const none = { runs, keptRuns: kept.length, artifacts: 0, reuseEntries: 0, folders: 0 };
+    if (!release || (await isFleetAtWork(store, kept))) return { ...none, deferred: true };
+
+    const names = new Set(kept.map(({ run }) => run));
+    const artifacts = await unreferencedArtifacts(store, kept, pins);
+    const reuseEntries = await staleReuseEntries(store, names);
+    const remains = (await store.list('runs')).filter((run) => !names.has(run)).map((run) => `runs/${run}`);
+    const folders = await spareFolders(session, kept);
+    if (!retention.dryRun) {
+      // A folder without a manifest is what a killed `gc` left, unless it is a launch that has yet to write one.
+      for (const key of [...artifacts, ...reuseEntries, ...(pins.length > 0 ? [] : remains)]) await store.remove(key);
+      for (const folder of folders) await removeFolder(session, folder);
+    }
+    return {
+      ...none,
+      artifacts: artifacts.length,
+      reuseEntries: reuseEntries.length,
+      folders: folders.length,
+      deferred: false,
+    };
+  } finally {
+    await release?.();
+  }
+}
+
+async function removeOldRuns(session: Session, { keep, olderThan, dryRun }: Retention): Promise<string[]> {
+  const { store } = session;
+  const isOld = ({ createdAt }: Manifest) => Date.parse(createdAt) <= Date.now() - olderThan * DAY_MS;
+  const removed: string[] = [];
+  for (const manifest of (await listManifests(store)).slice(keep).filter(isOld)) {
+    if (!hasEnded((await readState(store, manifest)).status)) continue;
+    // A run that is being resumed has a host before it has a new state.
+    const lock = await lockForHosting(session, manifest);
+    if (!lock) continue;
+    try {
+      // The manifest goes first, so that a run is never seen with parts missing.
+      for (const key of dryRun ? [] : [runKey(manifest.run, 'manifest.json'), `runs/${manifest.run}`])
+        await store.remove(key);
+      removed.push(manifest.run);
+    } finally {
+      await lock.release();
+    }
+  }
+  return removed;
+}
+
+/** A host holds a lease, but a fleet's workers do not. */
+async function isFleetAtWork(store: Store, kept: Manifest[]): Promise<boolean> {
+  const states = kept.filter(({ server }) => server === 'cluster').map((manifest) => readState(store, manifest));
+  return (await Promise.all(states)).some(({ status }) => status === 'running');
+}
+
+async function unreferencedArtifacts(store: Store, kept: Manifest[], pins: string[]): Promise<string[]> {
+  const unreached = await listArtifacts(store);
+  const mark = async (roots: Iterable<Buffer | string>) => {
+    for await (const _ of reach(store, roots, unreached));
+  };
+  // Packs are large and refer to nothing, so they are not read.
+  for (const part of kept.flatMap(({ snapshot }) => snapshot.pack)) unreached.delete(part);
+  await mark(pins);
+  for (const { run } of kept) await mark((await readFolder(store, `runs/${run}`)).values());
+  return [...unreached].map(artifactKey);
+}
+
+async function staleReuseEntries(store: Store, kept: Set<string>): Promise<string[]> {
+  const runOf = (entry: Buffer) => /"run":"([^"]*)"/.exec(entry.toString())?.[1] ?? '';
+  return [...(await readFolder(store, 'reuse'))].flatMap(([key, entry]) => (kept.has(runOf(entry)) ? [] : key));
+}
+
+/** All of them can be made again from the store. Those of runs that will go on are left, to save the time. */
+async function spareFolders({ home, store }: Session, kept: Manifest[]): Promise<string[]> {
+  const under = async (folder: string) => (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
+  const hosts = await under(join(home, 'hosts'));
+  // A host of another store's run may be using any of them.
+  for (const folder of hosts) if (await lockHolder(join(folder, 'lock'))) return [];
+
+  const wanted: string[] = [];
+  for (const manifest of kept) {
+    if (!hasEnded((await readState(store, manifest)).status)) wanted.push(manifest.nonce, manifest.snapshot.tree);
+  }
+  const spare: string[] = [];
+  for (const folder of [
+    ...(await under(cacheFolder(home))),
+    ...(await Promise.all(['work', 'embeddings', 'modules'].map((name) => under(join(home, name))))).flat(),
+    ...hosts,
+  ]) {
+    const stats = await stat(folder).catch(() => undefined);
+    const isFreshDraft = /[\\/]\.draft-\w+$/.test(folder) && Date.now() - (stats?.mtimeMs ?? 0) < DRAFT_MS;
+    if (stats && !isFreshDraft && !wanted.some((name) => folder.includes(name))) spare.push(folder);
+  }
+  return spare;
+}
+
+function removeFolder({ home }: Session, folder: string): Promise<void> {
+  const name = basename(folder);
+  // What a run's commands left in a work tree may be write-protected.
+  if (dirname(folder) === join(home, 'work') && !name.startsWith('.')) return removeWorktrees(home, name);
+  return rm(folder, { recursive: true, force: true, maxRetries: 3 });
+}

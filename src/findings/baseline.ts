@@ -1,0 +1,31 @@
+import type { Baseline } from '../contracts/comparison.ts';
+import { UsageError } from '../contracts/errors.ts';
+import type { Report } from '../contracts/report.ts';
+import type { Origin } from '../contracts/snapshot.ts';
+import type { Source } from '../workspace/source.ts';
+import { baselineOf } from './compare.ts';
+
+/** The share of a baseline's files that a checkout in another place must have, to pass for the same project. */
+const MIN_SHARED_FILES = 0.25;
+
+/** Against another folder or another project, every finding would look both new and fixed. */
+export function baselineFor(earlier: Report, { path, prefix }: Origin, source: Source): Promise<Baseline> {
+  const { run, target, coverage } = earlier;
+  requireSameFolder(earlier, prefix);
+  const remaining = coverage.files.filter((file) => source.file(file.path)).length;
+  if (target.path !== path && remaining < MIN_SHARED_FILES * coverage.files.length) {
+    throw new UsageError(
+      `Run ${run} is of ${target.path}, and only ${remaining} of its ${coverage.files.length} files are in ${path}. ` +
+        'Compare runs of the same project.',
+    );
+  }
+  return baselineOf(earlier, source);
+}
+
+export function requireSameFolder({ run, target }: Report, prefix: string): void {
+  if (target.prefix === prefix) return;
+  throw new UsageError(
+    `Run ${run} covers ${target.prefix || 'the whole repository'}, not ${prefix || 'the whole repository'}. ` +
+      'Compare runs of the same folder; --include narrows a run without changing its paths.',
+  );
+}

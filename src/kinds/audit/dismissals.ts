@@ -1,0 +1,52 @@
+import { counted } from '../../contracts/collections.ts';
+import type { DroppedFinding, Finding } from '../../contracts/findings.ts';
+import type { Manifest } from '../../contracts/manifest.ts';
+import type { Dismissal, Memory, MemoryFile } from '../../contracts/memory.ts';
+import { timesIn } from '../../findings/cited-code.ts';
+import type { Judged } from '../../record/judge.ts';
+import type { Source } from '../../workspace/source.ts';
+
+const MAX_IDS_NAMED = 10;
+
+/** Keeps the entries whose cited code all still stands in this source. */
+export async function stillValid({ dismissals, lessons }: MemoryFile, source: Source): Promise<Memory> {
+  const lapsed = new Set<Pick<Dismissal, 'id'>>();
+  for (const entry of [...dismissals, ...lessons]) {
+    // Equal lines are told apart by their order, so when one goes, another may take its id.
+    for (const { path, code, times = 1 } of entry.cited) {
+      if ((await timesIn(source, path, code)) < times) lapsed.add(entry);
+    }
+  }
+  return {
+    dismissals: dismissals.filter((entry) => !lapsed.has(entry)),
+    lessons: lessons.filter((entry) => !lapsed.has(entry)),
+    lapsed: [...lapsed].map(({ id }) => id),
+  };
+}
+
+/** Drops what a person has dismissed, and what `--since` puts out of scope. */
+export function setAside({ memory, request: { since } }: Manifest, judged: Judged): Judged {
+  const dismissals = new Map(memory?.dismissals.map((dismissal) => [dismissal.id, dismissal]));
+  const changed = new Set(since?.paths);
+  const [findings, dropped]: [Finding[], DroppedFinding[]] = [[], [...judged.dropped]];
+  for (const finding of judged.findings) {
+    const dismissal = dismissals.get(finding.id);
+    if (dismissal)
+      dropped.push({ ...finding, by: 'person', reason: `${dismissal.reason} (${signatureOf(dismissal)})` });
+    else if (since && !finding.evidence.some(({ path }) => changed.has(path))) {
+      dropped.push({ ...finding, by: 'scope', reason: `none of its evidence has changed since ${since.ref}` });
+    } else findings.push(finding);
+  }
+  return { findings, dropped };
+}
+
+function signatureOf({ by, on }: Pick<Dismissal, 'by' | 'on'>): string {
+  return by ? `${by}, ${on}` : on;
+}
+
+export function lapseNotices({ memory }: Manifest): string[] {
+  const { lapsed = [] } = memory ?? {};
+  if (lapsed.length === 0) return [];
+  const ids = lapsed.slice(0, MAX_IDS_NAMED).join(', ') + (lapsed.length > MAX_IDS_NAMED ? ', …' : '');
+  return [`${counted(lapsed.length, 'entry', 'entries')} of --dismissals lapsed, as the cited code changed: ${ids}.`];
+}

@@ -1,0 +1,124 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { firstRequestBytes, sourceTokens } from '../../agents/estimate.ts';
+import { UsageError } from '../../contracts/errors.ts';
+import type { Manifest, RunRequest, Since } from '../../contracts/manifest.ts';
+import { MemoryFile } from '../../contracts/memory.ts';
+import { estimateTokens } from '../../contracts/tokens.ts';
+import { baselineFor } from '../../findings/baseline.ts';
+import { pinPanel } from '../../launch/models.ts';
+import type { LaunchOptions } from '../../launch/options.ts';
+import { loadPlaybookAs } from '../../launch/playbooks.ts';
+import { requestOf, requireScope } from '../../launch/request.ts';
+import { readYamlFile } from '../../plan/yaml-file.ts';
+import { openReport } from '../../record/open.ts';
+import { putJsonArtifact } from '../../store/artifacts.ts';
+import { changedSince } from '../../workspace/git/since.ts';
+import { withSource } from '../../workspace/snapshot/bundled.ts';
+import type { KindLaunch, LaunchContext } from '../kind.ts';
+import { stillValid } from './dismissals.ts';
+import { planAuditors } from './plan/auditors.ts';
+import { type AuditPlaybook, auditPlaybooks, playbookForGoal } from './playbook.ts';
+import { hasRules } from './scan.ts';
+
+export interface AuditOptions extends LaunchOptions {
+  playbook?: string;
+  goal?: string;
+  since?: string;
+  baseline?: string;
+  dismissals?: string;
+}
+
+/** Smaller units make a change cheaper to audit again, and larger ones repeat the prompt less often. */
+const UNIT_FILES = 16;
+const Text = z.string().optional();
+
+export const auditLaunch: KindLaunch<AuditOptions> = {
+  options: { playbook: Text, goal: Text, since: Text, baseline: Text, dismissals: Text },
+
+  async request(context, options) {
+    const { since, baseline, dismissals } = options;
+    const common = await requestOf(options, await choosePlaybook(context, options), UNIT_FILES);
+    const request = { ...common, baseline, dismissals: dismissals && resolve(dismissals) };
+    return since === undefined ? request : { ...request, since: await scopeSince(context, request, since) };
+  },
+
+  async prepare(context, draft) {
+    await requireScope(context, draft);
+    const { panel } = draft.request.playbook as AuditPlaybook;
+    return {
+      ...(await readEarlierRuns(context, draft)),
+      panel: draft.models && panel ? await pinPanel(context, panel) : undefined,
+    };
+  },
+
+  /** Rules alone must never be mistaken for the audit that was asked for. */
+  checkWithoutModel({ playbook, allow, model }, remedy, gates) {
+    const { name, goal, checks = [] } = playbook;
+    if (allow?.length) throw new UsageError(`--allow needs a model, since only the lead asks for actions. ${remedy}.`);
+    if (goal !== undefined && checks.some(({ id }) => id === 'goal'))
+      throw new UsageError(`--goal needs a model. ${remedy}.`);
+    if (!checks.some(hasRules))
+      throw new UsageError(`The playbook ${name} has no rules, so it needs a model. ${remedy}.`);
+    if (gates.length === 0 || model === false) return;
+    throw new UsageError(
+      `No model is configured, so ${gates.join(' and ')} would rest on rules alone. ${remedy}, or pass --no-model if that is meant.`,
+    );
+  },
+
+  async estimate(context, scope) {
+    const tasks = await planAuditors({ ...context, scope, ledger: [] });
+    const requestTokens: number[] = [];
+    for (const task of tasks)
+      requestTokens.push(estimateTokens(await firstRequestBytes(context, task, context.manifest.models?.explore[0])));
+    return {
+      units: tasks
+        .filter(({ spans }) => spans.length > 0)
+        .map((task) => ({
+          files: task.spans.map(({ path }) => path),
+          tokens: Math.round(sourceTokens(context, task)),
+        })),
+      requestTokens,
+      least: [{ capability: 'explore', count: 1, outputTokens: 200 }],
+      most: [
+        { capability: 'explore', count: 4, outputTokens: 800 },
+        { capability: 'verify', count: 2, outputTokens: 900 },
+      ],
+    };
+  },
+};
+
+async function choosePlaybook(context: LaunchContext, { playbook: name, goal }: AuditOptions): Promise<AuditPlaybook> {
+  if (goal !== undefined && name === undefined) return playbookForGoal(goal);
+  const playbook = await loadPlaybookAs(context, name ?? 'security', auditPlaybooks);
+  if (goal === undefined) return playbook;
+  const checks = [...playbook.checks.filter(({ id }) => id !== 'goal'), ...playbookForGoal(goal).checks];
+  return { ...playbook, goal, checks };
+}
+
+/** What has changed, and the files of the baseline's findings that have evidence there: those may stand or fall now. */
+async function scopeSince(context: LaunchContext, { path, baseline }: RunRequest, ref: string): Promise<Since> {
+  const since = await changedSince(path, ref);
+  const changed = new Set(since.paths);
+  const { findings = [] } = baseline === undefined ? {} : await openReport(context, baseline);
+  const touched = findings.filter(({ evidence }) => evidence.some((cited) => changed.has(cited.path)));
+  const anchors = touched.flatMap(({ evidence }) => evidence[0]?.path ?? []);
+  return { ...since, paths: [...new Set([...changed, ...anchors])].sort() };
+}
+
+/** Checks the baseline and the dismissals against the snapshot once, so that the run depends on neither afterwards. */
+async function readEarlierRuns(
+  context: LaunchContext,
+  draft: Manifest,
+): Promise<Pick<Manifest, 'baseline' | 'memory'>> {
+  const { baseline, dismissals } = draft.request;
+  const earlier = baseline === undefined ? undefined : await openReport(context, baseline);
+  const file = dismissals === undefined ? undefined : await readYamlFile(dismissals, MemoryFile, 'dismissals file');
+  if (!earlier && !file) return {};
+  return withSource(context, draft, async (source) => ({
+    ...(earlier && {
+      baseline: await putJsonArtifact(context.store, await baselineFor(earlier, draft.snapshot.origin, source)),
+    }),
+    ...(file && { memory: await stillValid(file, source) }),
+  }));
+}

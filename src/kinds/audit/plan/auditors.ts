@@ -1,0 +1,74 @@
+import type { Planning } from '../../../agents/planning/assign.ts';
+import type { ResearcherTask, Task } from '../../../contracts/agent.ts';
+import { groupBy } from '../../../contracts/collections.ts';
+import type { Finding } from '../../../contracts/findings.ts';
+import { checksOf } from '../../../contracts/manifest.ts';
+import type { Span } from '../../../contracts/snapshot.ts';
+import { overlaps, subtract } from '../../../findings/spans.ts';
+import { halve, planUnits, unitLimits } from '../../../plan/units.ts';
+import { type Entry, researchersOf, researchOf } from '../../../record/ledger.ts';
+import { Coverage } from '../coverage.ts';
+import { readScan } from '../scan.ts';
+import { type AuditorTask, auditorsOf } from '../types.ts';
+
+/** An auditor for each unit, and a researcher for each check of the whole repository. */
+export async function planAuditors(
+  planning: Pick<Planning, 'manifest' | 'store' | 'source' | 'scope' | 'ledger'>,
+): Promise<(AuditorTask | ResearcherTask)[]> {
+  const { manifest, source, scope, ledger } = planning;
+  const readers = [...auditorsOf(ledger), ...researchersOf(ledger)];
+  const isPlanned = readers.some(({ task }) => task.role === 'auditor' || task.check);
+  if (isPlanned) return readers.filter(({ result }) => !result).map(({ task }) => task);
+  const checks = groupBy(checksOf(manifest), (check) => check.scope);
+  const limits = unitLimits(manifest.request.unitFiles, manifest.models?.explore[0]);
+  const units = checks.has('file') ? await planUnits(source, scope.files, limits) : [];
+  const auditorOf = auditorsWith((await readScan(planning))?.candidates ?? []);
+  const researchers = (checks.get('repository') ?? []).map(
+    ({ id, description }): ResearcherTask => ({
+      role: 'researcher',
+      question: `Does the repository as a whole fail the check ${id}? ${description}`,
+      spans: [],
+      check: id,
+    }),
+  );
+  // The researchers take longest, so they go first.
+  return [...researchers, ...units.map(({ spans }) => auditorOf(spans))];
+}
+
+/** Fresh agents for what was skipped or failed. Halves are tried apart, so that one hard file cannot sink the rest. */
+export async function planGaps(planning: Planning): Promise<Task[]> {
+  const { ledger, epoch } = planning;
+  const coverage = new Coverage(ledger);
+  const auditorOf = auditorsWith((await readScan(planning))?.candidates ?? []);
+  const handedOn = new Map<string, Span[]>();
+  const tasks: Task[][] = [];
+  for (const entry of auditorsOf(ledger).toReversed()) {
+    const { task, result, batch } = entry;
+    const gaps = task.spans.flatMap((span) =>
+      coverage.gapsIn(span).flatMap((gap) => subtract(gap, handedOn.get(gap.path) ?? [])),
+    );
+    for (const span of task.spans) handedOn.set(span.path, [...(handedOn.get(span.path) ?? []), span]);
+    if (gaps.length === 0 || !result) continue;
+
+    const overflowed = result.stop?.cause === 'overflow';
+    const parts = overflowed || (gaps.length > 1 && batch.epoch === epoch) ? halve(gaps) : [gaps];
+    const isSplit = parts.length > 1;
+    if ((overflowed && isSplit) || earnsAnotherTry(entry, epoch, isSplit)) tasks.push(parts.map(auditorOf));
+  }
+  const questions = researchOf(ledger).filter((entry) => entry.result?.stop && earnsAnotherTry(entry, epoch, false));
+  return [...questions.map(({ task }) => task), ...tasks.reverse().flat()];
+}
+
+/** One more try in each epoch, unless it would only be the request that was refused. */
+function earnsAnotherTry({ batch, result }: Entry, epoch: number, isSplit: boolean): boolean {
+  if (batch.epoch < epoch) return true;
+  const cause = result?.stop?.cause;
+  return batch.phase === 'audit' && (isSplit || (cause !== 'refusal' && cause !== 'overflow'));
+}
+
+function auditorsWith(candidates: Finding[]): (spans: Span[]) => AuditorTask {
+  const byPath = groupBy(candidates, ({ evidence }) => evidence[0]?.path ?? '');
+  const within = (span: Span) =>
+    (byPath.get(span.path) ?? []).filter(({ evidence }) => evidence.some((cited) => overlaps(cited, span)));
+  return (spans) => ({ role: 'auditor', spans, candidates: spans.flatMap(within) });
+}

@@ -1,0 +1,61 @@
+import type { ActivityContext } from '../../activities/define.ts';
+import type { Finding } from '../../contracts/findings.ts';
+import { checksOf, type Manifest } from '../../contracts/manifest.ts';
+import type { Check } from '../../contracts/playbook.ts';
+import { quoteSpan } from '../../findings/evidence.ts';
+import { identify } from '../../findings/identity.ts';
+import { mergeFindings } from '../../findings/merge.ts';
+import type { RunRecord } from '../../record/record.ts';
+import { runKey } from '../../store/runs.ts';
+import { getJson } from '../../store/store.ts';
+import { runRules } from '../../workspace/rules/rules.ts';
+import type { Source } from '../../workspace/source.ts';
+
+/** What the playbook's rules found, and where they could not look. */
+export interface Scan {
+  candidates: Finding[];
+  failures: { rule: string; path?: string; reason: string }[];
+}
+
+/** By the run's manifest. A scan never changes once it is stored. */
+const scans = new WeakMap<Manifest, Scan>();
+
+/** Undefined until the rules have run. */
+export async function readScan({ manifest, store }: Pick<RunRecord, 'manifest' | 'store'>): Promise<Scan | undefined> {
+  const found = scans.get(manifest) ?? (await getJson<Scan>(store, runKey(manifest.run, 'scan.json')));
+  if (found) scans.set(manifest, found);
+  return found;
+}
+
+export async function scanOnce(context: ActivityContext): Promise<void> {
+  if (await readScan(context)) return;
+  const { manifest, source, reader, store, signal } = context;
+  const paths = (await reader.scope()).files.map(({ path }) => path);
+  const found = await scan(source, checksOf(manifest), paths, signal);
+  await store.create(runKey(manifest.run, 'scan.json'), JSON.stringify(found));
+}
+
+async function scan(source: Source, checks: Check[], paths: string[], signal?: AbortSignal): Promise<Scan> {
+  const { matches, failures } = await runRules(source, checks, paths, { signal });
+  const candidates: Finding[] = [];
+  for (const match of matches) {
+    const anchor = await quoteSpan(source, match);
+    candidates.push({
+      ...(await identify(source, match.check, anchor)),
+      check: match.check,
+      severity: match.severity,
+      title: match.message,
+      explanation: '',
+      status: 'candidate',
+      evidence: [anchor],
+      absences: [],
+      sources: [`rule:${match.rule}`],
+    });
+  }
+  return { candidates: mergeFindings(candidates), failures };
+}
+
+/** A check for hard-coded credentials gets the masker's matches, with or without rules of its own. */
+export function hasRules({ rules, cwe }: Check): boolean {
+  return rules.length > 0 || cwe === 798;
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { Citations, CORRECTIONS, checkCitations } from '../../../agents/tools/citations.ts';
+import { defineTool, listOf, Prose, type ToolContext, toolError } from '../../../agents/tools/tool.ts';
+import { Verdict } from '../../../contracts/findings.ts';
+import type { VerifierTask, VerifierWork } from '../types.ts';
+
+export const submitVerdicts = defineTool({
+  name: 'submit_verdicts',
+  description: 'Finish, with one verdict for each finding. Every quote is checked against the repository.',
+  args: {
+    verdicts: listOf(
+      z.object({ id: z.string(), verdict: Verdict.shape.verdict, reason: Prose.min(1), evidence: Citations }),
+      100,
+    ),
+  },
+  async run({ verdicts: given = [] }, { task, source, work, uses }: ToolContext<VerifierTask, VerifierWork>) {
+    const isLastChance = uses >= CORRECTIONS;
+    const ids = task.findings.map(({ id }) => id);
+    const verdicts = { ...work.verdicts };
+    const faults = new Map<string, string>();
+    for (const { id, verdict, reason, evidence: citations } of given.filter(({ id }) => ids.includes(id))) {
+      const { evidence, problems } = await checkCitations(source, citations);
+      if (problems.length === 0) verdicts[id] = { verdict, reason, evidence, by: task.agent };
+      else if (!isLastChance) faults.set(id, problems.join(', '));
+      else {
+        const distrust = `The verifier's verdict (${verdict}) rested on evidence that did not hold: ${problems.join(', ')}.`;
+        verdicts[id] = { verdict: 'unsure', reason: distrust, evidence, by: task.agent };
+      }
+    }
+
+    const open = ids.filter((id) => !verdicts[id]);
+    if (open.length === 0) return { output: 'Accepted.', work: { verdicts }, finished: true };
+    const message = open.map((id) => `${id}: ${faults.get(id) ?? 'no verdict'}`).join('; ');
+    const error = toolError('incomplete', message, 'Call submit_verdicts again for these.', 'the other verdicts');
+    const stop = isLastChance
+      ? ({ cause: 'no_finish', message: 'the verifier left findings unjudged' } as const)
+      : undefined;
+    return { ...error, work: { verdicts }, stop };
+  },
+});

@@ -1,0 +1,48 @@
+import { counted } from '../../contracts/collections.ts';
+import type { Manifest } from '../../contracts/manifest.ts';
+import type { Report } from '../../contracts/report.ts';
+import { createBranch } from '../../effects/create-branch.ts';
+import { printable } from '../../reports/text.ts';
+import type { Kind } from '../kind.ts';
+import { migrationActivities } from './activities.ts';
+import { assessMigration } from './assess.ts';
+import { continueAfterPilot } from './effects/continue-after-pilot.ts';
+import { runSetup } from './effects/run-setup.ts';
+import { migrationLaunch } from './launch.ts';
+import { migrationLead } from './lead.ts';
+import { migrator } from './migrator.ts';
+import { durationMs, migrationOf, migrationPlaybooks } from './playbook.ts';
+import type { MigrationOptions } from './request.ts';
+import { Stack } from './stack.ts';
+
+export const migration: Kind<MigrationOptions> = {
+  name: 'migration',
+  launch: migrationLaunch,
+  playbook: migrationPlaybooks,
+  roles: { migrator, lead: migrationLead },
+  activities: migrationActivities,
+  effects: [createBranch, runSetup, continueAfterPilot],
+  commandSettings(manifest) {
+    const { setup, env, timeout } = migrationOf(manifest);
+    return { setup, env, timeoutMs: durationMs(timeout) };
+  },
+  assess: async (record) => assessMigration(record, await Stack.of(record)),
+  wording: { findings: 'if any', modelWould: 'do what rules cannot', outcome, doneWhen },
+};
+
+function outcome({ coverage, tests, actions }: Report): string {
+  const migrated = coverage.files.filter(({ status }) => status === 'migrated').length;
+  const test = tests ? `, and the final test ${tests.status.replace('_', ' ')}` : '';
+  const branch = actions.findLast(({ kind, status }) => kind === 'create_branch' && status === 'done');
+  return `${counted(migrated, 'file')} migrated${test}. ${printable(branch?.outcome ?? 'Your repository is unchanged.')}`;
+}
+
+function doneWhen(manifest: Manifest): string[] {
+  const { test, finalTest, done } = migrationOf(manifest);
+  return [
+    `\`${test}\` passes for each unit${finalTest ? `, and \`${finalTest}\` for the whole` : ''}.`,
+    ...done.absent.map((pattern) => `No migrated file matches /${pattern}/.`),
+    ...done.present.map((pattern) => `Every migrated file matches /${pattern}/.`),
+    'A person has approved the branch.',
+  ];
+}

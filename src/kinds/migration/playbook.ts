@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { UsageError } from '../../contracts/errors.ts';
+import type { Manifest } from '../../contracts/manifest.ts';
+import {
+  Globs,
+  MAX_LIST,
+  MAX_TEXT,
+  oneOrMore,
+  PlaybookText,
+  playbookFields,
+  Rewrite,
+  requireUniqueIds,
+  TestReader,
+  Verbatim,
+} from '../../contracts/playbook.ts';
+import type { Problem } from '../../plan/problems.ts';
+import { globProblems, problemsOfRules, regexProblems } from '../../plan/rule-problems.ts';
+import type { PlaybookFormat } from '../kind.ts';
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+const DURATION_PART = /(\d+(?:\.\d+)?) *(ms|s|m|h) */g;
+
+const MAX_TIMEOUT_MS = 24 * 3_600_000;
+
+const DURATION_HINT = 'give a duration with its unit, such as 90s, 5m or 1h30m, of at most 24h';
+
+/** The length of a duration such as `5m` or `1h30m`; NaN for other text. */
+export function durationMs(duration: string): number {
+  if (duration.replace(DURATION_PART, '') !== '') return Number.NaN;
+  const parts = [...duration.matchAll(DURATION_PART)];
+  return Math.round(parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0));
+}
+
+const Duration = z
+  .string(DURATION_HINT)
+  .refine((text) => durationMs(text) > 0 && durationMs(text) <= MAX_TIMEOUT_MS, DURATION_HINT);
+
+const Stage = z.strictObject({
+  files: Globs.default([]),
+  goal: z.string().max(MAX_TEXT).optional(),
+  run: z.string().max(MAX_TEXT).optional(),
+});
+
+/** One reader for both commands, or one for each. */
+const Inventory = z
+  .strictObject({
+    format: TestReader.shape.format.optional(),
+    file: PlaybookText.optional(),
+    baseline: TestReader.optional(),
+    finalTest: TestReader.optional(),
+  })
+  .refine(
+    ({ format, file, baseline, finalTest }) =>
+      baseline || finalTest ? baseline && finalTest && !format && !file : format || !file,
+    'give either "format" (and "file"), or both "baseline" and "finalTest"',
+  );
+
+const EnvValue = z.union([z.string().max(MAX_TEXT), z.number(), z.boolean()]).transform(String);
+
+export const MigrationPlaybook = z.strictObject({
+  kind: z.literal('migration'),
+  ...playbookFields,
+  goal: PlaybookText,
+  test: PlaybookText,
+  select: Verbatim.optional(),
+  done: z
+    .strictObject({ absent: oneOrMore(Verbatim).default([]), present: oneOrMore(Verbatim).default([]) })
+    .prefault({}),
+  groups: z.array(Globs).max(MAX_LIST).default([]),
+  setup: PlaybookText.optional(),
+  baseline: PlaybookText.optional(),
+  prepare: Stage.optional(),
+  rename: oneOrMore(z.strictObject({ from: Verbatim, to: Verbatim })).default([]),
+  rewrites: z.array(Rewrite).max(MAX_LIST).default([]).superRefine(requireUniqueIds),
+  finish: Stage.optional(),
+  finalTest: PlaybookText.optional(),
+  inventory: Inventory.optional(),
+  timeout: Duration.default('5m'),
+  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), EnvValue).default({}),
+});
+
+export type MigrationPlaybook = z.infer<typeof MigrationPlaybook>;
+
+export const migrationPlaybooks: PlaybookFormat<MigrationPlaybook> = {
+  schema: MigrationPlaybook,
+  problems: async (playbook) => [
+    ...migrationProblems(playbook),
+    ...(await problemsOfRules(playbook.rewrites.map((rewrite, index) => [['rewrites', index], rewrite]))),
+  ],
+  describe: ({ goal }) => goal,
+  misplaced: 'is a migration. Run it with `muster migrate`.',
+};
+
+export function migrationOf({ request }: Pick<Manifest, 'request'>): MigrationPlaybook {
+  return request.playbook as MigrationPlaybook;
+}
+
+export function migrationForGoal(goal: string, test: string, setup?: string): MigrationPlaybook {
+  const parsed = MigrationPlaybook.safeParse({
+    kind: 'migration',
+    name: 'migration',
+    goal,
+    test,
+    ...(setup && { setup }),
+  });
+  if (parsed.success) return parsed.data;
+  throw new UsageError('--goal, --test and --setup must each have between 1 and 20,000 characters.');
+}
+
+/** A test that is given no files tests the whole, so it serves for the combined result too. */
+export function finalTestOf({ finalTest, test }: MigrationPlaybook): string | undefined {
+  return finalTest ?? (test.includes('{files}') ? undefined : test);
+}
+
+function migrationProblems({ select, done, groups, prepare, finish }: MigrationPlaybook): Problem[] {
+  return [
+    ...regexProblems(['select'], { regex: select }),
+    ...(['absent', 'present'] as const).flatMap((key) =>
+      done[key].flatMap((regex, index) => regexProblems(['done', key, index], { regex })),
+    ),
+    ...groups.flatMap((globs, index) => globProblems(['groups', index], globs)),
+    ...globProblems(['prepare', 'files'], prepare?.files),
+    ...globProblems(['finish', 'files'], finish?.files),
+  ];
+}

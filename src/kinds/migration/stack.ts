@@ -1,0 +1,152 @@
+import type { Result } from '../../contracts/agent.ts';
+import type { Changes } from '../../contracts/changes.ts';
+import type { Delta, Slot } from '../../contracts/migration.ts';
+import type { Ref } from '../../contracts/snapshot.ts';
+import type { RunRecord } from '../../record/record.ts';
+import { getJsonArtifact, sha256 } from '../../store/artifacts.ts';
+import { applyDelta, deltaOf, filterDelta, isSame } from '../../workspace/editing/delta.ts';
+import { type MigratorEntry, type MigratorTask, type MigratorWork, migratorsOf, notesOf } from './types.ts';
+
+/** One migrator's accepted edits. */
+export interface Layer extends MigratorEntry {
+  result: Result<MigratorWork>;
+  /** With what `setup` changed when it was run again for them, such as a lock file. */
+  edits: Delta;
+}
+
+export interface Tree {
+  changes: Changes;
+  layers: Layer[];
+}
+
+/** A migration's edits, stacked in plan order. Every tree that is tested or offered is read off it. */
+export class Stack {
+  readonly entries: MigratorEntry[];
+  readonly leftOut: ReadonlySet<string>;
+  /** After `prepare`. Every unit starts here. */
+  readonly prepared: Tree;
+  /** With the units, follow-ups and repairs. */
+  readonly combined: Tree;
+  /** With `finish`, if that has run on just this combination. */
+  readonly result: Tree;
+  private readonly accepted: Layer[];
+
+  private constructor(
+    record: RunRecord,
+    setUps: Map<string, Delta>,
+    /** The stored `Changes` that `setup` last ran on. */
+    readonly setUpWith: Ref | undefined,
+  ) {
+    this.entries = migratorsOf(record.ledger);
+    this.leftOut = new Set(notesOf(record, 'left out').flatMap(({ agents }) => agents));
+    const latestOfUnit = new Map(this.at('unit').map(({ task }) => [task.sources[0], task.agent]));
+    this.accepted = this.entries.flatMap(({ task, result, ...rest }) => {
+      const isReplaced = task.stage === 'unit' && latestOfUnit.get(task.sources[0]) !== task.agent;
+      if (result?.status !== 'done' || isReplaced) return [];
+      return { ...rest, task, result, edits: withSetUp(result.edits, setUps.get(task.agent)) };
+    });
+    const layersAt = (stage: MigratorTask['stage']) => this.accepted.filter(({ task }) => task.stage === stage);
+    this.prepared = stackOn({ changes: {}, layers: [] }, layersAt('prepare').slice(-1));
+    this.combined = this.without([]);
+    const base = refOf(this.combined.changes);
+    this.result = stackOn(
+      this.combined,
+      layersAt('finish')
+        .filter(({ task }) => task.base === base)
+        .slice(-1),
+    );
+  }
+
+  static async of(record: RunRecord): Promise<Stack> {
+    const setUps = new Map<string, Delta>();
+    let setUpWith: Ref | undefined;
+    for (const { kind, status, subject, receipt } of record.actions) {
+      const { manifests, changes } = receipt?.data ?? {};
+      if (kind !== 'run_setup' || status !== 'done' || !manifests || !changes) continue;
+      const [before = {}, after = {}] = await Promise.all(
+        [manifests, changes].map((ref) => getJsonArtifact<Changes>(record.store, ref)),
+      );
+      setUps.set(subject, deltaOf(before, { ...before, ...after }));
+      setUpWith = manifests;
+    }
+    return new Stack(record, setUps, setUpWith);
+  }
+
+  at(stage: MigratorTask['stage']): MigratorEntry[] {
+    return this.entries.filter(({ task }) => task.stage === stage);
+  }
+
+  /** The combination, less some agents' edits and any that were made on top of those. */
+  without(agents: readonly string[]): Tree {
+    const omitted = new Set([...this.leftOut, ...agents]);
+    return stackOn(
+      this.prepared,
+      this.accepted.filter(({ task }) => !isStage(task) && !omitted.has(task.agent)),
+    );
+  }
+
+  /** The same, with as much of `finish` as does not depend on which units are in it. */
+  finishedWithout(agents: readonly string[]): Changes {
+    const unitPaths = new Set(
+      this.pieces()
+        .flat()
+        .flatMap(({ edits }) => Object.keys(edits)),
+    );
+    const finish = this.result.layers.find(({ task }) => task.stage === 'finish')?.edits ?? {};
+    return applyDelta(
+      this.without(agents).changes,
+      filterDelta(finish, (path) => !unitPaths.has(path)),
+    );
+  }
+
+  /** The layers that stand or fall together, because they touch the same files. */
+  pieces(): Layer[][] {
+    const pieces = new Set<Layer[]>();
+    const pieceAt = new Map<string, Layer[]>();
+    for (const layer of this.combined.layers.filter(
+      ({ task, edits }) => !isStage(task) && Object.keys(edits).length > 0,
+    )) {
+      const touched = new Set(Object.keys(layer.edits).map((path) => pieceAt.get(path) ?? []));
+      const piece = [...[...touched].flat(), layer];
+      for (const old of touched) pieces.delete(old);
+      for (const path of piece.flatMap(({ edits }) => Object.keys(edits))) pieceAt.set(path, piece);
+      pieces.add(piece);
+    }
+    return [...pieces];
+  }
+}
+
+/** The name that these changes have, or would have, as an artifact. */
+export function refOf(changes: Changes): Ref {
+  return sha256(JSON.stringify(changes));
+}
+
+/** The paths in which a model had a hand. */
+export function pathsByModel({ result }: { result: MigratorWork }): string[] {
+  const { edits, mechanical } = result;
+  return Object.keys({ ...edits, ...mechanical }).filter((path) => !isSame(edits[path]?.is, mechanical[path]?.is));
+}
+
+export function isStage({ stage }: MigratorTask): boolean {
+  return stage === 'prepare' || stage === 'finish';
+}
+
+/** A layer that was made on something which no longer stands is passed over. */
+function stackOn(tree: Tree, layers: Layer[]): Tree {
+  const slots = new Map<string, Slot>(Object.entries(tree.changes));
+  const fitting = layers.filter(({ edits }) => {
+    const entries = Object.entries(edits);
+    if (!entries.every(([path, { was }]) => isSame(was, slots.has(path) ? slots.get(path) : 'original'))) return false;
+    for (const [path, { is }] of entries) slots.set(path, is);
+    return true;
+  });
+  return {
+    changes: applyDelta(tree.changes, ...fitting.map(({ edits }) => edits)),
+    layers: [...tree.layers, ...fitting],
+  };
+}
+
+function withSetUp(edits: Delta, setUp: Delta = {}): Delta {
+  const later = Object.entries(setUp).map(([path, { was, is }]) => [path, { was: (edits[path] ?? { was }).was, is }]);
+  return { ...edits, ...Object.fromEntries(later) };
+}

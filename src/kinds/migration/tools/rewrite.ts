@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { Path } from '../../../agents/tools/read-file.ts';
+import { defineTool } from '../../../agents/tools/tool.ts';
+import { counted } from '../../../contracts/collections.ts';
+import type { MigratorContext } from '../types.ts';
+import { editing } from './unit.ts';
+
+export const rewrite = defineTool({
+  name: 'rewrite',
+  description:
+    'Replace every match of an ast-grep pattern in a file. $A stands for one node and $$$A for several, ' +
+    'as in pattern `f($A, $$$B)` with fix `g($$$B, $A)`.',
+  args: { path: Path, pattern: z.string().min(1).max(10_000), fix: z.string().max(10_000) },
+  run: ({ path, pattern, fix }, context: MigratorContext) =>
+    editing(
+      context,
+      path,
+      (draft) => draft.rewrite([path], [{ pattern, fix }]),
+      ({ counts }) => `Replaced ${counted(counts[path] ?? 0, 'match', 'matches')} in ${path}.`,
+    ),
+});

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { oneLine } from '../../../agents/prompt.ts';
+import { Questions, Skipped, withQuestions } from '../../../agents/tools/submit-result.ts';
+import { defineTool, listOf, Prose, toolError } from '../../../agents/tools/tool.ts';
+import type { ToolOutcome } from '../../../contracts/journal.ts';
+import type { Delta } from '../../../contracts/migration.ts';
+import { shortHash } from '../../../store/artifacts.ts';
+import type { FailedAttempt, MigratorContext, MigratorWork } from '../types.ts';
+import { faultsOf, reportFaults, UnitDraft } from './unit.ts';
+
+const MAX_ATTEMPTS = 3;
+
+export const submitEdits = defineTool({
+  name: 'submit_result',
+  description: 'Finish. The test and the conditions are run on your edits, and decide whether they are accepted.',
+  args: {
+    summary: Prose.optional().describe('What you changed, for the commit message'),
+    findings: listOf(z.object({ title: Prose }), 20).describe('Flaws that you noticed and left alone'),
+    skipped: Skipped.describe('Files of yours that you cannot migrate'),
+    openQuestions: Questions.describe('What you need from outside your unit, or could not decide'),
+  },
+  async run({ summary = '', findings = [], skipped = [], openQuestions = [] }, context: MigratorContext) {
+    const noticed = findings.map(({ title }) => ({
+      question: `Noticed and left alone: ${title}`,
+      paths: context.task.files,
+    }));
+    const work = { summary, skipped, openQuestions: withQuestions(context, [...openQuestions, ...noticed]) };
+    const [given] = skipped.filter(({ path }) => context.task.files.includes(path));
+    if (given) return giveUp(`the migrator could not do ${given.path}: ${given.reason}`, work);
+
+    const unit = await UnitDraft.of(context, context.task, context.work.edits);
+    const check = await unit.check(context.signal);
+    const faults = faultsOf(check);
+    if (faults.length === 0) return { output: 'Accepted.', work, finished: true };
+
+    const fingerprint = shortHash([check.unmet, check.trial?.status === 'passed' || check.trial?.fingerprint]);
+    const attempts = [
+      ...context.work.attempts,
+      { fingerprint, summary, faults: faults.length, edits: context.work.edits },
+    ];
+    const { text, artifacts } = reportFaults(check, context.work, unit.files);
+    const isRepeat = context.work.attempts.some((earlier) => earlier.fingerprint === fingerprint);
+    if (isRepeat || attempts.length >= MAX_ATTEMPTS) {
+      const why = isRepeat ? 'it failed in the same way twice' : `${MAX_ATTEMPTS} attempts failed`;
+      return giveUp(`${why}. ${oneLine(faults.join(' '), 500)}`, {
+        ...work,
+        attempts,
+        artifacts,
+        edits: bestOf(attempts),
+      });
+    }
+    const ruledOut = attempts.map((attempt, index) => `${index + 1}. ${oneLine(attempt.summary) || '(no summary)'}`);
+    const nextAction = `Mend the cause and submit again (${MAX_ATTEMPTS - attempts.length} more allowed). Not enough so far: ${ruledOut.join(' ')}`;
+    return {
+      ...toolError('not_done', text, nextAction, 'your edits are kept'),
+      work: { ...work, attempts, artifacts },
+    };
+  },
+});
+
+function giveUp(message: string, work: Partial<MigratorWork>): ToolOutcome<MigratorWork> {
+  return { output: 'Recorded as failed.', work, stop: { cause: 'not_done', message } };
+}
+
+function bestOf(attempts: FailedAttempt[]): Delta {
+  return attempts.reduce((best, attempt) => (attempt.faults <= best.faults ? attempt : best)).edits;
+}

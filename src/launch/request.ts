@@ -1,0 +1,55 @@
+import { realpath } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { hasCode, UsageError } from '../contracts/errors.ts';
+import type { Manifest, RunPlaybook, RunRequest } from '../contracts/manifest.ts';
+import type { Origin } from '../contracts/snapshot.ts';
+import { findProject, tokenOf } from '../effects/github.ts';
+import { pushAddress } from '../effects/remote.ts';
+import { kindOf, type LaunchContext } from '../kinds/kind.ts';
+import { planScope, requireFiles, type Scope } from '../plan/scope.ts';
+import { readListing } from '../workspace/snapshot/open.ts';
+import type { LaunchOptions } from './options.ts';
+
+/** The part of a request that every kind has. */
+export async function requestOf(
+  options: LaunchOptions,
+  playbook: RunPlaybook,
+  usualUnitFiles = 1,
+): Promise<RunRequest> {
+  const { include = [], exclude = [], unitFiles = usualUnitFiles, model, fresh = false, allow } = options;
+  const path = await existingPath(options.path ?? '.', 'Name a repository or a folder.');
+  const tools = options.tools?.map((name) => (/[./\\]/.test(name) ? resolve(name) : name));
+  return { path, playbook, include, exclude, unitFiles, model, fresh, allow, tools };
+}
+
+export async function existingPath(path: string, remedy: string): Promise<string> {
+  return realpath(path).catch((error) => {
+    const cause = hasCode(error, 'ENOENT', 'ENOTDIR') ? 'does not exist' : `cannot be opened (${error.code})`;
+    throw new UsageError(`${resolve(path)} ${cause}. ${remedy}`);
+  });
+}
+
+/** Having nothing to do is a mistake in the request, and leaves no run behind. */
+export async function requireScope({ store }: LaunchContext, { snapshot, request }: Manifest): Promise<Scope> {
+  const scope = planScope(await readListing(store, snapshot), request);
+  requireFiles(scope, request);
+  return scope;
+}
+
+/** Whatever the allowed actions need must be there at the launch, not first missed after a night's work. */
+export async function checkAllowed(context: LaunchContext, request: RunRequest, origin: Origin): Promise<void> {
+  const { allow = [] } = request;
+  const makesBranch = kindOf(context, { request }).effects?.some(({ kind }) => kind === 'create_branch');
+  const allows = (kind: string) => allow.includes(kind);
+  if (!makesBranch && allow.some((kind) => kind !== 'create_issue')) {
+    throw new UsageError('Only a migration makes a branch, so other runs can be allowed only create_issue.');
+  }
+  if (allows('open_pull_request') && !allows('push_branch')) {
+    throw new UsageError('A pull request needs its branch to be pushed. Add --allow push_branch.');
+  }
+  if (allows('push_branch')) await pushAddress(origin);
+  if (allows('open_pull_request') || allows('create_issue')) {
+    await findProject(origin, context.env);
+    tokenOf(context.env);
+  }
+}

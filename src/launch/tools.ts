@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { outwardActions } from '../contracts/actions.ts';
+import { UsageError } from '../contracts/errors.ts';
+import type { RunRequest } from '../contracts/manifest.ts';
+import type { OutsideTool } from '../contracts/outside-tool.ts';
+import type { LaunchContext } from '../kinds/kind.ts';
+import { putArtifact } from '../store/artifacts.ts';
+import type { UserTool } from '../tools/define.ts';
+import { Toolbox } from '../tools/toolbox.ts';
+import { existingPath } from './request.ts';
+
+const DEFAULT_ROLES = ['subagent', 'researcher'];
+
+const RESERVED =
+  /^(list_|submit_)(files|findings|questions|result|verdicts|decision)$|^(read|edit|write|move)_(file|artifact|finding|handoff)$|^(search|ranked_search|rewrite|run_test|run_setup|create_branch|continue_after_pilot)$/;
+
+/** Describes the tools once, at launch. A file's are stored with the run, so that editing it changes nothing. */
+export async function pinTools(
+  context: LaunchContext,
+  { tools: names = [], workerTools = [] }: RunRequest,
+): Promise<OutsideTool[] | undefined> {
+  const { home, store, config } = context;
+  const toolbox = new Toolbox({ home, store, mcpServers: config.mcpServers });
+  const tools = [...workerTools];
+  try {
+    for (const name of names)
+      tools.push(...(await (/[./\\]/.test(name) ? toolsIn(name, context, toolbox) : toolbox.server(name).describe())));
+  } finally {
+    await toolbox.close();
+  }
+  for (const [index, { name }] of tools.entries()) {
+    const isTaken =
+      RESERVED.test(name) ||
+      outwardActions.some((kind) => kind === name) ||
+      tools.findIndex((tool) => tool.name === name) < index;
+    if (isTaken || !/^[\w-]{1,64}$/.test(name)) {
+      throw new UsageError(
+        `A tool cannot be named "${name}". Give each its own name, of up to 64 letters, digits, "_" and "-".`,
+      );
+    }
+  }
+  return tools.length > 0 ? tools : undefined;
+}
+
+async function toolsIn(path: string, { store }: LaunchContext, toolbox: Toolbox): Promise<OutsideTool[]> {
+  const { compileTools } = await import('../tools/compile.ts');
+  const module = await putArtifact(
+    store,
+    await compileTools(await existingPath(path, 'Give --tools a file, or the name of an MCP server.')),
+  );
+  const tools = await toolbox.module(module);
+  if (tools.length === 0)
+    throw new UsageError(`${path} exports no tool. Export what defineReadTool or defineAction returns.`);
+  return tools.map((tool) => describeTool(tool, { module }));
+}
+
+export function describeTool(tool: UserTool, from: OutsideTool['from']): OutsideTool {
+  const { $schema: _, ...parameters } = z.toJSONSchema(tool.args, { io: 'input', unrepresentable: 'any' });
+  const roles = tool.kind === 'read' ? (tool.roles ?? DEFAULT_ROLES) : [];
+  return { name: tool.name, description: tool.description, parameters, kind: tool.kind, roles, from };
+}

@@ -1,0 +1,38 @@
+import type { Action } from '../contracts/protocol.ts';
+
+const STATUS_WORDS: Record<Action['status'], string> = {
+  requested: 'is waiting for a decision, and has not run',
+  approved: 'was approved, and has not run yet',
+  rejected: 'was rejected, and did not run',
+  revised: 'was sent back to be changed, and did not run',
+  executing: 'is running',
+  done: 'was done',
+  failed: 'failed',
+  unknown: 'may or may not have happened',
+  undone: 'was done, and then undone',
+};
+
+export function describeAction({ id, title, status, decision, outcome }: Action): string {
+  const note = decision?.note ? ` Their note: ${decision.note}` : '';
+  return `Action ${id} (${title}) ${STATUS_WORDS[status]}.${note}${outcome ? ` ${outcome}` : ''}`;
+}
+
+/** A rejection is a decision, not a gap. A failure is one, unless the same thing was asked for again. */
+export function actionGaps(actions: readonly Action[]): string[] {
+  const isLast = (action: Action) =>
+    actions.findLast(({ kind, subject }) => kind === action.kind && subject === action.subject) === action;
+  return actions
+    .filter((action) => action.status === 'unknown' || (action.status === 'failed' && !action.stale && isLast(action)))
+    .map(describeAction);
+}
+
+/** Whether a person has been asked this, and asking again would only repeat it. A resumed run does ask again what never happened. */
+export function hasBeenAsked(
+  actions: readonly Action[],
+  { kind, subject }: Pick<Action, 'kind' | 'subject'>,
+  epoch: number,
+): boolean {
+  const last = actions.findLast((action) => action.kind === kind && action.subject === subject);
+  if (!last || last.status === 'revised') return false;
+  return last.epoch === epoch || last.status === 'done' || last.status === 'unknown';
+}

@@ -1,0 +1,121 @@
+import { compareText, counted, groupBy, uniqueBy } from '../contracts/collections.ts';
+import { checksOf, type Manifest } from '../contracts/manifest.ts';
+import type { Lesson } from '../contracts/memory.ts';
+import type { Action, RunState, RunStatus } from '../contracts/protocol.ts';
+import type { ActionReport, Report, UsageLine } from '../contracts/report.ts';
+import { againstBaseline } from '../findings/compare.ts';
+import type { Kind } from '../kinds/kind.ts';
+import { addUsage, NO_USAGE } from '../models/bill.ts';
+import { type Assessment, assess, leadGaps } from './assessment.ts';
+import { isReporting, type Ledger, resultsOf } from './ledger.ts';
+import type { RecordReader, RunRecord } from './record.ts';
+
+/** The report of a run as it stands, from its record alone. */
+export async function compileReport(kind: Kind, reader: RecordReader, state: RunState): Promise<Report> {
+  const record = await reader.read(state);
+  return againstBaseline(buildReport(record, await assess(kind, record), state), await reader.baseline());
+}
+
+/** A run that reached its end is complete only if nothing is missing. */
+function buildReport(record: RunRecord, assessment: Assessment, state: RunState): Report {
+  const { manifest, scope, ledger } = record;
+  const accounted = new Set(assessment.files.map((file) => file.path));
+  const files = [...assessment.files, ...scope.excluded.filter((file) => !accounted.has(file.path))];
+  const refused = state.decisions.flatMap(({ action, decision, by, at, refused: reason }) =>
+    reason ? { action, decision, by, at, reason } : [],
+  );
+  const { playbook, path } = manifest.request;
+  const { origin, tree } = manifest.snapshot;
+  const gaps = [...stateGaps(state), ...assessment.gaps, ...leadGaps(ledger)];
+  const status: RunStatus = state.status === 'complete' && gaps.length > 0 ? 'incomplete' : state.status;
+  const { decision } = assessment;
+  const reported = new Set(assessment.findings.map(({ id }) => id));
+  const breakdown = [...launchLines(manifest), ...usageLines(ledger)];
+  const lessons = suggestedLessons(manifest, ledger);
+  return {
+    format: 1,
+    run: manifest.run,
+    kind: playbook.kind,
+    mode: manifest.models ? 'model' : 'rules',
+    status,
+    summary: decision?.summary ?? assessment.summary,
+    playbook: playbook.name,
+    target: { path, prefix: origin.prefix, commit: origin.commit, tree },
+    gaps,
+    notices: [...assessment.notices, ...lessonNotices(lessons.length, manifest.run)],
+    checks: checksOf(manifest).map(({ id, severity, description, cwe }) => ({ id, severity, description, cwe })),
+    findings: assessment.findings,
+    priorities: decision?.priorities.filter((id) => reported.has(id)) ?? [],
+    dropped: assessment.dropped,
+    coverage: { files: files.sort((a, b) => compareText(a.path, b.path)) },
+    openQuestions: assessment.openQuestions,
+    followUps: assessment.followUps,
+    artifacts: [...(assessment.artifacts ?? []), ...resultsOf(ledger).flatMap((result) => result.artifacts)],
+    actions: state.actions.map(actionReport),
+    ...(refused.length > 0 && { refusedDecisions: refused }),
+    ...(assessment.output !== undefined && { output: assessment.output }),
+    ...(assessment.answer && { answer: assessment.answer }),
+    ...(assessment.tests && { tests: assessment.tests }),
+    usage: { ...breakdown.reduce(addUsage, NO_USAGE), breakdown },
+    ...(lessons.length > 0 && { lessons }),
+  };
+}
+
+function actionReport({ id, digest, kind, status, title, decision, outcome, undoRefused }: Action): ActionReport {
+  return {
+    id,
+    digest,
+    kind,
+    status,
+    title,
+    decision,
+    outcome: undoRefused ? `${outcome} Not undone: ${undoRefused}` : outcome,
+  };
+}
+
+function stateGaps({ status, pause, errors, run }: RunState): string[] {
+  const halts: Partial<Record<RunStatus, string>> = {
+    running: 'The run is still going.',
+    paused: pause?.message ?? 'The run is paused.',
+    cancelled: `The run was cancelled. \`muster resume ${run}\` would finish it.`,
+  };
+  const halt = halts[status];
+  return halt ? [halt, ...errors] : errors;
+}
+
+function lessonNotices(count: number, run: string): string[] {
+  return count > 0 ? [`Agents suggest ${counted(count, 'lesson')} for later runs. See \`muster lessons ${run}\`.`] : [];
+}
+
+function launchLines({ corpus }: Manifest): UsageLine[] {
+  if (!corpus?.embedding?.tokens) return [];
+  const { model, tokens, usd } = corpus.embedding;
+  return [
+    { ...NO_USAGE, phase: 'launch', role: 'index', model: model.name, calls: 1, inputTokens: tokens, costUsd: usd },
+  ];
+}
+
+function usageLines(ledger: Ledger): UsageLine[] {
+  const lines = ledger.flatMap(({ task, batch, bill }) =>
+    Object.entries(bill?.byModel ?? {}).map(([model, usage]) => ({
+      phase: batch.phase,
+      role: task.role,
+      model,
+      usage,
+    })),
+  );
+  const groups = groupBy(lines, ({ phase, role, model }) => JSON.stringify([phase, role, model]));
+  return [...groups].map(([key, group]) => {
+    const [phase, role, model] = JSON.parse(key);
+    return { phase, role, model, ...group.map(({ usage }) => usage).reduce(addUsage) };
+  });
+}
+
+/** What this run's agents have suggested, and no one has accepted yet. */
+function suggestedLessons({ memory }: Manifest, ledger: Ledger): Lesson[] {
+  const accepted = new Set(memory?.lessons.map(({ id }) => id));
+  const suggested = resultsOf(ledger)
+    .filter(isReporting)
+    .flatMap((result) => result.lessons ?? []);
+  return uniqueBy(suggested, ({ id }) => id).filter(({ id }) => !accepted.has(id));
+}

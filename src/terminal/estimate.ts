@@ -1,0 +1,50 @@
+import { countBy, counted } from '../contracts/collections.ts';
+import type { Estimate } from '../contracts/estimate.ts';
+import type { Wording } from '../kinds/kind.ts';
+import { formatCompact, formatNumber, formatUsd, printable } from '../reports/text.ts';
+import { Screen, type TerminalStyle } from './screen.ts';
+import { exclusion, sheet, titled } from './sheet.ts';
+
+const MAX_UNITS_SHOWN = 20;
+
+export function renderEstimate(estimate: Estimate, wording: Wording, style: TerminalStyle): string {
+  const screen = new Screen(style);
+  const { kind, playbook, units, excluded, files, sourceTokens } = estimate;
+  const subject = wording.subject ?? `the ${printable(playbook)} ${kind}`;
+  const size = `${counted(files, 'file')} in ${counted(units.length, 'unit')}, about ${formatCompact(sourceTokens)} tokens of source.`;
+  return sheet([
+    screen.wrap('', `${screen.paint.bold('Dry run')} of ${subject}. Nothing was sent to a model.`),
+    titled(screen, 'Units, and their tokens', unitLines(screen, units)),
+    titled(screen, 'Estimate', [
+      ...screen.wrap('  ', size),
+      ...countBy(excluded, ({ reason }) => reason).flatMap(([reason, count]) => exclusion(screen, reason, count)),
+      ...screen.prose('  ', describeCost(estimate, wording)),
+    ]),
+  ]);
+}
+
+/** A line each, or the paths would push the estimate's head off the screen. */
+function unitLines(screen: Screen, units: Estimate['units']): string[] {
+  const { dim } = screen.paint;
+  const lines = units.slice(0, MAX_UNITS_SHOWN).map(({ tokens, files: [first = '', ...others] }) => {
+    const more = others.length > 0 ? dim(` and ${counted(others.length, 'more file')}`) : '';
+    return screen.clip(`${dim(formatCompact(tokens).padStart(7))}  ${printable(first)}${more}`);
+  });
+  const hidden = units.length - lines.length;
+  if (hidden === 0 && units.every(({ files }) => files.length <= 1)) return lines;
+  const hint = `${hidden > 0 ? `… ${formatNumber(hidden)} more. ` : ''}--json lists every file.`;
+  return [...lines, ...screen.prose('  ', hint, dim)];
+}
+
+function describeCost(estimate: Estimate, { modelWould }: Wording): string {
+  if (estimate.model) return `With ${estimate.model}: ${describeRange(estimate)}.`;
+  const without = modelWould
+    ? 'Rules would run alone, at no cost.'
+    : `No model is configured, and a ${estimate.kind} needs one.`;
+  return `${without} With a model: ${describeRange(estimate)}.`;
+}
+
+export function describeRange({ least, most }: Estimate): string {
+  const tokens = `${formatCompact(least.tokens)} to ${formatCompact(most.tokens)} tokens`;
+  return most.usd === null ? tokens : `${tokens}, ${formatUsd(least.usd)} to ${formatUsd(most.usd)}`;
+}

@@ -1,0 +1,43 @@
+import { UsageError } from '../../contracts/errors.ts';
+import type { Since } from '../../contracts/manifest.ts';
+import { git } from './git.ts';
+import { Repository } from './repository.ts';
+import { locateTarget } from './target.ts';
+
+const COMPARED = ['--no-renames', '--relative', '--ignore-submodules'];
+
+/** The files under `path` that differ from where HEAD and `ref` parted, uncommitted and deleted ones included. */
+export async function changedSince(path: string, ref: string): Promise<Since> {
+  const { folder: cwd, file = '.', origin } = await locateTarget(path);
+  if (!origin.commit) throw new UsageError(`--since needs a git repository with a commit, and ${path} is not in one.`);
+  const base = await mergeBase(new Repository(cwd), ref);
+  const list = async (command: string, ...args: string[]) =>
+    (await git([command, '-z', ...args, '--', file], { cwd })).toString().split('\0').slice(0, -1);
+  // Counting lines makes git compare content. Asked only for names, it would list files that were merely touched.
+  const editedSince = async (commit: string) =>
+    (await list('diff', '--numstat', '--ignore-cr-at-eol', ...COMPARED, commit)).map((record) =>
+      record.replace(/^\S+\t\S+\t/, ''),
+    );
+  const [edited, added] = await Promise.all([
+    editedSince(base).catch(async () => [
+      // A partial clone lacks the content of earlier commits, but two commits can be compared without it.
+      ...(await list('diff-tree', '-r', '--name-only', ...COMPARED, base, 'HEAD')),
+      ...(await editedSince('HEAD')),
+    ]),
+    list('ls-files', '--others', '--exclude-standard'),
+  ]);
+  const paths = [...new Set([...edited, ...added])].sort();
+  if (paths.length > 0) return { ref, base, paths };
+  throw new UsageError(`Nothing in ${path} has changed since ${ref}. Name an earlier commit, or leave --since out.`);
+}
+
+async function mergeBase(repository: Repository, ref: string): Promise<string> {
+  const commit = await repository.resolve(ref).catch(() => '');
+  const base = commit && (await repository.ask(['merge-base', commit, 'HEAD']));
+  if (base) return base;
+  const cause = commit ? `HEAD and ${ref} have no merge base` : `The repository has no commit named "${ref}"`;
+  if ((await repository.ask(['rev-parse', '--is-shallow-repository'])) === 'true') {
+    throw new UsageError(`${cause} in this shallow clone. Fetch its history with \`git fetch --unshallow\`.`);
+  }
+  throw new UsageError(`${cause}. Give --since a branch, tag or commit that shares history with HEAD.`);
+}

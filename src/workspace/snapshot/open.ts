@@ -1,0 +1,50 @@
+import { LRUCache } from 'lru-cache';
+import type { SnapshotFile, SnapshotRef } from '../../contracts/snapshot.ts';
+import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
+import { storeIdentity } from '../../store/identity.ts';
+import type { Store } from '../../store/store.ts';
+import { BlobReader } from '../git/blob-reader.ts';
+import { type Snapshot, type TextView, viewOf } from '../source.ts';
+import { ensureCache, type Storage } from './cache.ts';
+
+const MAX_CACHED_BYTES = 48 * 1024 * 1024;
+const LINE_OVERHEAD_BYTES = 40;
+
+export function readListing(store: Store, ref: SnapshotRef): Promise<SnapshotFile[]> {
+  return getJsonArtifact(store, ref.listing);
+}
+
+/** Works on any machine that shares the store. */
+export async function openSnapshot(storage: Storage, ref: SnapshotRef): Promise<Snapshot> {
+  const [gitDir, files, { maskKey }] = await Promise.all([
+    ensureCache(storage, ref),
+    readListing(storage.store, ref),
+    storeIdentity(storage.store),
+  ]);
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  const reader = new BlobReader({ gitDir });
+  const views = new LRUCache<string, TextView>({ maxSize: MAX_CACHED_BYTES });
+
+  async function bytes(path: string): Promise<Buffer> {
+    const blob = byPath.get(path)?.blob;
+    if (!blob) throw new Error(`The snapshot holds no content for ${path}.`);
+    return reader.read(blob).catch(async () => {
+      // The cache may have been deleted, or git ended by a signal meant for its parent.
+      await ensureCache(storage, ref);
+      return reader.read(blob);
+    });
+  }
+
+  async function read(path: string): Promise<TextView> {
+    const cached = views.get(path);
+    if (cached) return cached;
+    const { unreadable, bytes: size = 0, text } = byPath.get(path) ?? {};
+    const content = unreadable ? undefined : await (text ? getArtifact(storage.store, text) : bytes(path));
+    const view = content && viewOf(content, maskKey, path);
+    if (!view) throw new Error(`${path} cannot be read as text: ${unreadable}.`);
+    views.set(path, view, { size: size + (view.lines.length + 1) * LINE_OVERHEAD_BYTES });
+    return view;
+  }
+
+  return { files, gitDir, tree: ref.tree, file: (path) => byPath.get(path), bytes, read, close: () => reader.close() };
+}

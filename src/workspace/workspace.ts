@@ -1,0 +1,127 @@
+import type { Changes, CommandResult } from '../contracts/changes.ts';
+import type { Manifest } from '../contracts/manifest.ts';
+import type { CommandRun } from '../contracts/migration.ts';
+import type { TestReader } from '../contracts/playbook.ts';
+import type { Ref } from '../contracts/snapshot.ts';
+import { getJsonArtifact, putArtifact, putJsonArtifact, shortHash } from '../store/artifacts.ts';
+import { runKey } from '../store/runs.ts';
+import { getJson } from '../store/store.ts';
+import { digestOf } from './commands/digest.ts';
+import { readInventory } from './commands/inventory.ts';
+import { ranNoTests } from './commands/no-tests.ts';
+import { CommandRunner, removeWorktrees } from './commands/runner.ts';
+import { Draft } from './editing/draft.ts';
+import type { Storage } from './snapshot/cache.ts';
+import type { Snapshot } from './source.ts';
+
+export interface CommandSettings {
+  setup?: string;
+  env: Record<string, string>;
+  timeoutMs: number;
+}
+
+export interface Job {
+  command: string;
+  changes: Changes;
+  /** The stored `Changes` that `setup` ran on. Absent for the snapshot itself. */
+  setUpWith?: Ref;
+  files?: string[];
+  /** A test fails if it runs none. A stage's own changes to the tree are kept. */
+  purpose: 'test' | 'stage';
+  /** How to read the names of the tests. `any` takes whichever format the output is in. */
+  reader?: TestReader | 'any';
+}
+
+const ANY_READER: TestReader[] = [{ format: 'jest-json' }, { format: 'junit' }, { format: 'tap' }];
+
+/** Edits a run's snapshot and runs its playbook's commands on the result. */
+export class Workspace {
+  private opened: CommandRunner | undefined;
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly manifest: Manifest,
+    readonly snapshot: Snapshot,
+    private readonly settings?: CommandSettings,
+  ) {}
+
+  draft(changes: Changes): Promise<Draft> {
+    return Draft.of(this.storage.store, this.snapshot, changes);
+  }
+
+  async setUp(changes: Ref | undefined, signal: AbortSignal): Promise<CommandRun> {
+    return this.keep(await this.runner.setUp(await this.load(changes), signal));
+  }
+
+  /** A pass belongs to the tree, and is remembered. A failure may be the machine's, and is not. */
+  async run(job: Job, signal: AbortSignal): Promise<CommandRun> {
+    const { store } = this.storage;
+    const key = runKey(this.manifest.run, `passes/${shortHash(job, 32)}.json`);
+    const passed = await getJson<CommandRun>(store, key);
+    if (passed) return passed;
+
+    const { command, changes, files, purpose, reader } = job;
+    const collect = reader === 'any' ? undefined : reader?.file;
+    const options = {
+      changes,
+      setUpWith: await this.load(job.setUpWith),
+      files,
+      collect,
+      capture: purpose === 'stage',
+      signal,
+    };
+    const result = await this.runner.run(command, options);
+    const { tests, unreadable } = reader ? inventoryOf(result, reader) : {};
+    const isEmpty = purpose === 'test' && result.status === 'passed' && (ranNoTests(result) || tests?.length === 0);
+    const trial: CommandRun = {
+      ...(await this.keep(result)),
+      ...(isEmpty && {
+        status: 'failed',
+        digest: 'The command succeeded, but it ran no tests.',
+        fingerprint: 'no tests',
+      }),
+      tests: tests && (await putJsonArtifact(store, tests)),
+      unreadable,
+    };
+    if (trial.status === 'passed') await store.put(key, JSON.stringify(trial));
+    return trial;
+  }
+
+  /** Deletes this machine's worktrees. They are made again if they are needed. */
+  async clear(): Promise<void> {
+    await this.opened?.dispose();
+    this.opened = undefined;
+    await removeWorktrees(this.storage.home, this.manifest.nonce);
+  }
+
+  private get runner(): CommandRunner {
+    if (!this.settings) throw new Error('This kind of run has no commands.');
+    const { nonce: id, checkout, snapshot } = this.manifest;
+    const place = { sandbox: checkout?.sandbox ?? true, checkout: snapshot.origin.repository ?? undefined };
+    const settings = { id, ...this.settings, ...place };
+    this.opened ??= new CommandRunner(this.storage, this.snapshot, settings);
+    return this.opened;
+  }
+
+  private async keep(result: CommandResult): Promise<CommandRun> {
+    const { store } = this.storage;
+    const { text, fingerprint } = digestOf(result);
+    const changes = result.changes && (await putJsonArtifact(store, result.changes));
+    return { status: result.status, digest: text, fingerprint, log: await putArtifact(store, result.output), changes };
+  }
+
+  private async load(changes: Ref | undefined): Promise<Changes> {
+    return changes ? getJsonArtifact<Changes>(this.storage.store, changes) : {};
+  }
+}
+
+function inventoryOf(result: CommandResult, reader: TestReader | 'any') {
+  if (reader !== 'any') {
+    const read = readInventory(result, reader);
+    return 'tests' in read ? { tests: read.tests } : { unreadable: read.problem };
+  }
+  const lists = ANY_READER.map((guess) => readInventory(result, guess)).flatMap((read) =>
+    'tests' in read ? [read.tests] : [],
+  );
+  return { tests: lists.find((tests) => tests.length > 0) };
+}

@@ -1,0 +1,45 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { exportRun } from '../../src/client/inspect/export.ts';
+import { kinds } from '../../src/kinds/index.ts';
+import { forkOf } from '../../src/launch/fork.ts';
+import { honestModel, statusesOf } from '../support/audit.ts';
+import { clientOf } from '../support/history.ts';
+import { call, useMuster } from '../support/muster.ts';
+import { runGit, tempFolder, tempRepository, writeFiles } from '../support/repository.ts';
+
+const setUp = useMuster();
+const SECRET = 'correct-horse-battery-9';
+
+function fixes(request) {
+  if (request.role !== 'migrator') return honestModel(request);
+  const edit = call('edit_file', { path: request.files[0].path, edits: [{ oldText: 'eval', newText: 'Number' }] });
+  return request.turn === 0 ? edit : call('submit_result', { summary: 'Fixed.' });
+}
+
+test('confirmed findings become a fix, whose bundle holds no changed file, and whose fork asks again', async () => {
+  const { env, model, muster } = await setUp(fixes);
+  const { session, audit, run } = await clientOf(env);
+  const repository = tempRepository({ 'a.js': `const password = "${SECRET}";\neval(a);\n`, 'b.js': 'safe(b);\n' });
+  writeFiles(repository, { 'b.js': 'eval(uncommitted);\n' });
+  const { report: audited } = await audit(repository);
+  await expect(run(kinds.migration.launch, { from: audited.run })).rejects.toThrow('--from needs --test');
+
+  const fix = await run(kinds.migration.launch, { from: audited.run, test: 'node --check {files}', sandbox: false });
+
+  expect(statusesOf(fix.report)).toEqual({ 'a.js': 'migrated', 'b.js': 'excluded' });
+  expect(model.requests.find(({ role }) => role === 'migrator').findingIds).toEqual([audited.findings[0].id]);
+  expect((await muster('approve', fix.report.run, 'a1')).code).toBe(0);
+  expect(runGit(repository, 'show', 'muster/mend-evil:a.js')).toContain('Number(a)');
+
+  const bundle = join(tempFolder(), 'fix.muster');
+  expect(await exportRun(session, fix.manifest, bundle)).toMatchObject({ withheld: 1 });
+  const lines = gunzipSync(readFileSync(bundle)).toString().split('\n');
+  expect(lines.filter((line) => line.includes(SECRET) || /^\{"key":"artifacts[^{]*"base64"/.test(line))).toEqual([]);
+
+  const { report } = await run(forkOf(fix.manifest));
+  expect(report).toMatchObject({ status: 'waiting', actions: [{ status: 'requested' }], usage: { calls: 0 } });
+  expect(report.actions[0].digest).not.toBe(fix.report.actions[0].digest);
+});

@@ -1,0 +1,93 @@
+import { generateKeyPairSync } from 'node:crypto';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { maskSecrets } from '../../../src/workspace/secrets/masking.ts';
+
+const mask = (text, path = 'a.js') => maskSecrets(text, 'key', path);
+const valuesIn = (text, path) => mask(text, path).secrets.map(({ value }) => value);
+const RANDOM = 'q7Zp3kV9x2Lm8Rt4';
+
+// Each row is a file's text with «» around what must be masked. Tokens are assembled, so that no scanner takes them.
+test.each([
+  ['a.js', `use(«${'AKIA'}${RANDOM.toUpperCase()}») // «${'ghp'}_${RANDOM.repeat(3)}»`],
+  ['a.md', `Send «${'sk'}-proj-${RANDOM.repeat(2)}» or «eyJhbGciOiJIUzI1.eyJzdWIiOiIxMjM0.${RANDOM}»`],
+  ['a.js', 'connect("postgres://shop:«p@ss-w0rd»@db/shop", "redis://:«hunter2»@cache")'],
+  ['a.cs', '"Server=db;User=sa;Password=«hunter2»;"'],
+  ['a.js', `headers: { Authorization: 'Bearer «${RANDOM}»' }`],
+  ['a.js', 'const dbPassword = "«hun\\"ter2»", options = { secret: \'«keyboard cat»\' };'],
+  ['a.js', 'const jwtSecret = process.env.JWT_SECRET || `«fallback»`;'],
+  ['a.js', 'if (password === "«letmein»") cookieSecret = "«session_cookie_key_here»"'],
+  ['a.ts', `const apiKey: string = "«abcdef»"; const key = "«${RANDOM}»"`],
+  ['a.py', `app.config['SECRET_KEY'] = '«dev!x»'\nX = os.getenv("DB_PASSWORD", "«hunter2»")`],
+  ['a.go', 'password := "«hunter2»"\nvar signingKey = []byte("«hunter3»")'],
+  ['A.java', 'source.setPassword("«hunter2»");'],
+  ['a.json', '{"client_secret": "«hunter2»", "password2": "«hunter3»"}'],
+  ['a.xml', '<password>«hunter2»</password><property name="db.password" value="«hunter3»"/>'],
+  ['a.yml', 'db:\r\n  password: «hunter2» # old\r\n  env:\r\n    - DB_PASS=«hunter3»\r\n'],
+  ['a.properties', 'spring.datasource.password=«hunter2»'],
+  ['Dockerfile', 'ENV API_KEY=«hunter2»'],
+  ['.npmrc', `//registry.example.com/:_authToken=«${RANDOM}»`],
+  ['.env', `PORT=3000\nHOST=db.internal\nDB_PASSWORD=«password»\nexport PARTNER="«${RANDOM}»"\n# OLD_KEY=«abcd»`],
+  ['.env.local', 'SMTP_AUTH=«letmein»\nPARTNER=«hunter2»\nTOKEN_TTL=3600\nAUTH_URL=https://example.com/login'],
+  ['.env.example', 'API_KEY=your-key-here\nDB_PASSWORD=\nSECRET=<secret>'],
+  ['a.js', 'const password = req.body.password, token = "identifier", key = "user.name", bypass = "always";'],
+  ['a.js', 'x = { password: "Enter your password", type: shown ? "password" : "text", passwordField: "pw1" }'],
+  ['a.js', 'PASSWORD = "password"; RESET_PASSWORD = "auth/reset"; apiKey = "API_KEY"; secret = "#secret-box"'],
+  ['a.py', 'url = f"postgres://{user}:{password}@db"; u = "http://host:8080/a@b"; v = "ftp://user:password@host"'],
+  ['a.yml', `password: $\{{ secrets.DB }}\nsecret: !vault |\napi_key: $API_KEY\ntoken: true\nsecretName: db1`],
+  ['a.js', 'if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) strip(pem, "-----END PRIVATE KEY-----");'],
+  ['a.js', 'if (typeof apiKey === "function") user_pass = "%s:%s"'],
+  ['package.json', '{"pbkdf2-password": "1.2.1", "jwt-secret": "^2.0.0", "password": "«hunter2»"}'],
+  ['locales/de.json', '{"password": "Passwort"}'],
+])('%s: %s', (path, marked) => {
+  const expected = [...marked.matchAll(/«(.*?)»/g)].map(([, value]) => value);
+  expect(valuesIn(marked.replace(/[«»]/g, ''), path)).toEqual(expected);
+});
+
+test('a placeholder gives the length, and depends on the value and the key alone', () => {
+  const { text, secrets } = mask('\n\npassword = "hunter2"');
+  expect(text).toMatch(/^\n\npassword = "MASKED_7_CHARS_[0-9a-f]{12}"$/);
+  expect(secrets).toMatchObject([{ line: 3, kind: 'password' }]);
+  expect(mask('pwd: hunter2', 'b.yml').secrets[0].placeholder).toBe(secrets[0].placeholder);
+  expect(maskSecrets('password = "hunter2"', 'other').secrets[0].placeholder).not.toBe(secrets[0].placeholder);
+  expect(mask(text).text).toBe(text);
+});
+
+const pem = generateKeyPairSync('ec', { namedCurve: 'P-384' }).privateKey.export({ type: 'sec1', format: 'pem' });
+const pemLines = pem.trim().split('\n');
+
+test.each([
+  ['a file', pem],
+  ['CRLF', pem.replaceAll('\n', '\r\n')],
+  ['JSON', JSON.stringify({ private_key: pem })],
+  ['concatenation', pemLines.map((line) => `  "${line}\\n" +`).join('\n')],
+])('a private key in %s keeps all but its body', (_, text) => {
+  expect(valuesIn(text, 'a')).toEqual(pemLines.slice(1, -1));
+  expect(mask(text).text.split('\n')).toHaveLength(text.split('\n').length);
+});
+
+function restored({ text, secrets }) {
+  const values = new Map(secrets.map(({ placeholder, value }) => [placeholder, value]));
+  return text.replace(/MASKED_\d+_CHARS_[0-9a-f]{12}/g, (placeholder) => values.get(placeholder));
+}
+
+test('masking keeps the lines and can be undone, for any mixture', () => {
+  const pieces = ['password', 'KEY', '=', ': ', '"', "'", '\n', '\r\n', '\\', RANDOM, 'x://u:', '@h', '😀', ' #', pem];
+  const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 40, size: 'max' }).map((parts) => parts.join(''));
+  const holds = (text, path) => {
+    const masked = mask(text, path);
+    expect(masked.text.match(/\r?\n/g)).toEqual(text.match(/\r?\n/g));
+    expect(masked.text.isWellFormed()).toBe(true);
+    expect(restored(masked)).toBe(text);
+  };
+  fc.assert(fc.property(texts, fc.constantFrom('a.js', '.env', 'a.yml'), holds), { seed: 1, numRuns: 1000 });
+});
+
+test.each(['password', 'key=', 'password="', '://a:', 'eyJ-', ' ', '-----BEGIN PRIVATE KEY-----', 'Bearer ', 'a'])(
+  'half a megabyte of %j is got through',
+  (piece) => {
+    const text = piece.repeat(500_000 / piece.length);
+    const masked = mask(text, '.env');
+    expect(restored(masked) === text).toBe(true);
+  },
+);
