@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-// Commands import what they need when they run, so that --help and the commands that only read start at once.
 
 import { CommanderError } from 'commander';
 import { hasCode, messageOf, UsageError } from '../contracts/errors.ts';

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { version } from '../contracts/package.ts';
+import { register } from './command.ts';
 import { commandGroups } from './commands/index.ts';
 
 const EPILOGUE = `
@@ -31,7 +32,7 @@ export function createProgram(): Command {
     .exitOverride();
   for (const [heading, commands] of Object.entries(commandGroups)) {
     program.commandsGroup(heading);
-    for (const register of commands) register(program);
+    for (const command of commands) register(program, command);
   }
   return program.helpCommand('help [command]', "show a command's arguments and options");
 }

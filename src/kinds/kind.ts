@@ -1,10 +1,10 @@
 // What a kind of run gives the engine. Any layer may import this file; only front ends and workers import the table.
 
-import type { Command } from 'commander';
 import type { z } from 'zod';
 import type { Activity } from '../activities/define.ts';
 import type { Role } from '../agents/role.ts';
 import type { RunContext } from '../agents/run-context.ts';
+import type { CommandSpec } from '../contracts/command.ts';
 import type { Config } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Evaluation, Label } from '../contracts/evaluation.ts';
@@ -110,14 +110,10 @@ export interface Wording extends KindWords {
 }
 
 /** The command that launches a kind. It is apart from `Kind` so that `--help` loads no engine. */
-export interface LaunchCommand {
+export interface LaunchCommand extends CommandSpec {
   kind: string;
-  /** Adds the command with its own flags. */
-  define(program: Command): Command;
-  /** Whether it takes `--fail-on`. */
-  failOn?: true;
   /** The options that its arguments fill, in order. */
-  arguments: string[];
+  argumentNames: string[];
 }
 
 export function kindNamed({ kinds }: Pick<RunStorage, 'kinds'>, name: string): Kind {

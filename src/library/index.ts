@@ -90,11 +90,8 @@ export class Muster {
   ): Promise<Report> {
     checkOptions('resume()', { ...followingOptions, ...limitOptions }, options);
     const manifest = await this.#find(run);
-    const changes = {
-      budget: { tokens: options.budgetTokens, usd: options.budgetUsd },
-      concurrency: options.concurrency,
-    };
-    return this.#follow(manifest, await resume(this.#session, manifest, changes), options);
+
+    return this.#follow(manifest, await resume(this.#session, manifest, options), options);
   }
 
   /** Throws a `UsageError` if the decision is refused. */

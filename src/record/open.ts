@@ -68,7 +68,7 @@ export async function findRunOrJson(storage: RunStorage, name: string): Promise<
     throw new UsageError(`${name} cannot be read (${messageOf(error)}). Check its permissions.`);
   });
   const content = await inflate(bytes, name);
-  return isBundle(content) ? readBundle(content, name) : { json: parseJson(content, name) };
+  return isBundle(content) ? readBundle(content, name) : { json: requireJson(content, name) };
 }
 
 /** For bytes that come from elsewhere than a path. `name` is for messages. */
@@ -86,7 +86,7 @@ export async function readBundle(bytes: Buffer, name: string): Promise<FoundRun>
   throw new UsageError(`${name} holds no valid run. Export the run again.`);
 }
 
-function parseJson(content: Buffer, name: string): unknown {
+function requireJson(content: Buffer, name: string): unknown {
   if (content.length > MAX_JSON_BYTES) throw new UsageError(`${name} is over the limit of 256 MB. Check the path.`);
   try {
     return JSON.parse(decodeText(content)?.text ?? '');

@@ -62,15 +62,8 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
 }
 
 function actionReport({ id, digest, kind, status, title, decision, outcome, undoRefused }: Action): ActionReport {
-  return {
-    id,
-    digest,
-    kind,
-    status,
-    title,
-    decision,
-    outcome: undoRefused ? `${outcome} Not undone: ${undoRefused}` : outcome,
-  };
+  const told = undoRefused ? `${outcome} Not undone: ${undoRefused}` : outcome;
+  return { id, digest, kind, status, title, decision, outcome: told };
 }
 
 function stateGaps({ status, pause, errors, run }: RunState): string[] {

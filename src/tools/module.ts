@@ -1,4 +1,4 @@
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, UsageError } from '../contracts/errors.ts';
@@ -6,6 +6,7 @@ import { packageRoot } from '../contracts/package.ts';
 import { placeIn } from '../contracts/place.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import { getArtifact } from '../store/artifacts.ts';
+import { replaceFile } from '../store/replace-file.ts';
 import type { Storage } from '../workspace/snapshot/cache.ts';
 import { isUserTool, type UserTool } from './define.ts';
 
@@ -15,10 +16,9 @@ export const OWN_IMPORTS = { define: 'muster:define', zod: 'muster:zod' };
 /** The tools that a stored module exports, by themselves or in lists. */
 export async function loadTools({ home, store }: Storage, ref: Ref): Promise<UserTool[]> {
   const folder = join(home, 'modules');
-  const [path, draft] = [join(folder, `${ref}.mjs`), join(folder, `.${ref}.${process.pid}`)];
+  const path = join(folder, `${ref}.mjs`);
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFile(draft, linked((await getArtifact(store, ref)).toString()));
-  await rename(draft, path);
+  await replaceFile(path, linked((await getArtifact(store, ref)).toString()));
   process.setSourceMapsEnabled(true);
   const exported = await import(pathToFileURL(path).href).catch((error) => {
     throw new UsageError(`The tools cannot be loaded: ${withPlace(error)}`);

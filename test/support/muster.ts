@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { join } from 'node:path';
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { packageRoot } from '../../src/contracts/package.ts';
@@ -38,7 +38,7 @@ export function useMuster() {
 
 /** `ended` gives the exit status and the output, and as `json` the parsed standard output. */
 export function startProgram(program, args, env) {
-  const child = spawn(process.execPath, [join(packageRoot, program), ...args], {
+  const child = spawn(process.execPath, [resolve(packageRoot, program), ...args], {
     env,
     stdio: ['ignore', 'pipe', 'pipe'],
   });

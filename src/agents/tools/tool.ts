@@ -36,8 +36,13 @@ export function defineTool<Shape extends z.ZodRawShape, T extends Task = Task, W
   const { name, description } = definition;
   // Strict, so that findings under a misspelt key are an error and not a clean result.
   const schema = z.strictObject(definition.args);
+  let spec: ToolSpec | undefined;
   return {
-    spec: { name, description, parameters: jsonSchemaOf(schema) },
+    // Made when first asked for: every command loads the tools, and few show them to a model.
+    get spec() {
+      spec ??= { name, description, parameters: jsonSchemaOf(schema) };
+      return spec;
+    },
     async run(args, context) {
       const parsed = schema.safeParse(withoutNulls(args));
       if (parsed.success) return definition.run(parsed.data, context);

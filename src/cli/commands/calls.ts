@@ -1,25 +1,19 @@
-import type { Command } from 'commander';
-import { jsonOption, type OutputFlags, RUN_OR_BUNDLE } from '../options.ts';
+import { type CliCommand, runOrBundle } from '../command.ts';
+import { JSON_FLAG, type OutputFlags, RUN_OR_BUNDLE } from '../options.ts';
 import { present, say } from '../output.ts';
-import { withOpened } from '../session.ts';
 
-export function calls(program: Command): void {
-  program
-    .command('calls')
-    .description("list every model call, or show one's exact request and reply")
-    .argument(...RUN_OR_BUNDLE)
-    .argument('[call]', 'an id from the list')
-    .addOption(jsonOption())
-    .action((run: string, call: string | undefined, flags: OutputFlags) =>
-      withOpened(run, async (opened) => {
-        const [{ listCalls, showCall }, { renderCall, renderCalls }] = await Promise.all([
-          import('../../client/inspect/calls.ts'),
-          import('../../terminal/trace.ts'),
-        ]);
-        if (call !== undefined) return present(await showCall(opened, call), flags, renderCall);
-        const made = await listCalls(opened);
-        if (made.length === 0 && !flags.json) say(`Run ${opened.manifest.run} has called no model.`);
-        return present(made, flags, renderCalls);
-      }),
-    );
-}
+export const calls: CliCommand<OutputFlags, [string, string?]> = {
+  name: 'calls',
+  description: "list every model call, or show one's exact request and reply",
+  arguments: [RUN_OR_BUNDLE, ['[call]', 'an id from the list']],
+  flags: [JSON_FLAG],
+  async run([run, call], flags, session) {
+    const { listCalls, showCall } = await import('../../client/inspect/calls.ts');
+    const { renderCall, renderCalls } = await import('../../terminal/trace.ts');
+    const opened = await runOrBundle(session, run);
+    if (call !== undefined) return present(await showCall(opened, call), flags, renderCall);
+    const made = await listCalls(opened);
+    if (made.length === 0 && !flags.json) say(`Run ${opened.manifest.run} has called no model.`);
+    return present(made, flags, renderCalls);
+  },
+};

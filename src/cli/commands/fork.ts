@@ -1,23 +1,22 @@
-import type { Command } from 'commander';
+import { FAIL_ON } from '../../contracts/command.ts';
 import type { ForkOptions } from '../../launch/fork.ts';
-import { failOnOption, type LaunchFlags, RUN_ARGUMENT, withLaunchOptions } from '../options.ts';
-import { withRun } from '../session.ts';
+import { type CliCommand, manifestOf } from '../command.ts';
+import { LAUNCH, type LaunchFlags, RUN_ARGUMENT } from '../options.ts';
 
-export function fork(program: Command): void {
-  const command = program
-    .command('fork')
-    .description('run again on the same snapshot with another model, playbook or budget')
-    .argument(...RUN_ARGUMENT)
-    .option('--playbook <name|file>', 'another playbook of the same kind')
-    .option('--dismissals <file>', 'other dismissals and lessons')
-    .addOption(failOnOption());
-  withLaunchOptions(command).action((run: string, flags: ForkOptions & LaunchFlags) =>
-    withRun(run, async (session, parent) => {
-      const [{ forkOf, inheritedOptions }, { launchAndFollow }] = await Promise.all([
-        import('../../launch/fork.ts'),
-        import('../launching.ts'),
-      ]);
-      return launchAndFollow(session, forkOf(parent), { ...inheritedOptions(parent), ...flags });
-    }),
-  );
-}
+export const fork: CliCommand<ForkOptions & LaunchFlags> = {
+  name: 'fork',
+  description: 'run again on the same snapshot with another model, playbook or budget',
+  arguments: [RUN_ARGUMENT],
+  flags: [
+    ['--playbook <name|file>', 'another playbook of the same kind'],
+    ['--dismissals <file>', 'other dismissals and lessons'],
+    FAIL_ON,
+    ...LAUNCH,
+  ],
+  async run([run], flags, session) {
+    const { forkOf, inheritedOptions } = await import('../../launch/fork.ts');
+    const { launchAndFollow } = await import('../launching.ts');
+    const parent = await manifestOf(session, run);
+    return launchAndFollow(session, forkOf(parent), { ...inheritedOptions(parent), ...flags });
+  },
+};

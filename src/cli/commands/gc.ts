@@ -1,29 +1,24 @@
-import type { Command } from 'commander';
 import type { Collected, Retention } from '../../client/maintenance/gc.ts';
 import { counted } from '../../contracts/collections.ts';
-import { jsonOption, type OutputFlags, wholeNumber } from '../options.ts';
+import type { CliCommand } from '../command.ts';
+import { JSON_FLAG, type OutputFlags, wholeNumber } from '../options.ts';
 import { present, withWaitNotice } from '../output.ts';
-import { withSession } from '../session.ts';
 
-export function gc(program: Command): void {
-  program
-    .command('gc')
-    .description('remove old runs that have ended, and whatever no other run needs')
-    .option('--older-than <days>', 'only runs launched at least this long ago', wholeNumber(0, 36_500), 30)
-    .option('--keep <n>', 'keep this many of the newest runs, however old', wholeNumber(0, 1e6), 10)
-    .option('--dry-run', 'say what would go, and remove nothing')
-    .addOption(jsonOption())
-    .action((flags: Retention & OutputFlags) =>
-      withSession(async (session) => {
-        const { collectGarbage } = await import('../../client/maintenance/gc.ts');
-        return present(
-          await withWaitNotice('Finding what no run needs', collectGarbage(session, flags)),
-          flags,
-          (collected) => describe(collected, flags),
-        );
-      }),
-    );
-}
+export const gc: CliCommand<Retention & OutputFlags> = {
+  name: 'gc',
+  description: 'remove old runs that have ended, and whatever no other run needs',
+  flags: [
+    ['--older-than <days>', 'only runs launched at least this long ago', { ...wholeNumber(0, 36_500), default: 30 }],
+    ['--keep <n>', 'keep this many of the newest runs, however old', { ...wholeNumber(0, 1e6), default: 10 }],
+    ['--dry-run', 'say what would go, and remove nothing'],
+    JSON_FLAG,
+  ],
+  async run(_, flags, session) {
+    const { collectGarbage } = await import('../../client/maintenance/gc.ts');
+    const collected = await withWaitNotice('Finding what no run needs', collectGarbage(session, flags));
+    return present(collected, flags, () => describe(collected, flags));
+  },
+};
 
 function describe(
   { runs, keptRuns, artifacts, reuseEntries, folders, deferred }: Collected,

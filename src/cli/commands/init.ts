@@ -1,24 +1,24 @@
-import { Argument, type Command } from 'commander';
+import type { CliCommand } from '../command.ts';
 import { Exit } from '../exit.ts';
-import { jsonOption, type OutputFlags } from '../options.ts';
+import { JSON_FLAG, type OutputFlags } from '../options.ts';
 import { printJson, say } from '../output.ts';
 
-export function init(program: Command): void {
-  program
-    .command('init')
-    .description('write a playbook, a workflow or a file of tools to start from')
-    .addArgument(
-      new Argument('[kind]', 'what to write').choices(['audit', 'migration', 'workflow', 'tools']).default('audit'),
-    )
-    .argument('[file]', 'where to write it')
-    .addOption(jsonOption())
-    .action(
-      async (kind: 'audit' | 'migration' | 'workflow' | 'tools', file: string | undefined, { json }: OutputFlags) => {
-        const { scaffold } = await import('../../client/maintenance/scaffold.ts');
-        const written = await scaffold(kind, file);
-        if (json) printJson(written);
-        say(`Wrote ${written.file}. Edit it, then: ${written.next}`);
-        process.exitCode = Exit.complete;
-      },
-    );
-}
+const templates = ['audit', 'migration', 'workflow', 'tools'] as const;
+
+export const init: CliCommand<OutputFlags, [(typeof templates)[number], string?]> = {
+  name: 'init',
+  description: 'write a playbook, a workflow or a file of tools to start from',
+  arguments: [
+    ['[kind]', 'what to write', { choices: templates, default: 'audit' }],
+    ['[file]', 'where to write it'],
+  ],
+  flags: [JSON_FLAG],
+  standalone: true,
+  async run([template, file], { json }) {
+    const { scaffold } = await import('../../client/maintenance/scaffold.ts');
+    const written = await scaffold(template, file);
+    if (json) printJson(written);
+    say(`Wrote ${written.file}. Edit it, then: ${written.next}`);
+    return Exit.complete;
+  },
+};

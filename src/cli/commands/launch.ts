@@ -1,19 +1,16 @@
-import type { Command } from 'commander';
 import { kindNamed, type LaunchCommand } from '../../kinds/kind.ts';
-import { failOnOption, withLaunchOptions } from '../options.ts';
-import { withSession } from '../session.ts';
+import type { CliCommand } from '../command.ts';
+import { LAUNCH, type LaunchFlags } from '../options.ts';
 
-/** Adds a kind's command, with the flags that all launches share. */
-export function launchCommand({ kind, define, failOn, arguments: names }: LaunchCommand): (program: Command) => void {
-  return (program) => {
-    const command = define(program);
-    if (failOn) command.addOption(failOnOption());
-    withLaunchOptions(command).action(() =>
-      withSession(async (session) => {
-        const { launchAndFollow } = await import('../launching.ts');
-        const given = Object.fromEntries(names.map((name, index) => [name, command.processedArgs[index]]));
-        return launchAndFollow(session, kindNamed(session, kind).launch, { ...command.opts(), ...given });
-      }),
-    );
+/** A kind's command, with the flags that all launches share. */
+export function launchCommand({ kind, argumentNames, flags = [], ...spec }: LaunchCommand): CliCommand<LaunchFlags> {
+  return {
+    ...spec,
+    flags: [...flags, ...LAUNCH],
+    async run(args, given, session) {
+      const { launchAndFollow } = await import('../launching.ts');
+      const named = Object.fromEntries(argumentNames.map((name, index) => [name, args[index]]));
+      return launchAndFollow(session, kindNamed(session, kind).launch, { ...given, ...named });
+    },
   };
 }

@@ -1,18 +1,15 @@
-import type { Command } from 'commander';
+import type { CliCommand } from '../command.ts';
 import { Exit } from '../exit.ts';
-import { type LimitFlags, withLimits } from '../options.ts';
-import { withSession } from '../session.ts';
+import { LIMITS, type LimitFlags } from '../options.ts';
 
-export function mcp(program: Command): void {
-  const command = program
-    .command('mcp')
-    .description('let a coding agent launch and read runs, over MCP on standard input and output')
-    .argument('[path]', 'the folder outside which it can neither launch nor read', '.');
-  withLimits(command).action((path: string, flags: LimitFlags) =>
-    withSession(async (session) => {
-      const { serveMcp } = await import('../../mcp/server.ts');
-      await serveMcp(session, path, flags);
-      return Exit.complete;
-    }),
-  );
-}
+export const mcp: CliCommand<LimitFlags> = {
+  name: 'mcp',
+  description: 'let a coding agent launch and read runs, over MCP on standard input and output',
+  arguments: [['[path]', 'the folder outside which it can neither launch nor read', { default: '.' }]],
+  flags: [...LIMITS],
+  async run([path], flags, session) {
+    const { serveMcp } = await import('../../mcp/server.ts');
+    await serveMcp(session, path, flags);
+    return Exit.complete;
+  },
+};

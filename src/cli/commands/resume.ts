@@ -1,35 +1,16 @@
-import type { Command } from 'commander';
-import {
-  detachOption,
-  failOnOption,
-  jsonOption,
-  type LaunchFlags,
-  type LimitFlags,
-  RUN_ARGUMENT,
-  withLimits,
-} from '../options.ts';
-import { withRun } from '../session.ts';
+import { FAIL_ON } from '../../contracts/command.ts';
+import { type CliCommand, manifestOf } from '../command.ts';
+import { DETACH, JSON_FLAG, type LaunchFlags, LIMITS, type LimitFlags, RUN_ARGUMENT } from '../options.ts';
 
-export function resume(program: Command): void {
-  const command = program
-    .command('resume')
-    .description('go on with a run that was paused or interrupted, or redo what failed in it')
-    .argument(...RUN_ARGUMENT);
-  withLimits(command)
-    .addOption(failOnOption())
-    .addOption(detachOption())
-    .addOption(jsonOption())
-    .action((run: string, flags: LimitFlags & LaunchFlags) =>
-      withRun(run, async (session, manifest) => {
-        const [{ resume }, { followToEnd }] = await Promise.all([
-          import('../../client/control/control.ts'),
-          import('../following.ts'),
-        ]);
-        const changes = {
-          budget: { tokens: flags.budgetTokens, usd: flags.budgetUsd },
-          concurrency: flags.concurrency,
-        };
-        return followToEnd(session, manifest, await resume(session, manifest, changes), flags);
-      }),
-    );
-}
+export const resume: CliCommand<LimitFlags & LaunchFlags> = {
+  name: 'resume',
+  description: 'go on with a run that was paused or interrupted, or redo what failed in it',
+  arguments: [RUN_ARGUMENT],
+  flags: [...LIMITS, FAIL_ON, DETACH, JSON_FLAG],
+  async run([run], flags, session) {
+    const { resume } = await import('../../client/control/control.ts');
+    const { followToEnd } = await import('../following.ts');
+    const manifest = await manifestOf(session, run);
+    return followToEnd(session, manifest, await resume(session, manifest, flags), flags);
+  },
+};

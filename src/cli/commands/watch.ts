@@ -1,22 +1,17 @@
-import type { Command } from 'commander';
-import { jsonOption, type OutputFlags, RUN_ARGUMENT } from '../options.ts';
-import { withRun } from '../session.ts';
+import { type CliCommand, manifestOf } from '../command.ts';
+import { JSON_FLAG, RUN_ARGUMENT } from '../options.ts';
 
-export function watch(program: Command): void {
-  program
-    .command('watch')
-    .description("show a run's progress, then its report; leaving does not stop the run")
-    .argument(...RUN_ARGUMENT)
-    .addOption(jsonOption())
-    .action((run: string, flags: OutputFlags) =>
-      withRun(run, async (session, manifest) => {
-        const [{ watch }, { live }, { showReport }] = await Promise.all([
-          import('../../client/control/watch.ts'),
-          import('../live.ts'),
-          import('../reporting.ts'),
-        ]);
-        await live((watching) => watch(session, manifest, watching), manifest.limits.budget.tokens);
-        return showReport(session, manifest, flags);
-      }),
-    );
-}
+export const watch: CliCommand = {
+  name: 'watch',
+  description: "show a run's progress, then its report; leaving does not stop the run",
+  arguments: [RUN_ARGUMENT],
+  flags: [JSON_FLAG],
+  async run([run], flags, session) {
+    const { watch } = await import('../../client/control/watch.ts');
+    const { live } = await import('../live.ts');
+    const { showReport } = await import('../reporting.ts');
+    const manifest = await manifestOf(session, run);
+    await live((watching) => watch(session, manifest, watching), manifest.limits.budget.tokens);
+    return showReport(session, manifest, flags);
+  },
+};

@@ -1,7 +1,6 @@
 // For front ends that live long. Whatever spends is left to a detached host, so that a run outlives its caller.
 
 import type { Manifest } from '../../contracts/manifest.ts';
-import type { Budget } from '../../contracts/protocol.ts';
 import type { Launch } from '../../launch/launch.ts';
 import { Session } from '../session.ts';
 import { cancel, detach, pause, recordLaunch, resume, start } from './control.ts';
@@ -17,8 +16,12 @@ export function launchInBackground(caller: Session, launch: Launch): Promise<voi
   });
 }
 
-export function resumeInBackground(caller: Session, manifest: Manifest, budget: Budget): Promise<void> {
-  return briefly(caller, async (session) => handOver(session, manifest, await resume(session, manifest, { budget })));
+export function resumeInBackground(
+  caller: Session,
+  manifest: Manifest,
+  limits: Parameters<typeof resume>[2],
+): Promise<void> {
+  return briefly(caller, async (session) => handOver(session, manifest, await resume(session, manifest, limits)));
 }
 
 /** Throws if the decision did not win. */

@@ -8,6 +8,7 @@ import { packageRoot } from '../../contracts/package.ts';
 import { hasEnded, type ResumeSignal, signals } from '../../contracts/protocol.ts';
 import type { Launch } from '../../launch/launch.ts';
 import { checkPrices } from '../../launch/models.ts';
+import type { LaunchOptions, limitOptions } from '../../launch/options.ts';
 import { hostFolder, hostOf } from '../../store/host-lock.ts';
 import { readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';
@@ -31,15 +32,12 @@ export async function start(session: Session, manifest: Manifest): Promise<Pendi
 export async function resume(
   session: Session,
   manifest: Manifest,
-  changes: Omit<ResumeSignal, 'ticket'>,
+  { budgetTokens: tokens, budgetUsd: usd, concurrency }: Pick<LaunchOptions, keyof typeof limitOptions>,
 ): Promise<PendingCommand | undefined> {
-  checkPrices(manifest, changes.budget ?? {});
+  const fields: ResumeSignal = { budget: { tokens, usd }, concurrency };
+  checkPrices(manifest, { tokens, usd });
   if ((await readState(session.store, manifest)).status === 'complete') return undefined;
-  return signalOrStart(session, manifest, {
-    name: signals.resume,
-    fields: changes,
-    restartAs: workflowTypeOf(manifest),
-  });
+  return signalOrStart(session, manifest, { name: signals.resume, fields, restartAs: workflowTypeOf(manifest) });
 }
 
 /** Starts no further agent. Those at work finish, so nothing that is being paid for is lost. */

@@ -1,8 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readFile, realpath, rename, writeFile } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { userInfo } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isSeq, parseDocument } from 'yaml';
 import { uniqueBy } from '../../contracts/collections.ts';
@@ -13,6 +12,7 @@ import { codeOf, timesIn } from '../../findings/cited-code.ts';
 import { plainYaml, readYamlFile } from '../../plan/yaml-file.ts';
 import { reportOf } from '../../record/runs.ts';
 import { tryLock } from '../../store/lock.ts';
+import { replaceFile } from '../../store/replace-file.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { Source } from '../../workspace/source.ts';
 import { decodeText } from '../../workspace/text.ts';
@@ -123,11 +123,7 @@ async function addEntry(file: string, list: keyof MemoryFile, entry: { id: strin
   if (Buffer.byteLength(edited) > MAX_FILE_BYTES || !MemoryFile.shape[list].safeParse(entries).success) {
     throw new UsageError(`${file} cannot take this entry: it would pass a limit. Remove the entries that have lapsed.`);
   }
-  const draft = join(dirname(file), `.${randomUUID()}`);
-  await writeFile(draft, edited).catch((error) => {
-    throw new UsageError(
-      `${file} cannot be written (${error.code}). Give --dismissals a file in a folder that exists.`,
-    );
+  await replaceFile(file, edited).catch(({ code }) => {
+    throw new UsageError(`${file} cannot be written (${code}). Give --dismissals a file in a folder that exists.`);
   });
-  await rename(draft, file);
 }

@@ -6,7 +6,7 @@ import type { Action, RunState } from '../../contracts/protocol.ts';
 import { getJsonArtifact } from '../../store/artifacts.ts';
 import { listManifests, readState } from '../../store/runs.ts';
 import { gitPatch } from '../../workspace/editing/patch.ts';
-import { openSnapshot } from '../../workspace/snapshot/open.ts';
+import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { Session } from '../session.ts';
 
 /** What waits for a decision, in one run or in all. */
@@ -14,36 +14,22 @@ export async function pendingActions(session: Session, only?: Manifest): Promise
   const pending: PendingAction[] = [];
   for (const manifest of only ? [only] : await listManifests(session.store)) {
     const { actions } = await readState(session.store, manifest);
-    for (const { id, digest, kind, status, title, requestedAt } of actions) {
-      if (status === 'requested') pending.push({ run: manifest.run, id, digest, kind, status, title, requestedAt });
-    }
+    for (const action of actions) if (action.status === 'requested') pending.push(pendingOf(manifest, action));
   }
   return pending;
 }
 
-/** An action with all that a person needs in order to decide it. It is read by its digest, so it is what the digest stands for. */
+/** All that a person needs in order to decide an action. It is read by its digest, so it is what the digest stands for. */
 export async function viewAction({ store }: Session, manifest: Manifest, id: string): Promise<ActionView> {
-  const { digest, kind, status, title, requestedAt, decision, outcome } = findAction(
-    await readState(store, manifest),
-    id,
-  );
-  const { warnings, facts, text, diff } = await getJsonArtifact<Preview>(store, digest);
+  const action = findAction(await readState(store, manifest), id);
+  const { warnings, facts, text, diff } = await getJsonArtifact<Preview>(store, action.digest);
   const files = diff ? await getJsonArtifact<ReviewedFile[]>(store, diff) : [];
-  return {
-    run: manifest.run,
-    id,
-    digest,
-    kind,
-    status,
-    title,
-    requestedAt,
-    decision,
-    outcome,
-    warnings,
-    facts,
-    text,
-    files,
-  };
+  const { decision, outcome } = action;
+  return { ...pendingOf(manifest, action), decision, outcome, warnings, facts, text, files };
+}
+
+export function pendingOf({ run }: Manifest, { id, digest, kind, status, title, requestedAt }: Action): PendingAction {
+  return { run, id, digest, kind, status, title, requestedAt };
 }
 
 /** The exact bytes, secrets included, for `git apply` at the repository's root. */
@@ -52,14 +38,8 @@ export async function patchOf(session: Session, manifest: Manifest, id: string):
   const action = findAction(await readState(store, manifest), id);
   const { changes } = await getJsonArtifact<Preview>(store, action.digest);
   if (!changes) throw new UsageError(`${id} changes no files, so it has no patch. Leave --patch out.`);
-  const snapshot = await openSnapshot(session, manifest.snapshot);
-  const patch = gitPatch(
-    store,
-    snapshot,
-    await getJsonArtifact<Changes>(store, changes),
-    manifest.snapshot.origin.prefix,
-  );
-  return patch.finally(() => snapshot.close());
+  const changed = await getJsonArtifact<Changes>(store, changes);
+  return withSource(session, manifest, (source) => gitPatch(store, source, changed, manifest.snapshot.origin.prefix));
 }
 
 export function findAction({ run, actions }: RunState, id: string): Action {

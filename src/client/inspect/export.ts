@@ -1,7 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
-import { rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
 import type { Evidence } from '../../contracts/findings.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
@@ -19,6 +17,7 @@ import { storeIdentity } from '../../store/identity.ts';
 import { Journal } from '../../store/journal.ts';
 import { ReadOnlyStore } from '../../store/readonly.ts';
 import { isJson, listArtifacts, reach, readFolder } from '../../store/references.ts';
+import { replaceFile } from '../../store/replace-file.ts';
 import { readState, runKey } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { maskSecrets } from '../../workspace/secrets/masking.ts';
@@ -62,7 +61,9 @@ export async function exportRun(session: Session, manifest: Manifest, file: stri
   for (const [key, bytes] of values) if (key.startsWith(runKey(run, 'histories/'))) values.set(key, anonymous(bytes));
 
   const bundle = await packBundle({ run, values });
-  await writeWhole(file, bundle);
+  await replaceFile(file, bundle, 0o600).catch(({ code }) => {
+    throw new UsageError(`${file} cannot be written (${code}). Give --out a file in a folder that exists.`);
+  });
   return {
     run,
     file: resolve(file),
@@ -134,17 +135,4 @@ async function filesShown(store: Store, { manifest, ledger }: RunRecord): Promis
     for (const { path } of steps.flatMap((step) => ('shown' in step && step.shown) || [])) paths.add(path);
   }
   return [...paths].sort();
-}
-
-async function writeWhole(file: string, bytes: Buffer): Promise<void> {
-  const draft = join(dirname(file), `.${randomUUID()}`);
-  try {
-    await writeFile(draft, bytes, { mode: 0o600 });
-    await rename(draft, file);
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
-    throw new UsageError(
-      `${file} cannot be written (${Object(error).code}). Give --out a file in a folder that exists.`,
-    );
-  }
 }

@@ -2,6 +2,7 @@ import { historyFromJSON } from '@temporalio/common/proto-utils';
 import proto from '@temporalio/proto';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
 import { fieldsOf } from '../../contracts/protocol.ts';
+import { parseJson } from '../../models/json.ts';
 import type { History } from '../../runtime/replay.ts';
 import { runKey } from '../../store/runs.ts';
 import { DamagedError, type Store } from '../../store/store.ts';
@@ -57,11 +58,7 @@ function scrub(node: unknown): void {
 
 /** Undefined for a payload that is not JSON: anyone who can reach the server can send one. */
 export function jsonOf(payload: Payload | null | undefined): unknown {
-  try {
-    return JSON.parse(Buffer.from(payload?.data ?? []).toString());
-  } catch {
-    return undefined;
-  }
+  return parseJson(Buffer.from(payload?.data ?? []).toString());
 }
 
 function decode(bytes: Buffer | undefined): History | undefined {

@@ -14,6 +14,7 @@ import { frameAt } from '../../reports/frame.ts';
 import { runKey } from '../../store/runs.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { Session } from '../session.ts';
+import { pendingOf } from './actions.ts';
 import { type Planned, readAgent } from './agents.ts';
 import { ledgerOf } from './calls.ts';
 import type { OpenedRun } from './open.ts';
@@ -48,7 +49,7 @@ export class Viewer implements OpenedRun {
   }
 
   async detail(): Promise<RunDetail> {
-    const { run, models } = this.manifest;
+    const { models } = this.manifest;
     const [summary, state] = await Promise.all([summarize(this.session, this.manifest), this.state()]);
     return {
       ...summary,
@@ -58,9 +59,7 @@ export class Viewer implements OpenedRun {
       spentUsd: state.spent.usd,
       phases: phasesOf(state, summary.progress?.phase),
       working: await this.working(state, new Set(summary.progress?.active)),
-      actions: state.actions.map(({ id, digest, kind, status, title, requestedAt, decision }) => {
-        return { run, id, digest, kind, status, title, requestedAt, decision };
-      }),
+      actions: state.actions.map((action) => ({ ...pendingOf(this.manifest, action), decision: action.decision })),
     };
   }
 

@@ -79,11 +79,8 @@ export function runRoutes(session: Session, viewers: Viewers): Hono {
       return context.json({});
     })
     .post('/runs/:run/resume', small, async (context) => {
-      const { budgetUsd: usd, budgetTokens: tokens } = await bodyOf(context, {
-        budgetUsd: limitOptions.budgetUsd,
-        budgetTokens: limitOptions.budgetTokens,
-      });
-      await resumeInBackground(session, await manifestOf(context.req.param('run')), { usd, tokens });
+      const limits = await bodyOf(context, limitOptions);
+      await resumeInBackground(session, await manifestOf(context.req.param('run')), limits);
       return context.json({});
     })
     .post('/runs/:run/cancel', async (context) => {

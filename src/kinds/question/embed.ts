@@ -1,4 +1,4 @@
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chunks, counted } from '../../contracts/collections.ts';
@@ -12,6 +12,7 @@ import { ModelFailure } from '../../models/failure.ts';
 import { pinModel } from '../../models/routing.ts';
 import { planScope } from '../../plan/scope.ts';
 import { putArtifact, shortHash } from '../../store/artifacts.ts';
+import { replaceFile } from '../../store/replace-file.ts';
 import { sectionsOf } from '../../workspace/documents/sections.ts';
 import { openSnapshot } from '../../workspace/snapshot/open.ts';
 import type { LaunchContext } from '../kind.ts';
@@ -70,8 +71,7 @@ async function remembered({ home }: LaunchContext, key: unknown, make: () => Pro
   if (known) return known;
   const made = await make();
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFile(`${path}.${process.pid}`, made, { flush: true });
-  await rename(`${path}.${process.pid}`, path);
+  await replaceFile(path, made);
   return made;
 }
 
