@@ -15,9 +15,10 @@ import { jsonOf, small } from '../input.ts';
 /** Well within the day for which `muster gc` spares a snapshot that no run has. */
 const DRAFT_MS = 3_600_000;
 
-/** The rest are the kind's options. Code of the user's own, and waiving the sandbox, take the command line. */
+/** The rest are the kind's options. Outward actions, the user's own code and waiving the sandbox take the command line. */
 const Form = z.looseObject({
   kind: z.string(),
+  allow: z.never().optional(),
   tools: z.never().optional(),
   workflow: z.never().optional(),
   sandbox: z.never().optional(),

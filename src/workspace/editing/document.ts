@@ -24,6 +24,8 @@ export interface Document extends TextWithBytes {
   /** The bytes behind each placeholder. */
   hidden: Map<string, Buffer>;
   secrets: TextSecret[];
+  /** Whether its text encodes back to the file's bytes. Only then may it be edited. */
+  isExact?: boolean;
 }
 
 type TextSecret = Pick<Secret, 'line' | 'kind'>;
@@ -63,9 +65,7 @@ export function openDocument(path: string, bytes: Buffer, maskKey: string, earli
   const secrets = masked.secrets.map(({ line, kind }) => ({ line, kind }));
   const tail = bytes.subarray(taken);
   const document = { path, text: view, endings, damage, encoding, head, tail, unterminated, hidden, secrets };
-  if (bytesOf(document).equals(bytes)) return document;
-  const message = `${path} is not valid ${encoding}, so an edit would change other bytes of it.`;
-  throw new Refusal('not_text', message, 'Leave this file as it is, and say that it must be saved as UTF-8 first.');
+  return { ...document, isExact: bytesOf(document).equals(bytes) };
 }
 
 export function bytesOf(document: Document): Buffer {
