@@ -116,5 +116,5 @@ test('a migration with two kills and an approval tells who decided, what a model
   expect((await explain(approved, 'src/greet.js')).agents).toMatchObject([
     { part: 'changed it by rules alone', calls: [] },
   ]);
-  expect((await handoff(waiting)).next.map(({ command }) => command)).toContain('muster approve fix a1');
+  expect((await handoff(waiting)).next.map(({ command }) => command)).toContain('muster approve mend a1');
 });

@@ -1,14 +1,13 @@
 import type { Client } from '@temporalio/client';
-import type { NativeConnectionOptions } from '@temporalio/worker';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
 import { useEmbedded } from './embedded.ts';
+import type { ConnectionOptions } from './profile.ts';
 import type { Notify, TemporalSettings } from './state.ts';
 
 const CLUSTER_TIMEOUT_MS = 5000;
 const EMBEDDED_TIMEOUT_MS = 30_000;
 
 type Env = NodeJS.ProcessEnv;
-type ConnectionOptions = Pick<NativeConnectionOptions, 'address' | 'apiKey' | 'tls' | 'metadata'>;
 
 export interface Temporal {
   client: Client;
@@ -79,15 +78,9 @@ async function probe(options: ConnectionOptions, namespace: string): Promise<voi
 }
 
 async function clusterSettings(env: Env): Promise<Pick<Temporal, 'namespace' | 'connectionOptions'>> {
-  const { loadClientConnectConfig } = await import('@temporalio/envconfig');
-  // An empty variable is an unset one, except that an empty TEMPORAL_CONFIG_FILE turns the file off.
-  const overrideEnvVars = Object.fromEntries(
-    Object.entries(env).flatMap(([name, value]) => (value ? [[name, value]] : [])),
-  );
+  const { readProfile } = await import('./profile.ts');
   try {
-    const config = loadClientConnectConfig({ overrideEnvVars, disableFile: env.TEMPORAL_CONFIG_FILE === '' });
-    const address = config.connectionOptions.address ?? 'localhost:7233';
-    return { namespace: config.namespace ?? 'default', connectionOptions: { ...config.connectionOptions, address } };
+    return readProfile(env);
   } catch (error) {
     // Later lines quote the file, which may hold a key.
     throw new UsageError(`Cannot read Temporal's settings: ${messageOf(error).split('\n')[0]}\n${nextStep(env)}`);
