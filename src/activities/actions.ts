@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { proposeRequests } from '../agents/planning/requests.ts';
 import type { Proposal } from '../contracts/actions.ts';
 import type { Action, Position } from '../contracts/protocol.ts';
@@ -10,13 +9,18 @@ import type { Dependencies } from './open-runs.ts';
 /** All but `proposeRequests` are scheduled on the host's own task queue. */
 export function actionActivities({ env }: Dependencies) {
   // An attempt that has timed out may still have its request under way, which the retry's look-up would miss.
-  const inTurn = pLimit(1);
+  const underWay = new Map<string, Promise<unknown>>();
+  function afterEarlierAttempts<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const result = Promise.allSettled([underWay.get(key)]).then(work);
+    underWay.set(key, result);
+    return result.finally(() => underWay.get(key) === result && underWay.delete(key));
+  }
   return {
     proposeRequests: proposer(proposeRequests),
     offerAction: async (context: ActivityContext, { actions }: Position, proposal: string) =>
       offer(await getJsonArtifact<Proposal>(context.store, proposal), { ...context, env, actions }),
     performAction: (context: ActivityContext, { actions }: Position, action: Action, key: string) =>
-      inTurn(perform, action, { ...context, env, actions, key }),
+      afterEarlierAttempts(key, () => perform(action, { ...context, env, actions, key })),
     undoAction: (context: ActivityContext, { actions }: Position, action: Action, key: string) =>
       undo(action, { ...context, env, actions, key }),
   };

@@ -1,7 +1,7 @@
 import { planLead } from '../agents/planning/lead.ts';
 import { type Attempt, runAgent } from '../agents/run.ts';
 import { type AgentCall, type AgentOutcome, NOTHING } from '../contracts/protocol.ts';
-import { chargedIn } from '../models/bill.ts';
+import { chargesIn } from '../models/bill.ts';
 import { Journal } from '../store/journal.ts';
 import { type ActivityContext, planner } from './define.ts';
 import type { Observer } from './observer.ts';
@@ -18,7 +18,7 @@ export function agentActivities(dependencies: Dependencies) {
       // This worker must not spend, so the agent hands its lease back and is parked.
       const journal = await Journal.open(context.store, call.run, task.agent);
       if (journal.steps.at(-1)?.type !== 'result') await journal.fence();
-      return { kind: 'needs', needs: NOTHING, charged: chargedIn(journal.steps, call.epoch), progressed: false };
+      return { kind: 'needs', needs: NOTHING, ...chargesIn(journal.steps, call.epoch), progressed: false };
     },
   };
 }

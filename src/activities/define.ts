@@ -4,8 +4,8 @@ import { firstCallOf } from '../agents/estimate.ts';
 import { assign, type Planning } from '../agents/planning/assign.ts';
 import type { RunContext } from '../agents/run-context.ts';
 import type { Proposal } from '../contracts/actions.ts';
-import type { Task } from '../contracts/agent.ts';
-import type { Batch, Position } from '../contracts/protocol.ts';
+import type { Assignment, Task } from '../contracts/agent.ts';
+import type { Batch, Budget, Position } from '../contracts/protocol.ts';
 import type { LaunchContext } from '../kinds/kind.ts';
 import { hasBeenAsked } from '../record/actions.ts';
 import type { Note, RecordReader } from '../record/record.ts';
@@ -38,11 +38,14 @@ export function reading<Rest extends unknown[], T>(work: Planner<Rest, T>) {
 }
 
 export function planner<Rest extends unknown[]>(plan: Planner<Rest, Task[]>) {
-  return reading(async (planning, ...rest: Rest): Promise<Batch> => {
-    const tasks = assign(await plan(planning, ...rest), planning.ledger);
-    const firstCall = await firstCallOf(planning, tasks, planning.budget);
-    return { tasks: await putJsonArtifact(planning.store, tasks), count: tasks.length, firstCall };
-  });
+  return reading(async (planning, ...rest: Rest) =>
+    storeBatch(planning, assign(await plan(planning, ...rest), planning.ledger), planning.budget),
+  );
+}
+
+export async function storeBatch(context: RunContext, tasks: Assignment[], budget: Budget): Promise<Batch> {
+  const firstCall = await firstCallOf(context, tasks, budget);
+  return { tasks: await putJsonArtifact(context.store, tasks), count: tasks.length, firstCall };
 }
 
 export function noter(learn: Planner<[], Note | undefined>) {

@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { runContextOf } from '../agents/run-context.ts';
 import type { Config } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
@@ -27,27 +26,22 @@ const MAX_OPEN_RUNS = 64;
 
 /** What a worker keeps in memory about the runs that it serves. All of it can be read again from the store. */
 export class OpenRuns {
-  private readonly runs = new LRUCache<string, Promise<OpenRun>>({
-    max: MAX_OPEN_RUNS,
-    dispose: (opening) =>
-      opening
-        .then(({ workspace, toolbox }) => Promise.all([workspace.snapshot.close(), toolbox.close()]))
-        .catch(() => {}),
-  });
+  /** The least recently used comes first. */
+  private readonly runs = new Map<string, Promise<OpenRun>>();
   private readonly attempts = new Map<AbortController, string>();
 
   constructor(readonly dependencies: Dependencies) {}
 
   get(ref: RunRef): Promise<OpenRun> {
-    const known = this.runs.get(ref.nonce);
-    if (known) return known;
-    const opening = this.open(ref);
+    const opening = this.runs.get(ref.nonce) ?? this.open(ref);
+    this.runs.delete(ref.nonce);
+    this.closeSpare();
     this.runs.set(ref.nonce, opening);
     opening.catch(() => this.runs.delete(ref.nonce));
     return opening;
   }
 
-  /** Runs `work` with a signal that `abort` can trip. */
+  /** Runs `work` with a signal that `abort` can trip. Its run stays open meanwhile. */
   async track<T>({ nonce }: RunRef, work: (controller: AbortController) => Promise<T>): Promise<T> {
     const controller = new AbortController();
     this.attempts.set(controller, nonce);
@@ -60,9 +54,22 @@ export class OpenRuns {
 
   /** Waits, since an MCP server that is left behind would outlive the command. */
   async close(): Promise<void> {
-    const open = [...this.runs.values()];
-    await Promise.allSettled(open.map(async (opening) => (await opening).toolbox.close()));
-    this.runs.clear();
+    await Promise.all([...this.runs.keys()].map((nonce) => this.closeRun(nonce)));
+  }
+
+  private closeSpare(): void {
+    if (this.runs.size < MAX_OPEN_RUNS) return;
+    const busy = new Set(this.attempts.values());
+    const idle = [...this.runs.keys()].filter((nonce) => !busy.has(nonce));
+    for (const nonce of idle.slice(0, this.runs.size + 1 - MAX_OPEN_RUNS)) void this.closeRun(nonce);
+  }
+
+  private async closeRun(nonce: string): Promise<void> {
+    const opening = this.runs.get(nonce);
+    this.runs.delete(nonce);
+    await opening
+      ?.then(({ workspace, toolbox }) => Promise.all([workspace.snapshot.close(), toolbox.close()]))
+      .catch(() => {});
   }
 
   private async open({ run, nonce }: RunRef): Promise<OpenRun> {

@@ -38,7 +38,7 @@ export async function resumeTranscript(
 ): Promise<Transcript | undefined> {
   const start = steps.findLastIndex((step) => step.type === 'open');
   const first = steps[start];
-  if (first?.type !== 'open') return undefined;
+  if (first?.type !== 'open' || steps.slice(start).some((step) => step.type === 'damage')) return undefined;
   const transcript = await beginTranscript(store, first, role);
   for (const step of steps.slice(start + 1)) transcript.add(step);
   return transcript;

@@ -1,5 +1,6 @@
 import type { SnapshotFile, Span } from '../contracts/snapshot.ts';
 import { wholeFile } from '../plan/units.ts';
+import { isNotebook } from '../workspace/documents/notebook.ts';
 import { globMatcher } from '../workspace/globs.ts';
 import type { Source } from '../workspace/source.ts';
 import type { RunContext } from './run-context.ts';
@@ -50,7 +51,11 @@ export async function showSpan(source: Source, span: Span): Promise<PromptText> 
   const { lines } = await source.read(span.path);
   const { path, startLine } = span;
   const endLine = Math.min(span.endLine, lines.length);
-  const numbered = lines.slice(startLine - 1, endLine).map((line, index) => `${startLine + index}|${line}`);
+  // A notebook's outputs and metadata leave long runs of empty lines.
+  const isCells = isNotebook(path) && source.file(path)?.readsAs !== undefined;
+  const numbered = lines
+    .slice(startLine - 1, endLine)
+    .flatMap((line, index) => (line === '' && isCells ? [] : `${startLine + index}|${line}`));
   const block = fence('file', { path }, numbered.join('\n'));
   const isWhole = startLine === 1 && endLine === lines.length;
   const text = isWhole ? block : `${block}\n(Lines ${startLine}-${endLine} of ${lines.length}.)`;

@@ -40,6 +40,8 @@ export async function replayAgent(
   const role = roleOf(context.kind, task);
   let transcript: Transcript | undefined;
   for (const [index, step] of steps.entries()) {
+    if (step.type === 'damage')
+      return { where: task.agent, problem: `Journal entry ${step.key} is damaged or missing.` };
     if (step.type === 'open') transcript = await beginTranscript(context.store, step, role);
     const where = `${task.agent}, step ${index + 1} (${step.type})`;
     // Where rules sufficed, the result is all there is.

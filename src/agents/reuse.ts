@@ -1,7 +1,7 @@
 import type { ReplyStep } from '../contracts/journal.ts';
 import { callsIn } from '../models/bill.ts';
 import { Journal } from '../store/journal.ts';
-import { DamagedError, getJson, type Store } from '../store/store.ts';
+import { getJson, type Store, unlessDamaged } from '../store/store.ts';
 
 /**
  * The replies that an earlier run's agent got, by the hash of their request. Tools always run anew, and their output
@@ -15,20 +15,16 @@ export interface JournalName {
 }
 
 export async function findReusableReplies(store: Store, firstRequest: string): Promise<ReusableReplies | undefined> {
-  try {
-    const earlier = await getJson<JournalName>(store, indexKey(firstRequest));
-    if (!earlier) return undefined;
-    const { steps } = await Journal.open(store, earlier.run, earlier.agent);
-    if (steps.at(-1)?.type !== 'result') return undefined;
-    return new Map(
-      callsIn(steps).flatMap(({ claim, answer }) =>
-        answer?.type === 'reply' ? [[claim.request, { ...answer, reusedFrom: answer.reusedFrom ?? earlier.run }]] : [],
-      ),
-    );
-  } catch (error) {
-    if (error instanceof DamagedError) return undefined; // The calls can be made again.
-    throw error;
-  }
+  // Where anything is damaged, the calls are made again.
+  const { run, agent } = (await unlessDamaged(getJson<JournalName>(store, indexKey(firstRequest)))) ?? {};
+  if (!run || !agent || !/^\w[\w.-]* \w[\w.-]*$/.test(`${run} ${agent}`)) return undefined;
+  const { steps } = await Journal.open(store, run, agent);
+  if (steps.at(-1)?.type !== 'result' || steps.some(({ type }) => type === 'damage')) return undefined;
+  return new Map(
+    callsIn(steps).flatMap(({ claim, answer }) =>
+      answer?.type === 'reply' ? [[claim.request, { ...answer, reusedFrom: answer.reusedFrom ?? run }]] : [],
+    ),
+  );
 }
 
 /** Offers a successful journal to later runs. Losing the note only costs them the calls. */

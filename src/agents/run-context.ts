@@ -31,7 +31,8 @@ export function withoutExcluded(source: Source, { request: { exclude } }: Manife
   const isExcluded = globMatcher(exclude);
   return {
     files: source.files.filter(({ path }) => !isExcluded(path)),
+    hidden: source.files.filter(({ path }) => isExcluded(path)),
     file: (path) => (isExcluded(path) ? undefined : source.file(path)),
-    read: (path) => source.read(path),
+    read: (path) => (isExcluded(path) ? Promise.reject(new Error(`${path} is excluded.`)) : source.read(path)),
   };
 }

@@ -3,7 +3,7 @@ import type { Step } from '../contracts/journal.ts';
 import type { PinnedModel } from '../contracts/model.ts';
 import type { AgentCall, AgentExit, AgentOutcome } from '../contracts/protocol.ts';
 import { unite } from '../findings/spans.ts';
-import { billOf, chargedIn } from '../models/bill.ts';
+import { billOf, chargesIn } from '../models/bill.ts';
 import type { Models } from '../models/client.ts';
 import { isReporting } from '../record/ledger.ts';
 import { Journal } from '../store/journal.ts';
@@ -38,7 +38,7 @@ export async function runAgent(attempt: Attempt): Promise<AgentOutcome> {
     const exit = last?.type === 'result' ? ended(last.result) : await work(attempt, journal, progressed);
     // The lease is about to be lent to others, so no earlier attempt may go on spending it.
     if (exit.kind === 'needs' && journal.steps.length === known) await journal.fence();
-    return { ...exit, charged: chargedIn(journal.steps, call.epoch), progressed: progressed() };
+    return { ...exit, ...chargesIn(journal.steps, call.epoch), progressed: progressed() };
   } finally {
     // Also when cancelled: a reply that has been paid for is kept.
     await journal.sync();

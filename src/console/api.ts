@@ -29,6 +29,8 @@ export interface Draft extends Pick<Estimate, 'playbook' | 'model' | 'files' | '
 /** A report without its long lists. */
 export interface Outline extends Pick<Report, 'status' | 'summary' | 'gaps' | 'notices' | 'usage'> {
   outcome: string;
+  /** With the commit. */
+  scope: string;
   output?: string;
   answer?: Pick<Answer, 'question' | 'claims'>;
   tone: Tone;

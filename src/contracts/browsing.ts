@@ -32,8 +32,6 @@ export interface RunDetail extends RunRow {
   /** Empty where rules run alone. */
   models: string[];
   budget: Budget;
-  /** As last published, which may lag behind the report's. */
-  spentUsd: number;
   /** In the order in which each first began. */
   phases: { name: string; agents: number }[];
   working: AgentLine[];

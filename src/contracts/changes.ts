@@ -35,6 +35,8 @@ export interface CommandResult {
   /** Cleaned in the same way, with room for a whole test report. */
   stdout: string;
   durationMs: number;
+  /** Why it was stopped, if it went past a limit on memory, disk or processes. */
+  overLimit?: string;
   /** The text of the file that was asked for, if the command left one. */
   collected?: string;
   changes?: Changes;

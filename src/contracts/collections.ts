@@ -40,3 +40,9 @@ export function compareText(a: string, b: string): number {
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
 }
+
+/** "a, b, and 3 more". */
+export function someOf(items: readonly string[], most = 10): string {
+  const more = items.length > most ? [`and ${(items.length - most).toLocaleString('en-US')} more`] : [];
+  return [...items.slice(0, most), ...more].join(', ');
+}

@@ -1,10 +1,22 @@
+const OUT_OF_SPACE = 'The disk is full';
+
 /** Bad usage, input or configuration. The message names the cause and the next step, and is shown as it is. */
 export class UsageError extends Error {
   override readonly name = 'UsageError';
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  const message = error instanceof Error ? error.message : String(error);
+  if (!isOutOfSpace(error) || message.includes(OUT_OF_SPACE)) return message;
+  return `${OUT_OF_SPACE} (${message}). Free some space: \`muster gc --older-than 0 --keep 0\` removes all runs that have ended.`;
+}
+
+/** As Node says it, or git, or SQLite. */
+export function isOutOfSpace(error: unknown): boolean {
+  return (
+    error instanceof Error &&
+    /ENOSPC|EDQUOT|no space left on device|disk quota exceeded|disk is full/i.test(error.message)
+  );
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {

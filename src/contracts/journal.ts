@@ -89,11 +89,19 @@ export interface NudgeStep {
   tools?: ToolSpec[];
 }
 
+/** Never stored: it is read in place of an entry that is missing or fails its checksum. Its conversation ends there. */
+export interface DamageStep {
+  type: 'damage';
+  key: string;
+}
+
 /** What one agent's calls came to. */
 export interface Bill {
   /** Against the budget, where a lost call counts at its worst case. */
   charged: Spend;
   byModel: Record<string, Usage>;
+  /** The journal's damaged entries. */
+  damage?: string[];
 }
 
 /** A journal's last step, and its only one where rules sufficed and no model was asked. */
@@ -103,4 +111,5 @@ export interface ResultStep {
   bill: Bill;
 }
 
-export type Step = OpenStep | ClaimStep | ReplyStep | FailureStep | ToolStep | NudgeStep | EmbeddingStep | ResultStep;
+export type Step =
+  OpenStep | ClaimStep | ReplyStep | FailureStep | ToolStep | NudgeStep | EmbeddingStep | ResultStep | DamageStep;

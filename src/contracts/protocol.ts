@@ -34,6 +34,7 @@ export interface Progress {
   /** Reported so far, before merging and verification. */
   findings: number;
   tokens: number;
+  usd?: number;
   /** Why nothing moves just now, such as a rate limit. */
   delay?: string;
 }
@@ -74,11 +75,17 @@ export interface BatchRecord extends Batch {
   epoch: number;
 }
 
+export interface Fold extends Pick<RunState, 'epoch' | 'steps' | 'batches'> {
+  earlier?: string;
+}
+
 /** An agent that has begun and not ended. */
 export interface AgentSlot {
   index: number;
   /** What its journal has been charged in this epoch. */
   charged: Spend;
+  /** The part of that which no call is known to have used. */
+  unused?: Spend;
   /** The worst case of its next call, once it has asked for more. */
   needs?: Spend;
   /** Setbacks since its journal last made progress. */
@@ -165,7 +172,10 @@ export interface RunRef {
 }
 
 /** What an activity needs in order to read all that a run has done. */
-export type Position = Pick<RunState, 'run' | 'nonce' | 'epoch' | 'limits' | 'batches' | 'notes' | 'actions'>;
+export type Position = Pick<
+  RunState,
+  'run' | 'nonce' | 'epoch' | 'limits' | 'batches' | 'folded' | 'notes' | 'actions'
+>;
 
 /** All that a workflow knows. It is its input, it crosses continue-as-new, and it is published to the store. */
 export interface RunState extends RunRef {
@@ -179,7 +189,10 @@ export interface RunState extends RunRef {
   /** Set where a team's own workers serve all of the run, effects too. */
   teamQueue?: string;
   limits: Limits;
+  /** What counts against the budget. */
   spent: Spend;
+  /** The part of that which no call is known to have used: a lost call is charged at its worst case. */
+  unused?: Spend;
   /** Whether a model has answered since the run was last started or resumed. */
   answered: boolean;
   findings: number;
@@ -187,6 +200,8 @@ export interface RunState extends RunRef {
   steps: Record<string, unknown>;
   /** Every fan-out so far, of all epochs. */
   batches: BatchRecord[];
+  /** A stored `Fold`, which holds the batches and steps before those here. It keeps a long run's state small. */
+  folded?: string;
   /** What steps have learnt, such as how a test went, as references. */
   notes: string[];
   actions: Action[];
@@ -198,8 +213,18 @@ export interface RunState extends RunRef {
   errors: string[];
   /** Set where the run failed on what it was given, such as a `setup` that does not work. */
   badInput?: string;
+  /** What the final report counts, so that a list of runs need not read it. */
+  totals?: Totals;
   /** The final report, once the run has ended. */
   report?: string;
+}
+
+export interface Totals {
+  findings: number;
+  tokens: number;
+  /** Null where a price is unknown. */
+  costUsd: number | null;
+  charged?: Spend;
 }
 
 export interface AgentCall extends RunRef {
@@ -221,6 +246,7 @@ export type AgentExit =
 
 export type AgentOutcome = AgentExit & {
   charged: Spend;
+  unused?: Spend;
   /** Whether a model answered in this attempt. */
   progressed: boolean;
 };
@@ -276,4 +302,9 @@ export function fieldsOf(value: unknown): Record<string, unknown> {
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** What calls have used, as the report counts it. */
+export function usedBy({ spent, unused = NOTHING }: Pick<RunState, 'spent' | 'unused'>): Spend {
+  return minus(spent, unused);
 }

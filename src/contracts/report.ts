@@ -86,6 +86,10 @@ export type Tests = z.infer<typeof Tests>;
 export const Report = z.object({
   format: z.literal(1),
   run: z.string(),
+  /** When the run was launched. This and the next are absent only from a file that Muster 0.1 wrote. */
+  createdAt: z.string().optional(),
+  /** The options and globs that left files out of its scope. */
+  narrowedBy: z.array(z.string()).optional(),
   kind: z.string(),
   mode: z.enum(['model', 'rules']),
   status: z.enum(runStatuses),
@@ -117,6 +121,8 @@ export const Report = z.object({
   /** What a user's workflow returned. */
   output: z.unknown().optional(),
   usage: Usage.extend({ breakdown: z.array(UsageLine) }),
+  /** What the budget counts, where that is more than the usage: a call that was cut off is charged at its worst case. */
+  charged: z.object({ tokens: z.int(), usd: z.number() }).optional(),
   /** What agents suggest that later runs be told, if anything. */
   lessons: z.array(Lesson).optional(),
   /** With the baseline, if the run has one. */

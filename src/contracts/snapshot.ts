@@ -21,7 +21,12 @@ export interface SnapshotRef {
   /** A git pack of the tree, in parts. */
   pack: Ref[];
   origin: Origin;
+  /** Absent for 1. */
+  masking?: MaskingEdition;
 }
+
+/** A snapshot is always masked by the rules that it was taken under, since stored quotes must go on matching it. */
+export type MaskingEdition = 1 | 2;
 
 export interface SnapshotFile {
   /** Relative to the origin's path, with forward slashes. */
@@ -38,6 +43,12 @@ export interface SnapshotFile {
   unreadable?: string;
   /** Why it is left out unless asked for by name, such as "vendored". */
   foreign?: string;
+  /** Set on an unreadable file that may hold the project's own source. */
+  maybeSource?: true;
+  /** The extension that its language goes by, for a notebook and for a script that has none. */
+  readsAs?: string;
+  /** How many of its lines are too long to be shown, and are not just data. */
+  cutLines?: number;
 }
 
 /** Lines of one file, counted from 1, both ends included. */

@@ -1,4 +1,4 @@
-import type { Progress, RunStatus } from './protocol.ts';
+import type { Progress, RunStatus, Spend } from './protocol.ts';
 
 /** A run at a glance. */
 export interface RunSummary {
@@ -12,6 +12,12 @@ export interface RunSummary {
   reason?: string;
   findings: number;
   tokens: number;
+  /** Null where a price is unknown. */
+  costUsd: number | null;
+  /** What the budget counts, where that is more. */
+  charged?: Spend;
+  /** Set for a run that cannot be read, whose status is then `failed`: what is damaged, and the next step. */
+  damage?: string;
   /** Absent once it has ended. */
   progress?: Progress;
 }

@@ -4,7 +4,7 @@ import { messageOf, UsageError } from '../contracts/errors.ts';
 import type { Action, ActionResult, Offer } from '../contracts/protocol.ts';
 import { getJsonArtifact, putJsonArtifact } from '../store/artifacts.ts';
 import { runKey } from '../store/runs.ts';
-import { getJson } from '../store/store.ts';
+import { checksummed, getJson, unlessDamaged } from '../store/store.ts';
 import { OverdueError } from '../tools/deadline.ts';
 import type { Effect, EffectAttempt, EffectContext } from './effect.ts';
 import { effectOf } from './index.ts';
@@ -31,19 +31,23 @@ export async function offer({ kind, args, subject }: Proposal, context: EffectCo
 export async function perform(action: Action, attempt: EffectAttempt): Promise<ActionResult> {
   const { store, manifest, key } = attempt;
   const folder = runKey(manifest.run, `effects/${key}`);
-  const recorded = await getJson<ActionResult>(store, `${folder}/outcome.json`);
+  const damage: string[] = [];
+  // A damaged outcome still shows that there was an attempt, so the effect is looked up and not simply made again.
+  const recorded = await unlessDamaged(getJson<ActionResult>(store, `${folder}/outcome.json`), damage);
   if (recorded) return recorded;
 
   const { plan } = await getJsonArtifact<Preview>(store, action.digest);
   const outcome = await tryOnce(await effectOf(action.kind, attempt), plan, attempt, folder);
   // What is unknown now may be found out later.
   if (outcome.status === 'unknown') return outcome;
-  return (await store.create(`${folder}/outcome.json`, JSON.stringify(outcome))) ? outcome : perform(action, attempt);
+  if (damage.length > 0) await store.remove(`${folder}/outcome.json`);
+  return (await store.create(`${folder}/outcome.json`, checksummed(outcome))) ? outcome : perform(action, attempt);
 }
 
 async function tryOnce(effect: Effect, plan: unknown, attempt: EffectAttempt, folder: string): Promise<ActionResult> {
   const { store, signal } = attempt;
-  const earlier = (await store.list(folder)).length;
+  const names = await store.list(folder);
+  const earlier = Math.max(names.length, ...names.map((name) => Number(/\d+$/.exec(name)?.[0] ?? 0)));
   const found = earlier > 0 ? await lookUp(effect, plan, attempt, 'Its host stopped in the middle of it') : undefined;
   if (found) return found;
   if (earlier >= MAX_ATTEMPTS) return { status: 'failed', reason: `It was cut short ${earlier} times.` };

@@ -7,7 +7,7 @@ import type { Capability } from '../contracts/model.ts';
 import type { FileCoverage } from '../contracts/report.ts';
 import { kindOf, type LaunchContext } from '../kinds/kind.ts';
 import { costUsd } from '../models/prices.ts';
-import { planScope } from '../plan/scope.ts';
+import { coverageOfExcluded, planScope } from '../plan/scope.ts';
 import { withSource } from '../workspace/snapshot/bundled.ts';
 
 /** For each unit: so many calls to a capability's model, each about as large as the unit's first request. */
@@ -47,7 +47,7 @@ export async function estimate(context: LaunchContext, manifest: Manifest): Prom
       playbook: manifest.request.playbook.name,
       model: manifest.models?.[most[0]?.capability ?? 'explore'][0].name ?? null,
       files: scope.files.length - excluded.length,
-      excluded: [...scope.excluded, ...excluded],
+      excluded: [...coverageOfExcluded(scope), ...excluded],
       units,
       sourceTokens: sum(units, ({ tokens }) => tokens),
       least: totalOf(least, requestTokens, manifest),

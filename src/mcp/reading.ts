@@ -6,9 +6,9 @@ import { pick } from '../client/inspect/explain.ts';
 import type { Viewer } from '../client/inspect/viewer.ts';
 import { findingStates } from '../contracts/browsing.ts';
 import { Severity } from '../contracts/findings.ts';
-import { listRuns, summarize } from '../record/runs.ts';
+import { listRuns } from '../record/runs.ts';
 import { browseFindings, outputOf, pageOf } from '../reports/browse.ts';
-import { describeCoverage, describeUsage, noticesOf } from '../reports/wording.ts';
+import { describeCoverage, describeScope, describeUsage, noticesOf } from '../reports/wording.ts';
 import type { AllowedFolder } from './allowed-folder.ts';
 import { answer, READS } from './answer.ts';
 
@@ -91,19 +91,20 @@ export function addReadingTools(server: McpServer, folder: AllowedFolder): void 
 }
 
 async function statusOf(viewer: Viewer): Promise<object> {
-  const summary = await summarize(viewer.session, viewer.manifest);
-  if (summary.status === 'running') return summary;
+  const summary = await viewer.summary();
+  if (summary.status === 'running' || summary.damage) return summary;
   const report = await viewer.report();
   return {
     ...summary,
-    findings: report.findings.length,
     outcome: viewer.kind.wording.outcome(report),
+    scope: describeScope(report),
+    commit: report.target.commit,
     summary: report.summary,
     output: outputOf(report),
     gaps: report.gaps,
     notices: noticesOf(report),
     coverage: describeCoverage(report),
-    usage: describeUsage(report.usage),
+    usage: describeUsage(report),
   };
 }
 

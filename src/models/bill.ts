@@ -1,6 +1,6 @@
 import type { Bill, ClaimStep, FailureStep, ReplyStep, Step } from '../contracts/journal.ts';
 import type { CallUsage, PinnedModel } from '../contracts/model.ts';
-import { NOTHING, plus, type Spend } from '../contracts/protocol.ts';
+import { minus, NOTHING, plus, type Spend } from '../contracts/protocol.ts';
 import type { Usage } from '../contracts/report.ts';
 import { costUsd } from './prices.ts';
 
@@ -23,12 +23,19 @@ export const NO_USAGE: Usage = {
 
 export function callsIn(steps: readonly Step[]): Call[] {
   const calls: Call[] = [];
-  let model: PinnedModel | undefined;
+  let model = steps.find((step) => step.type === 'open')?.model;
+  let open: Call | undefined;
   for (const step of steps) {
-    const last = calls.at(-1);
     if (step.type === 'open') model = step.model;
-    else if (step.type === 'claim' && model) calls.push({ model, claim: step });
-    else if ((step.type === 'reply' || step.type === 'failure') && last) last.answer = step;
+    if (step.type === 'claim' && model) open = calls[calls.push({ model, claim: step }) - 1];
+    // A damaged entry may have held a claim. It counts as the journal's costliest, unless its answer follows.
+    if (step.type === 'damage') {
+      const claims = steps.filter((other) => other.type === 'claim');
+      const [claim] = claims.sort((a, b) => b.worst.tokens - a.worst.tokens);
+      const epoch = (calls.at(-1)?.claim ?? steps.find((other) => other.type === 'claim'))?.epoch ?? 1;
+      open = claim && model && calls[calls.push({ model, claim: { ...claim, epoch, request: '' } }) - 1];
+    }
+    if ((step.type === 'reply' || step.type === 'failure') && open) open.answer = step;
   }
   return calls;
 }
@@ -46,7 +53,24 @@ export function billOf(steps: readonly Step[]): Bill {
       costUsd: usd,
     });
   }
-  return { charged: chargedIn(steps), byModel };
+  const damage = steps.flatMap((step) => (step.type === 'damage' ? step.key : []));
+  return { charged: chargedIn(steps), byModel, ...(damage.length > 0 && { damage }) };
+}
+
+/** What a bill charges beyond what its calls are counted to have used. */
+export function unusedOf({ charged, byModel }: Bill): Spend {
+  return Object.values(byModel).map(spendOf).reduce(minus, charged);
+}
+
+/** What an attempt tells the workflow of its epoch. */
+export function chargesIn(steps: readonly Step[], epoch: number): { charged: Spend; unused: Spend } {
+  const calls = callsIn(steps).filter(({ claim }) => claim.epoch === epoch);
+  const unused = calls.map((call) => minus(chargeOf(call), spendOf(usageOf(call)))).reduce(plus, NOTHING);
+  return { charged: chargedIn(steps, epoch), unused };
+}
+
+function spendOf({ inputTokens, outputTokens, costUsd }: Usage): Spend {
+  return { tokens: inputTokens + outputTokens, usd: costUsd ?? 0 };
 }
 
 /** In one epoch, or in all. */
@@ -97,6 +121,5 @@ function likelyUsage(model: PinnedModel, { inputTokens }: ClaimStep): CallUsage 
 function chargeOf(call: Call): Spend {
   const { claim, answer } = call;
   if (!answer || (answer.type === 'failure' && answer.billed)) return claim.worst;
-  const usage = usageOf(call);
-  return { tokens: usage.inputTokens + usage.outputTokens, usd: usage.costUsd ?? 0 };
+  return spendOf(usageOf(call));
 }

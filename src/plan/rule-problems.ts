@@ -95,7 +95,7 @@ async function exampleProblems({ examples, files: _files, exclude: _exclude, ...
 }
 
 function sourceOf(texts: (readonly [path: string, text: string])[]): Source {
-  const views = new Map(texts.map(([path, text]) => [path, viewOf(Buffer.from(text), 'examples', path)]));
+  const views = new Map(texts.map(([path, text]) => [path, viewOf(Buffer.from(text), 'examples', { path })]));
   const files = texts.map(([path, text]) => ({
     path,
     mode: '100644',

@@ -4,6 +4,7 @@ import type { DroppedFinding, Finding, OpenQuestion } from '../contracts/finding
 import type { Answer } from '../contracts/question.ts';
 import type { ArtifactLink, FileCoverage, FileStatus, Report, Tests } from '../contracts/report.ts';
 import type { Kind } from '../kinds/kind.ts';
+import { scopeRemarks } from '../plan/scope.ts';
 import { actionGaps } from './actions.ts';
 import { type Ledger, lastDecision, leadsOf, researchOf } from './ledger.ts';
 import { followUpsOf, openQuestionsOf, researchAnswers } from './questions.ts';
@@ -40,15 +41,16 @@ export type KindAssessment = Pick<Assessment, 'files' | 'summary'> & Partial<Ass
 export async function assess(kind: Kind, record: RunRecord): Promise<Assessment> {
   const { ledger, actions } = record;
   const own = await kind.assess(record);
+  const leftOut = scopeRemarks(record.scope);
   return {
     findings: [],
     dropped: [],
-    notices: [],
     decision: lastDecision(ledger),
     ...own,
     openQuestions: own.openQuestions ?? openQuestionsOf(ledger, researchAnswers(ledger)),
     followUps: own.followUps ?? followUpsOf(ledger),
-    gaps: [...(own.gaps ?? []), ...actionGaps(actions)],
+    notices: [...(own.notices ?? []), ...leftOut.notices],
+    gaps: [...(own.gaps ?? []), ...leftOut.gaps, ...actionGaps(actions)],
   };
 }
 

@@ -36,6 +36,7 @@ const StateOutline = z.object({
   limits: z.object({ budget: Fields }),
   spent: Fields,
   batches: z.array(z.object({ tasks: Hex })),
+  folded: Hex.optional(),
   notes: z.array(Hex),
   actions: z.array(z.object({ id: z.string(), digest: Hex })),
   decisions: z.array(Fields),

@@ -3,14 +3,14 @@ import type { Assignment } from '../contracts/agent.ts';
 import type { Baseline } from '../contracts/comparison.ts';
 import type { ResultStep } from '../contracts/journal.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import type { Action, BatchRecord, Position } from '../contracts/protocol.ts';
+import type { Action, BatchRecord, Fold, Position } from '../contracts/protocol.ts';
 import type { SnapshotFile } from '../contracts/snapshot.ts';
 import { billOf } from '../models/bill.ts';
 import { planScope, type Scope } from '../plan/scope.ts';
 import { getJsonArtifact } from '../store/artifacts.ts';
 import { Journal, lastStep } from '../store/journal.ts';
 import { runKey } from '../store/runs.ts';
-import type { Store } from '../store/store.ts';
+import { DamagedError, type Store, unlessDamaged } from '../store/store.ts';
 import { readListing } from '../workspace/snapshot/open.ts';
 import type { Entry, Ledger } from './ledger.ts';
 
@@ -23,6 +23,8 @@ export interface RunRecord {
   notes: Note[];
   actions: Action[];
   epoch: number;
+  /** What could not be read, a sentence each. Only a report is made from a record that has any. */
+  damage: string[];
 }
 
 /** What a run has learnt outside its agents. Each kind has its own types. */
@@ -39,7 +41,7 @@ const PARALLEL_READS = 32;
 /** Reads a run's record, as often as it is asked to. What cannot change is read once. */
 export class RecordReader {
   private readonly results = new Map<string, ResultStep>();
-  private readonly batches = new Map<string, Promise<Assignment[]>>();
+  private readonly artifacts = new Map<string, Promise<unknown>>();
   private knownScope: Scope | undefined;
 
   constructor(
@@ -49,10 +51,38 @@ export class RecordReader {
     private readonly files?: readonly SnapshotFile[],
   ) {}
 
-  async read({ batches, notes: refs, actions, epoch }: Position): Promise<RunRecord> {
-    const [scope, ledger] = await Promise.all([this.scope(), this.ledger(batches)]);
-    const notes = await Promise.all(refs.map((ref) => getJsonArtifact<Note>(this.store, ref)));
-    return { manifest: this.manifest, store: this.store, scope, ledger, notes, actions, epoch };
+  /** Throws if any of it is damaged, since a plan must not rest on a part. */
+  async read(position: Position): Promise<RunRecord> {
+    const record = await this.readWhatIsSound(position);
+    if (record.damage[0]) throw new DamagedError(record.damage[0]);
+    return record;
+  }
+
+  async readWhatIsSound(position: Position): Promise<RunRecord> {
+    const { manifest, store } = this;
+    const { actions, epoch } = position;
+    const damage: string[] = [];
+    const [scope = { files: [], excluded: [] }, ledger, ...notes] = await Promise.all([
+      unlessDamaged(this.scope(), damage),
+      this.ledger(await this.batchesOf(position, damage), damage),
+      ...position.notes.map((ref) => unlessDamaged(getJsonArtifact<Note>(store, ref), damage)),
+    ]);
+    return { manifest, store, scope, ledger, notes: notes.flatMap((note) => note ?? []), actions, epoch, damage };
+  }
+
+  async batchesOf(
+    { batches, folded }: Pick<Position, 'batches' | 'folded'>,
+    damage?: string[],
+  ): Promise<BatchRecord[]> {
+    const folds = (await unlessDamaged(this.folds(folded), damage)) ?? [];
+    return [...folds.flatMap((fold) => fold.batches), ...batches];
+  }
+
+  /** Oldest first. */
+  async folds(latest: string | undefined): Promise<Fold[]> {
+    const folds: Fold[] = [];
+    for (let ref = latest; ref; ref = folds.at(-1)?.earlier) folds.push(await this.artifact<Fold>(ref));
+    return folds.reverse();
   }
 
   async scope(): Promise<Scope> {
@@ -69,17 +99,22 @@ export class RecordReader {
   }
 
   tasks(ref: string): Promise<Assignment[]> {
-    const tasks = this.batches.get(ref) ?? getJsonArtifact<Assignment[]>(this.store, ref);
-    this.batches.set(ref, tasks);
-    tasks.catch(() => this.batches.delete(ref));
-    return tasks;
+    return this.artifact(ref);
   }
 
-  private async ledger(batches: readonly BatchRecord[]): Promise<Ledger> {
+  private artifact<T>(ref: string): Promise<T> {
+    const value = this.artifacts.get(ref) ?? getJsonArtifact(this.store, ref);
+    this.artifacts.set(ref, value);
+    value.catch(() => this.artifacts.delete(ref));
+    return value as Promise<T>;
+  }
+
+  private async ledger(batches: readonly BatchRecord[], damage: string[]): Promise<Ledger> {
     // An agent that an earlier epoch left unfinished is planned again. It keeps its first place.
     const planned = new Map<string, Pick<Entry, 'task' | 'batch'>>();
     for (const batch of batches)
-      for (const task of await this.tasks(batch.tasks)) planned.set(task.agent, { task, batch });
+      for (const task of (await unlessDamaged(this.tasks(batch.tasks), damage)) ?? [])
+        planned.set(task.agent, { task, batch });
     const begun = new Set(await this.store.list(runKey(this.manifest.run, 'journals')));
     const limit = pLimit(PARALLEL_READS);
     return Promise.all(

@@ -1,40 +1,46 @@
-import { compareText, counted, groupBy, uniqueBy } from '../contracts/collections.ts';
-import { checksOf, type Manifest } from '../contracts/manifest.ts';
+import { compareText, counted, groupBy, someOf, uniqueBy } from '../contracts/collections.ts';
+import { checksOf, type Manifest, spentAtLaunch } from '../contracts/manifest.ts';
 import type { Lesson } from '../contracts/memory.ts';
-import type { Action, RunState, RunStatus } from '../contracts/protocol.ts';
+import { type Action, plus, type RunState, type RunStatus, type Totals } from '../contracts/protocol.ts';
 import type { ActionReport, Report, UsageLine } from '../contracts/report.ts';
 import { againstBaseline } from '../findings/compare.ts';
 import type { Kind } from '../kinds/kind.ts';
-import { addUsage, NO_USAGE } from '../models/bill.ts';
+import { addUsage, NO_USAGE, unusedOf } from '../models/bill.ts';
+import { coverageOfExcluded } from '../plan/scope.ts';
+import { unlessDamaged } from '../store/store.ts';
 import { type Assessment, assess, leadGaps } from './assessment.ts';
 import { isReporting, type Ledger, resultsOf } from './ledger.ts';
 import type { RecordReader, RunRecord } from './record.ts';
 
-/** The report of a run as it stands, from its record alone. */
+/** The report of a run as it stands, from its record alone. What is damaged is left out, and named as a gap. */
 export async function compileReport(kind: Kind, reader: RecordReader, state: RunState): Promise<Report> {
-  const record = await reader.read(state);
-  return againstBaseline(buildReport(record, await assess(kind, record), state), await reader.baseline());
+  const record = await reader.readWhatIsSound(state);
+  const baseline = await unlessDamaged(reader.baseline(), record.damage);
+  return againstBaseline(buildReport(record, await assess(kind, record), state), baseline);
 }
 
 /** A run that reached its end is complete only if nothing is missing. */
 function buildReport(record: RunRecord, assessment: Assessment, state: RunState): Report {
   const { manifest, scope, ledger } = record;
   const accounted = new Set(assessment.files.map((file) => file.path));
-  const files = [...assessment.files, ...scope.excluded.filter((file) => !accounted.has(file.path))];
+  const files = [...assessment.files, ...coverageOfExcluded(scope).filter((file) => !accounted.has(file.path))];
   const refused = state.decisions.flatMap(({ action, decision, by, at, refused: reason }) =>
     reason ? { action, decision, by, at, reason } : [],
   );
   const { playbook, path } = manifest.request;
   const { origin, tree } = manifest.snapshot;
-  const gaps = [...stateGaps(state), ...assessment.gaps, ...leadGaps(ledger)];
+  const gaps = [...stateGaps(state), ...record.damage, ...assessment.gaps, ...leadGaps(ledger)];
   const status: RunStatus = state.status === 'complete' && gaps.length > 0 ? 'incomplete' : state.status;
   const { decision } = assessment;
   const reported = new Set(assessment.findings.map(({ id }) => id));
   const breakdown = [...launchLines(manifest), ...usageLines(ledger)];
+  const bills = ledger.flatMap(({ bill }) => bill ?? []);
+  const charged = bills.map((bill) => bill.charged).reduce(plus, spentAtLaunch(manifest));
   const lessons = suggestedLessons(manifest, ledger);
   return {
     format: 1,
     run: manifest.run,
+    ...headOf(manifest),
     kind: playbook.kind,
     mode: manifest.models ? 'model' : 'rules',
     status,
@@ -42,7 +48,7 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     playbook: playbook.name,
     target: { path, prefix: origin.prefix, commit: origin.commit, tree },
     gaps,
-    notices: [...assessment.notices, ...lessonNotices(lessons.length, manifest.run)],
+    notices: [...assessment.notices, ...journalNotices(ledger), ...lessonNotices(lessons.length, manifest.run)],
     checks: checksOf(manifest).map(({ id, severity, description, cwe }) => ({ id, severity, description, cwe })),
     findings: assessment.findings,
     priorities: decision?.priorities.filter((id) => reported.has(id)) ?? [],
@@ -57,8 +63,22 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     ...(assessment.answer && { answer: assessment.answer }),
     ...(assessment.tests && { tests: assessment.tests }),
     usage: { ...breakdown.reduce(addUsage, NO_USAGE), breakdown },
+    ...(bills.some((bill) => unusedOf(bill).tokens > 0) && { charged }),
     ...(lessons.length > 0 && { lessons }),
   };
+}
+
+/** When a run was launched, and what narrowed it. */
+export function headOf({ createdAt, request }: Manifest): Pick<Report, 'createdAt' | 'narrowedBy'> {
+  const { since, include, exclude, playbook, mends } = request;
+  const narrowedBy = [
+    since && `--since ${since.ref}`,
+    mends && `--from ${mends.run}`,
+    ...include.map((glob) => `--include ${glob}`),
+    ...exclude.map((glob) => `--exclude ${glob}`),
+    (playbook.files || playbook.exclude.length > 0) && "the playbook's globs",
+  ].flatMap((limit) => limit || []);
+  return { createdAt, narrowedBy };
 }
 
 function actionReport({ id, digest, kind, status, title, decision, outcome, undoRefused }: Action): ActionReport {
@@ -74,6 +94,16 @@ function stateGaps({ status, pause, errors, run }: RunState): string[] {
   };
   const halt = halts[status];
   return halt ? [halt, ...errors] : errors;
+}
+
+/** The figures that every surface shows of a run. */
+export function totalsOf({ findings, usage: { inputTokens, outputTokens, costUsd }, charged }: Report): Totals {
+  return { findings: findings.length, tokens: inputTokens + outputTokens, costUsd, charged };
+}
+
+function journalNotices(ledger: Ledger): string[] {
+  const keys = ledger.flatMap(({ bill }) => bill?.damage ?? []);
+  return keys.length > 0 ? [`Damaged in the store, so their agents begin again: ${someOf(keys, 5)}.`] : [];
 }
 
 function lessonNotices(count: number, run: string): string[] {

@@ -1,15 +1,18 @@
 import type { RunRow } from '../contracts/browsing.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import type { RunState } from '../contracts/protocol.ts';
+import { hasEnded, type RunState, usedBy } from '../contracts/protocol.ts';
 import type { Report } from '../contracts/report.ts';
 import type { RunSummary } from '../contracts/summary.ts';
 import { kindOf, type RunStorage } from '../kinds/kind.ts';
 import { getJsonArtifact } from '../store/artifacts.ts';
+import { isDiskFull } from '../store/disk.ts';
 import { hostOf } from '../store/host-lock.ts';
-import { listManifests, readManifest, readProgress, readState } from '../store/runs.ts';
+import { ReadOnlyStore } from '../store/readonly.ts';
+import { listManifests, listStoredRuns, readManifest, readProgress, readState } from '../store/runs.ts';
+import { unlessDamaged } from '../store/store.ts';
 import { RecordReader } from './record.ts';
-import { compileReport } from './report.ts';
+import { compileReport, headOf, totalsOf } from './report.ts';
 
 /** `name` is a run's id, a prefix that only one has, or `last`. */
 export async function findRun({ store }: RunStorage, name: string): Promise<Manifest> {
@@ -27,29 +30,57 @@ export async function findRun({ store }: RunStorage, name: string): Promise<Mani
   return readManifest(store, run);
 }
 
-/** Newest first. */
+/** Newest first. A damaged run is listed as such. */
 export async function listRuns(storage: RunStorage): Promise<RunSummary[]> {
+  const { manifests, damaged } = await listStoredRuns(storage.store);
   const summaries: RunSummary[] = [];
-  for (const manifest of await listManifests(storage.store)) summaries.push(await summarize(storage, manifest));
-  return summaries;
+  for (const manifest of manifests) summaries.push(await summarize(storage, manifest));
+  const unknown = { kind: '', playbook: '', path: '', createdAt: new Date(0).toISOString() };
+  return [...summaries, ...damaged.map(({ run, damage }) => ({ run, ...unknown, ...damagedStatus(damage) }))];
 }
 
-export async function summarize(storage: RunStorage, manifest: Manifest): Promise<RunSummary> {
+/** Its figures are the report's. Only while it runs are they the workflow's own, which leave out the agents at work. */
+export async function summarize(
+  storage: RunStorage,
+  manifest: Manifest,
+  report = () => reportOf(storage, manifest),
+): Promise<RunSummary> {
   const { run, createdAt, request } = manifest;
-  const state = await currentState(storage, manifest);
-  const progress = state.report ? undefined : await readProgress(storage.store, run);
+  const head = { run, kind: request.playbook.kind, playbook: request.playbook.name, path: request.path, createdAt };
+  const damage: string[] = [];
+  const state = await unlessDamaged(currentState(storage, manifest), damage);
+  if (!state) return { ...head, ...damagedStatus(damage.join(' ')) };
+  const { status, pause, spent, unused } = state;
+  const progress = hasEnded(status) ? undefined : await readProgress(storage.store, run);
+  const summary = { ...head, status, reason: pause?.message };
+  if (status === 'running' || !Object.hasOwn(storage.kinds, head.kind)) {
+    const used = usedBy(state);
+    const isPriced = Object.values(manifest.models ?? {}).every(([first]) => first.price);
+    const [findings, tokens] = [
+      Math.max(state.findings, progress?.findings ?? 0),
+      Math.max(used.tokens, progress?.tokens ?? 0),
+    ];
+    return {
+      ...summary,
+      findings,
+      tokens,
+      costUsd: isPriced ? (progress?.usd ?? used.usd) : null,
+      charged: unused?.tokens ? spent : undefined,
+      progress,
+    };
+  }
+  const { charged, ...totals } = (state.report && state.totals) || totalsOf(await report());
+  const counts = { findings: totals.findings, tokens: totals.tokens, usd: totals.costUsd ?? undefined };
   return {
-    run,
-    kind: request.playbook.kind,
-    playbook: request.playbook.name,
-    path: request.path,
-    createdAt,
-    status: state.status,
-    reason: state.pause?.message,
-    findings: Math.max(state.findings, progress?.findings ?? 0),
-    tokens: Math.max(state.spent.tokens, progress?.tokens ?? 0),
-    progress: progress && state.status !== 'running' ? { ...progress, active: [], delay: undefined } : progress,
+    ...summary,
+    ...totals,
+    charged,
+    progress: progress && { ...progress, ...counts, active: [], delay: undefined },
   };
+}
+
+function damagedStatus(damage: string) {
+  return { status: 'failed', reason: damage, damage, findings: 0, tokens: 0, costUsd: null } as const;
 }
 
 /** The final report, or one of the run as it stands. */
@@ -59,16 +90,29 @@ export async function reportOf(
   reader = new RecordReader(storage.store, manifest),
 ): Promise<Report> {
   const state = await currentState(storage, manifest);
-  if (state.report) return getJsonArtifact<Report>(storage.store, state.report);
-  return compileReport(kindOf(storage, manifest), reader, state);
+  const damage: string[] = [];
+  const stored = state.report && (await unlessDamaged(getJsonArtifact<Report>(storage.store, state.report), damage));
+  // One that Muster 0.1 stored has no head.
+  if (stored) return stored.createdAt ? stored : { ...stored, ...headOf(manifest) };
+  const report = await compileReport(kindOf(storage, manifest), reader, state);
+  if (damage.length > 0)
+    report.notices.push(`The stored report, ${state.report}, is damaged. This one was made again from the journals.`);
+  return report;
 }
 
-/** A workflow cannot say that its host has gone, so that is added here. */
+/** A workflow cannot say that its host has gone or that the disk is full, so those are added here. */
 export async function currentState(storage: RunStorage, manifest: Manifest): Promise<RunState> {
+  const isBundle = storage.store instanceof ReadOnlyStore;
   // In this order, because a host publishes before it lets go.
   const isServed = manifest.server === 'cluster' || (await hostOf(storage, manifest)) !== undefined;
   const state = await readState(storage.store, manifest);
-  if (state.status !== 'running' || isServed) return state;
+  if (state.status !== 'running' || isBundle) return state;
+  const full = [storage.store.location, storage.home].find(isDiskFull);
+  if (full) {
+    const message = `The disk that holds ${full} is full, so the run waits and spends nothing. Free some space, as \`muster gc\` can.`;
+    return { ...state, status: 'paused', pause: { cause: 'configuration', message } };
+  }
+  if (isServed) return state;
   const message = `The run was interrupted, and nothing is being spent. \`muster resume ${manifest.run}\` goes on.`;
   return { ...state, status: 'paused', pause: { cause: 'person', message } };
 }

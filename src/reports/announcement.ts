@@ -1,5 +1,5 @@
 import type { Manifest } from '../contracts/manifest.ts';
-import type { RunState } from '../contracts/protocol.ts';
+import { type RunState, usedBy } from '../contracts/protocol.ts';
 import { printable } from './text.ts';
 
 const MAX_LINE_CHARS = 500;
@@ -8,7 +8,8 @@ const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;
 
 /** What a webhook is sent. Chat services show `text`; programs read `muster`. It holds no code and no finding's text. */
 export function announcementOf({ run, request }: Manifest, state: RunState, outcome?: string) {
-  const { status, findings, spent } = state;
+  const { status } = state;
+  const { findings, tokens } = state.totals ?? { findings: state.findings, ...usedBy(state) };
   const { kind, name } = request.playbook;
   const target = request.path.split(/[\\/]/).at(-1);
   const actions = state.actions.flatMap(({ id, title, status }) => (status === 'requested' ? { id, title } : []));
@@ -25,7 +26,7 @@ export function announcementOf({ run, request }: Manifest, state: RunState, outc
     text: lines.filter(Boolean).map(inert).join('\n'),
     mrkdwn: false,
     unfurl_links: false,
-    muster: { run, kind, playbook: name, status, findings, tokens: spent.tokens, actions },
+    muster: { run, kind, playbook: name, status, findings, tokens, actions },
   };
 }
 

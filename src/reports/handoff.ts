@@ -31,7 +31,7 @@ export function handoffOf(manifest: Manifest, report: Report, wording: Wording):
       report.summary,
       words.describeCoverage(report),
       ...(report.tests?.status === 'passed' ? ['The final test passed.'] : []),
-      words.describeUsage(report.usage),
+      words.describeUsage(report),
       ...actionLines('done', 'undone'),
     ],
     failed: [

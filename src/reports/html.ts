@@ -150,7 +150,7 @@ function usage(report: Report): Content {
 <tr>${head.map((text) => html`<th>${text}</th>`)}</tr>
 ${rows.map((row) => html`<tr>${row.map((text) => html`<td>${text}</td>`)}</tr>\n`)}
 </table></div>`;
-  return [paragraphs(words.describeUsage(report.usage)), rows.length > 0 && table];
+  return [paragraphs(words.describeUsage(report)), rows.length > 0 && table];
 }
 
 function section(title: string, body: Content): Content {

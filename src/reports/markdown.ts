@@ -114,7 +114,7 @@ function artifacts(report: Report): string[] {
 }
 
 function usage(report: Report): string[] {
-  const total = inline(words.describeUsage(report.usage));
+  const total = inline(words.describeUsage(report));
   const [head, ...rows] = words.usageTable(report).map((row) => row.map(cell));
   if (!head || rows.length === 0) return [total];
   const alignment = head.map((_, column) => (column < 3 ? '---' : '---:'));

@@ -3,7 +3,7 @@ import { version } from '../contracts/package.ts';
 import type { Report } from '../contracts/report.ts';
 import type { Wording } from '../kinds/kind.ts';
 import { formatNumber, printable, printableJson, printableLines } from './text.ts';
-import { bySeverity, gapFiles, headline, isWhole, noticesOf, verdictLabel } from './wording.ts';
+import { bySeverity, describeScope, factsOf, gapFiles, headline, isWhole, noticesOf, verdictLabel } from './wording.ts';
 
 // GitHub's limits. It keeps 5,000 results and takes 10 MB gzipped, which less than that of plain text cannot exceed.
 const MAX_RESULTS = 5000;
@@ -31,15 +31,29 @@ export function renderSarif(report: Report, wording: Wording): string {
   const run = {
     tool: { driver: { name: 'Muster', semanticVersion: version, rules: checks.map(rule) } },
     // The part before the last slash is the category: an upload closes only the alerts of its own.
-    automationDetails: { id: `muster/${report.playbook}/${report.mode}/${report.target.prefix}` },
+    automationDetails: {
+      id: `muster/${report.playbook}/${report.mode}/${report.target.prefix}`,
+      description: message(
+        factsOf(report)
+          .map((fact) => fact.join(': '))
+          .join('\n'),
+      ),
+    },
     invocations: [
       {
+        startTimeUtc: report.createdAt,
         executionSuccessful: isWhole(report) && leftOut === 0,
         toolExecutionNotifications: notes(report, wording, leftOut),
       },
     ],
     results,
-    properties: { run: report.run, status: report.status, mode: report.mode },
+    properties: {
+      run: report.run,
+      status: report.status,
+      mode: report.mode,
+      commit: report.target.commit,
+      scope: describeScope(report),
+    },
   };
   return printableJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });
 }

@@ -1,9 +1,9 @@
 // What every format says about a report, so that they all say the same. The results are plain text, not yet escaped.
 
-import { counted, groupBy } from '../contracts/collections.ts';
+import { counted, groupBy, someOf } from '../contracts/collections.ts';
 import type { Absence, DroppedFinding, Evidence, Finding } from '../contracts/findings.ts';
-import { type RunStatus, severities } from '../contracts/protocol.ts';
-import type { ActionReport, FileCoverage, FileStatus, Report, Usage } from '../contracts/report.ts';
+import { type RunStatus, type Spend, severities } from '../contracts/protocol.ts';
+import type { ActionReport, FileCoverage, FileStatus, Report } from '../contracts/report.ts';
 import type { KindWords } from '../contracts/summary.ts';
 import { capitalize, formatNumber, formatUsd } from './text.ts';
 
@@ -75,13 +75,23 @@ export function noticesOf({ mode, notices }: Report): string[] {
 }
 
 /** What was looked at, as label and value. */
-export function factsOf({ run, playbook, target, answer }: Report): [string, string][] {
-  const commit = target.commit ? ` at ${target.commit.slice(0, 10)}` : '';
+export function factsOf(report: Report): [string, string][] {
+  const { run, playbook, target, answer, createdAt } = report;
+  const commit = target.commit ? ` at ${target.commit.slice(0, 10)}` : ', with no commit';
   return [
+    ['Scope', describeScope(report)],
     ['Target', target.path + commit],
+    ['Date', createdAt ? `${createdAt.slice(0, 16).replace('T', ' ')} UTC` : 'unknown'],
     answer ? ['Question', answer.question.replace(/\s+/g, ' ')] : ['Playbook', playbook],
     ['Run', run],
   ];
+}
+
+/** "60 of 1,946 files, by --include src/api". */
+export function describeScope({ coverage: { files }, narrowedBy = [] }: Report): string {
+  const inScope = files.filter(({ status }) => status !== 'excluded').length;
+  const limits = narrowedBy.length > 0 ? `, by ${someOf(narrowedBy, 4)}` : '';
+  return `${formatNumber(inScope)} of ${counted(files.length, 'file')}${limits}`;
 }
 
 /** The groups that are not empty, most severe first. */
@@ -175,7 +185,7 @@ export function actionHistory({ decision, outcome }: ActionReport): string[] {
   ].flatMap((line) => line || []);
 }
 
-export function describeUsage(usage: Usage): string {
+export function describeUsage({ usage, charged }: Pick<Report, 'usage' | 'charged'>): string {
   if (usage.calls + usage.reusedCalls === 0) return 'No model calls.';
   const aside = (count: number, words: string) => (count > 0 ? ` (${formatNumber(count)} ${words})` : '');
   return [
@@ -183,8 +193,13 @@ export function describeUsage(usage: Usage): string {
     ...(usage.reusedCalls > 0 ? [`${formatNumber(usage.reusedCalls)} reused`] : []),
     `${formatNumber(usage.inputTokens)} tokens in${aside(usage.cachedInputTokens, 'cached')}`,
     `${formatNumber(usage.outputTokens)} out`,
-    formatUsd(usage.costUsd),
+    formatUsd(usage.costUsd) + (charged ? `. ${describeCharge(charged)}` : ''),
   ].join(', ');
+}
+
+export function describeCharge({ tokens, usd }: Spend): string {
+  const amount = `${formatNumber(tokens)} tokens${usd > 0 ? `, ${formatUsd(usd)}` : ''}`;
+  return `The budget counts ${amount}, since a call that was cut off is charged at its worst case.`;
 }
 
 /** The head, then a row for each line of the breakdown. The first three columns are text, the rest figures. */

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { getJson, type Store } from './store.ts';
+import { checksummed, getJson, type Store, unlessDamaged } from './store.ts';
 
 export interface StoreIdentity {
   /** Names the task queue of the workers that share this store. */
@@ -8,11 +8,18 @@ export interface StoreIdentity {
   maskKey: string;
 }
 
-const KEY = 'identity.json';
+const [KEY, COPY] = ['identity.json', 'identity-copy.json'];
 
+/** Every run needs it, so it has a copy. If both are lost, a new one costs only reuse, and a restart of a fleet. */
 export async function storeIdentity(store: Store): Promise<StoreIdentity> {
-  const known = await getJson<StoreIdentity>(store, KEY);
+  const damage: string[] = [];
+  const known = await unlessDamaged(getJson<StoreIdentity>(store, KEY), damage);
   if (known) return known;
-  const fresh = { id: randomBytes(4).toString('hex'), maskKey: randomBytes(32).toString('hex') };
-  return (await store.create(KEY, JSON.stringify(fresh))) ? fresh : storeIdentity(store);
+  const copy = await unlessDamaged(getJson<StoreIdentity>(store, COPY));
+  const identity = checksummed(
+    copy ?? { id: randomBytes(4).toString('hex'), maskKey: randomBytes(32).toString('hex') },
+  );
+  if (damage.length > 0) await store.put(KEY, identity);
+  if (damage.length > 0 || (await store.create(KEY, identity))) await store.put(COPY, identity);
+  return storeIdentity(store);
 }

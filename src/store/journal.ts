@@ -1,6 +1,6 @@
 import type { Step } from '../contracts/journal.ts';
 import { sha256 } from './artifacts.ts';
-import { DamagedError, type Store } from './store.ts';
+import type { Store } from './store.ts';
 
 /** Another attempt at the same agent wrote first. The journal is that attempt's now. */
 export class FencedError extends Error {
@@ -25,8 +25,8 @@ export class Journal {
 
   static async open(store: Store, run: string, agent: string): Promise<Journal> {
     const folder = journalFolder(run, agent);
-    const names = await store.list(folder);
-    const entries = await Promise.all(names.map((_, index) => readEntry(store, folder, index)));
+    const length = await lengthOf(store, folder);
+    const entries = await Promise.all(Array.from({ length }, (_, index) => readEntry(store, folder, index)));
     return new Journal(store, folder, entries.length, entries.flat());
   }
 
@@ -62,8 +62,14 @@ export class Journal {
 /** Reads one entry rather than all: enough to find a finished agent's result. */
 export async function lastStep(store: Store, run: string, agent: string): Promise<Step | undefined> {
   const folder = journalFolder(run, agent);
-  const { length } = await store.list(folder);
+  const length = await lengthOf(store, folder);
   return length === 0 ? undefined : (await readEntry(store, folder, length - 1)).at(-1);
+}
+
+/** By the last entry's number, since one before it may be missing. */
+async function lengthOf(store: Store, folder: string): Promise<number> {
+  const last = (await store.list(folder)).findLast((name) => /^\d{5}\.json$/.test(name));
+  return last ? Number.parseInt(last, 10) + 1 : 0;
 }
 
 function journalFolder(run: string, agent: string): string {
@@ -84,9 +90,5 @@ async function readEntry(store: Store, folder: string, index: number): Promise<S
   const key = entryKey(folder, index);
   const text = (await store.get(key))?.toString() ?? '';
   const body = text.slice(SEAL_LENGTH, -1);
-  if (text === sealed(body)) return JSON.parse(body);
-  throw new DamagedError(
-    `Journal entry ${key} in ${store.location} is ${text ? 'damaged' : 'missing'}. ` +
-      'Restore it from a backup, or start a new run.',
-  );
+  return text === sealed(body) ? JSON.parse(body) : [{ type: 'damage', key }];
 }

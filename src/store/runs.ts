@@ -1,14 +1,14 @@
 import { UsageError } from '../contracts/errors.ts';
 import { type Manifest, spentAtLaunch, teamWorkflowOf } from '../contracts/manifest.ts';
 import type { Progress, RunState } from '../contracts/protocol.ts';
-import { getJson, type Store } from './store.ts';
+import { checksummed, DamagedError, getJson, type Store, unlessDamaged } from './store.ts';
 
 export function runKey(run: string, name: string): string {
   return `runs/${run}/${name}`;
 }
 
 export function createManifest(store: Store, manifest: Manifest): Promise<boolean> {
-  return store.create(runKey(manifest.run, 'manifest.json'), JSON.stringify(manifest, null, 2));
+  return store.create(runKey(manifest.run, 'manifest.json'), checksummed(manifest, 2));
 }
 
 export async function findManifest(store: Store, run: string): Promise<Manifest | undefined> {
@@ -25,14 +25,28 @@ export async function readManifest(store: Store, run: string): Promise<Manifest>
   return manifest;
 }
 
-/** Newest first. */
+/** Newest first, without those that are damaged. */
 export async function listManifests(store: Store): Promise<Manifest[]> {
+  return (await listStoredRuns(store)).manifests;
+}
+
+export async function listStoredRuns(
+  store: Store,
+): Promise<{ manifests: Manifest[]; damaged: { run: string; damage: string }[] }> {
   const manifests: Manifest[] = [];
+  const damaged: { run: string; damage: string }[] = [];
   for (const run of await store.list('runs')) {
-    const manifest = await getJson<Manifest>(store, runKey(run, 'manifest.json'));
-    if (manifest) manifests.push(manifest);
+    const [key, damage] = [runKey(run, 'manifest.json'), [] as string[]];
+    const manifest = await unlessDamaged(getJson<Manifest>(store, key), damage);
+    if (manifest?.request) manifests.push(manifest);
+    else if (damage[0]) damaged.push({ run, damage: damage[0] });
+    else if ((await stateKeys(store, run)).length > 0)
+      damaged.push({
+        run,
+        damage: `${key} in ${store.location} is missing. \`muster gc\` removes what is left of that run.`,
+      });
   }
-  return manifests.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+  return { manifests: manifests.sort((a, b) => b.createdAt.localeCompare(a.createdAt)), damaged };
 }
 
 /** The state that the workflow last published, or the one that it starts from. */
@@ -65,24 +79,37 @@ export async function readState(store: Store, manifest: Manifest): Promise<RunSt
 /** Each revision has a key of its own, so that a writer which was frozen for a while cannot replace a newer one. */
 export async function writeState(store: Store, state: RunState): Promise<void> {
   const { run, revision } = state;
-  await store.put(runKey(run, `state-${String(revision).padStart(9, '0')}.json`), JSON.stringify(state));
+  await store.put(runKey(run, `state-${String(revision).padStart(9, '0')}.json`), checksummed(state));
   for (const older of (await stateKeys(store, run)).slice(0, -1)) await store.remove(older);
 }
 
-async function latestState(store: Store, run: string): Promise<RunState | undefined> {
-  const key = (await stateKeys(store, run)).at(-1);
-  // If it is gone, a newer one has come since the listing.
-  return key === undefined ? undefined : ((await getJson<RunState>(store, key)) ?? latestState(store, run));
+/** Undefined only for a run that has not begun. Taking a lost state for that would forget its spending and its actions. */
+async function latestState(store: Store, run: string, tries = 3): Promise<RunState | undefined> {
+  const names = await store.list(`runs/${run}`);
+  const name = names.findLast(isState);
+  if (!name && !names.some((other) => /^(journals|effects|histories)$/.test(other))) return undefined;
+  const damage: string[] = [];
+  const state = name && (await unlessDamaged(getJson<RunState>(store, runKey(run, name)), damage));
+  if (state) return state;
+  // If it is gone, a newer one has most likely come since the listing.
+  if (damage.length === 0 && (name || tries > 1)) return latestState(store, run, tries - 1);
+  throw new DamagedError(
+    `The state of run ${run} in ${store.location} is ${name ? 'damaged' : 'missing'}. \`muster resume ${run}\` restores it, if Temporal still has the run.`,
+  );
 }
 
-async function stateKeys(store: Store, run: string): Promise<string[]> {
+function isState(name: string): boolean {
+  return /^state\b.*\.json$/.test(name);
+}
+
+export async function stateKeys(store: Store, run: string): Promise<string[]> {
   const names = await store.list(`runs/${run}`);
-  return names.filter((name) => /^state\b.*\.json$/.test(name)).map((name) => runKey(run, name));
+  return names.filter(isState).map((name) => runKey(run, name));
 }
 
 /** Progress is only for show, so it is neither synced nor missed. */
 export function writeProgress(store: Store, run: string, progress: Progress): Promise<void> {
-  return store.put(runKey(run, 'progress.json'), JSON.stringify(progress), { durable: false });
+  return store.put(runKey(run, 'progress.json'), checksummed(progress), { durable: false });
 }
 
 export function readProgress(store: Store, run: string): Promise<Progress | undefined> {

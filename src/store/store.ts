@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+
 /** The lasting record of every run. Keys are relative paths with forward slashes. */
 export interface Store {
   /** Where it is, for messages. */
@@ -21,13 +23,40 @@ export class DamagedError extends Error {
   override readonly name = 'DamagedError';
 }
 
+const CHECKSUM = /,"checksum":"([0-9a-f]{32})"\}$/;
+
+/** An object as JSON that ends in its own checksum, so that a change which leaves it valid is noticed too. */
+export function checksummed(value: object, indent = 0): string {
+  const body = JSON.stringify(value, null, indent).slice(0, -1);
+  return `${body},"checksum":"${digestOf(body)}"}`;
+}
+
+/** What Muster 0.1 wrote has no checksum. */
 export async function getJson<T>(store: Store, key: string): Promise<T | undefined> {
-  const bytes = await store.get(key);
+  const text = (await store.get(key))?.toString();
+  if (text === undefined) return undefined;
+  const [ending = '', checksum] = CHECKSUM.exec(text.slice(-64)) ?? [];
+  const body = text.slice(0, text.length - ending.length);
   try {
-    return bytes && JSON.parse(bytes.toString());
+    if (!checksum) return JSON.parse(text);
+    if (checksum === digestOf(body)) return JSON.parse(`${body}}`);
   } catch {
-    throw new DamagedError(`${key} in ${store.location} is damaged. Restore it from a backup, or start a new run.`);
+    // It is no JSON.
   }
+  throw new DamagedError(`${key} in ${store.location} is damaged. Restore it from a backup, or start a new run.`);
+}
+
+/** Undefined for what is damaged, which is then added to `damage`. */
+export function unlessDamaged<T>(reading: Promise<T>, damage: string[] = []): Promise<T | undefined> {
+  return reading.catch((error) => {
+    if (!(error instanceof DamagedError)) throw error;
+    if (!damage.includes(error.message)) damage.push(error.message);
+    return undefined;
+  });
+}
+
+function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
 }
 
 /** Names that begin with a dot are the store's own. */

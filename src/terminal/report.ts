@@ -104,7 +104,7 @@ function usage({ screen, report }: Page): string[] {
     costUsd === null ? '' : formatUsd(costUsd),
   ]);
   return [
-    ...screen.prose('  ', words.describeUsage(report.usage)),
+    ...screen.prose('  ', words.describeUsage(report)),
     ...aligned(screen, rows, { figuresFrom: 3 })
       .flat()
       .flatMap((row) => screen.wrap('    ', screen.paint.dim(row))),

@@ -1,6 +1,7 @@
 import type { RunRow } from '../contracts/browsing.ts';
 import { counted } from '../contracts/collections.ts';
-import { formatCompact, formatDuration, formatNumber } from '../reports/text.ts';
+import { formatCompact, formatDuration, formatNumber, formatUsd } from '../reports/text.ts';
+import { describeCharge } from '../reports/wording.ts';
 import { progressLine } from './progress.ts';
 import { Screen, type TerminalStyle } from './screen.ts';
 import { sheet, table } from './sheet.ts';
@@ -9,30 +10,32 @@ export function renderRuns(runs: RunRow[], style: TerminalStyle, now: number): s
   if (runs.length === 0) return '';
   const rows = [
     ['RUN', 'STATUS', 'FINDINGS', 'AGE', 'PLAYBOOK', 'PATH'],
-    ...runs.map(({ run, words, status, findings, createdAt, playbook, path }) => [
+    ...runs.map(({ run, words, status, damage, findings, createdAt, playbook, path }) => [
       run,
-      status,
-      words.findings === 'always' || (words.findings === 'if any' && findings > 0) ? formatNumber(findings) : '-',
-      formatDuration(now - Date.parse(createdAt)),
+      damage ? 'damaged' : status,
+      !damage && (words.findings === 'always' || (words.findings === 'if any' && findings > 0))
+        ? formatNumber(findings)
+        : '-',
+      playbook ? formatDuration(now - Date.parse(createdAt)) : '-',
       playbook,
       path,
     ]),
   ];
-  return sheet([table(new Screen(style), rows)]);
+  const screen = new Screen(style);
+  return sheet([table(screen, rows), runs.flatMap(({ damage = '' }) => screen.prose('', damage, screen.paint.yellow))]);
 }
 
 export function renderStatus(summary: RunRow, style: TerminalStyle): string {
   const screen = new Screen(style);
-  const { run, status, kind, words, playbook, path, reason, progress, findings, tokens } = summary;
+  const { run, status, kind, words, playbook, path, reason, progress, findings, tokens, costUsd, charged, damage } =
+    summary;
+  const found = words.findings === 'always' ? `${counted(findings, 'finding')}, ` : '';
+  const figures = progress ? progressLine(progress) : `${found}${formatCompact(tokens)} tokens`;
   const lines = [
-    ...screen.wrap('', `${screen.paint.bold(run)} is ${screen.paint.bold(status)}`),
+    ...screen.wrap('', `${screen.paint.bold(run)} is ${screen.paint.bold(damage ? 'damaged' : status)}`),
     ...screen.prose('  ', `The ${kind} of ${path}, by the playbook ${playbook}`),
-    ...screen.prose(
-      '  ',
-      progress
-        ? progressLine(progress)
-        : `${words.findings === 'always' ? `${counted(findings, 'finding')}, ` : ''}${formatCompact(tokens)} tokens`,
-    ),
+    ...screen.prose('  ', damage ? '' : `${figures}${costUsd ? `, ${formatUsd(costUsd)}` : ''}`),
+    ...screen.prose('  ', charged ? describeCharge(charged) : '', screen.paint.dim),
     ...screen.prose('  ', reason ?? '', screen.paint.yellow),
   ];
   return sheet([lines]);

@@ -32,7 +32,8 @@ export function definePhases(phases: (run: Run) => Promise<void>): (state: RunSt
 
 /** An epoch that was cut short never settled its leases, or maybe its effects. The store has the last word on both. */
 async function pickUp(run: Run): Promise<void> {
-  run.state.spent = await activities.countSpending(run.position);
+  const { unused, ...spent } = await activities.countSpending(run.position);
+  Object.assign(run.state, { spent, unused });
   await settleUnknown(run);
 }
 

@@ -15,6 +15,7 @@ import {
   type ProgressUpdate,
   type RunState,
   signals,
+  usedBy,
 } from '../contracts/protocol.ts';
 import { activities } from './activities.ts';
 import { decide } from './decisions.ts';
@@ -29,6 +30,8 @@ export class Run {
   /** Whether a signal has come since the state was last published. */
   hasNews: boolean;
   private hasStepped = false;
+  /** This epoch's steps that are no longer in the state. */
+  readonly foldedSteps = new Map<string, unknown>();
   private readonly stepCounts = new Map<string, number>();
 
   constructor(readonly state: RunState) {
@@ -51,8 +54,8 @@ export class Run {
   }
 
   get position(): Position {
-    const { run, nonce, epoch, limits, batches, notes, actions } = this.state;
-    return { run, nonce, epoch, limits, batches, notes, actions };
+    const { run, nonce, epoch, limits, batches, folded, notes, actions } = this.state;
+    return { run, nonce, epoch, limits, batches, folded, notes, actions };
   }
 
   get historyIsFull(): boolean {
@@ -60,11 +63,15 @@ export class Run {
     return historyLength >= this.state.limits.historyEvents || continueAsNewSuggested;
   }
 
-  /** Does something once in an epoch. Its result crosses continue-as-new, so it must be small, plain data. */
-  async step<T>(phase: string, work: (position: Position) => Promise<T>): Promise<T> {
-    const count = (this.stepCounts.get(phase) ?? 0) + 1;
-    this.stepCounts.set(phase, count);
-    const name = `${phase} ${count}`;
+  /**
+   * Does something once in an epoch. Its result crosses continue-as-new, so it must be small, plain data. Steps are numbered
+   * within their `series`, so one of a new series renumbers no other.
+   */
+  async step<T>(phase: string, work: (position: Position) => Promise<T>, series = phase): Promise<T> {
+    const count = (this.stepCounts.get(series) ?? 0) + 1;
+    this.stepCounts.set(series, count);
+    const name = `${series} ${count}`;
+    if (this.foldedSteps.has(name)) return this.foldedSteps.get(name) as T;
     if (name in this.state.steps) return this.state.steps[name] as T;
 
     this.state.phase = phase;
@@ -115,13 +122,13 @@ export class Run {
   }
 
   pulse(details: Partial<ProgressUpdate> = {}): void {
-    const { run, nonce, phase, findings, spent } = this.state;
+    const { run, nonce, phase, findings } = this.state;
     notices.pulse({
       run,
       nonce,
       phase,
       findings,
-      tokens: spent.tokens,
+      ...usedBy(this.state),
       total: 0,
       done: 0,
       failed: 0,

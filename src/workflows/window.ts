@@ -137,10 +137,13 @@ export class Window {
       if (isCancellation(error)) throw error;
       this.run.noteError(`An agent of the ${phase} phase could not be run: ${describeFailure(error)}`);
       const atWorst = plus(charged, this.pool.leaseOf(index));
-      return { kind: 'ended', failed: true, findings: 0, charged: atWorst, progressed: false } as const;
+      const unused = plus(slot.unused ?? NOTHING, this.pool.leaseOf(index));
+      return { kind: 'ended', failed: true, findings: 0, charged: atWorst, unused, progressed: false } as const;
     });
     this.pool.settle(index, minus(outcome.charged, charged));
-    slot.charged = outcome.charged;
+    const { unused = NOTHING }: AgentOutcome = outcome;
+    this.run.state.unused = plus(this.run.state.unused ?? NOTHING, minus(unused, slot.unused ?? NOTHING));
+    Object.assign(slot, { charged: outcome.charged, unused });
     return outcome;
   }
 

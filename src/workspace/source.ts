@@ -1,11 +1,15 @@
-import type { SnapshotFile } from '../contracts/snapshot.ts';
-import { maskSecrets } from './secrets/masking.ts';
+import type { MaskingEdition, SnapshotFile } from '../contracts/snapshot.ts';
+import { isNotebook, notebookScript } from './documents/notebook.ts';
+import { shorten } from './long-lines.ts';
+import { MASKING, maskSecrets } from './secrets/masking.ts';
 import { decodeText, splitLines } from './text.ts';
 
-/** A file as models, rules and reports see it. */
+/** A file as models and reports see it. */
 export interface TextView {
   /** Decoded and masked, without line ends. */
   lines: readonly string[];
+  /** The same lines as they really are, where those differ. For code alone: nothing of them may be shown or stored. */
+  real?: readonly string[];
   secrets: { line: number; kind: string }[];
 }
 
@@ -16,12 +20,15 @@ export interface Source {
   file(path: string): SnapshotFile | undefined;
   /** Rejects for a file that is missing or `unreadable`. */
   read(path: string): Promise<TextView>;
+  /** Those that exist, and that the user has put out of sight. */
+  hidden?: readonly SnapshotFile[];
 }
 
 export interface Snapshot extends Source {
   /** A bare repository that holds `tree`. */
   gitDir: string;
   tree: string;
+  masking: MaskingEdition;
   /** As they were taken: neither decoded nor masked. */
   bytes(path: string): Promise<Buffer>;
   close(): Promise<void>;
@@ -32,11 +39,33 @@ export interface ViewedFile extends TextView {
 }
 
 /** Undefined for binary content. */
-export function viewOf(bytes: Uint8Array, key: string, path: string): TextView | undefined {
-  const decoded = decodeText(bytes);
-  if (!decoded) return undefined;
-  const { text, secrets } = maskSecrets(decoded.text, key, path);
-  return { lines: splitLines(text), secrets: secrets.map(({ line, kind }) => ({ line, kind })) };
+export function viewOf(
+  bytes: Uint8Array,
+  key: string,
+  { path, readsAs }: Pick<SnapshotFile, 'path' | 'readsAs'>,
+  edition = MASKING,
+): TextView | undefined {
+  const decoded = decodeText(bytes)?.text;
+  if (decoded === undefined) return undefined;
+  const whole = (readsAs && isNotebook(path) && notebookScript(decoded)) || decoded;
+  const { text, secrets } = maskSecrets(whole, key, nameForRules({ path, readsAs }), edition);
+  return viewOfMasked(text, secrets, whole);
+}
+
+export function viewOfMasked(masked: string, secrets: TextView['secrets'], real: string): TextView {
+  const whole = splitLines(masked);
+  const lines = whole.map(shorten);
+  const differs = secrets.length > 0 || lines.some((line, index) => line !== whole[index]);
+  return {
+    lines,
+    secrets: secrets.map(({ line, kind }) => ({ line, kind })),
+    ...(differs && { real: splitLines(real) }),
+  };
+}
+
+/** The name by which globs and languages know a file. */
+export function nameForRules({ path, readsAs }: Pick<SnapshotFile, 'path' | 'readsAs'>): string {
+  return readsAs ? `${path}.${readsAs}` : path;
 }
 
 const MAX_BATCH_FILES = 2000;

@@ -5,9 +5,10 @@ import type { TestReader } from '../contracts/playbook.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import { getJsonArtifact, putArtifact, putJsonArtifact, shortHash } from '../store/artifacts.ts';
 import { runKey } from '../store/runs.ts';
-import { getJson } from '../store/store.ts';
+import { checksummed, getJson, unlessDamaged } from '../store/store.ts';
 import { digestOf } from './commands/digest.ts';
 import { readInventory } from './commands/inventory.ts';
+import type { CommandLimits } from './commands/limits.ts';
 import { ranNoTests } from './commands/no-tests.ts';
 import { CommandRunner, removeWorktrees } from './commands/runner.ts';
 import { Draft } from './editing/draft.ts';
@@ -18,6 +19,7 @@ export interface CommandSettings {
   setup?: string;
   env: Record<string, string>;
   timeoutMs: number;
+  limits?: CommandLimits;
 }
 
 export interface Job {
@@ -57,7 +59,7 @@ export class Workspace {
   async run(job: Job, signal: AbortSignal): Promise<CommandRun> {
     const { store } = this.storage;
     const key = runKey(this.manifest.run, `passes/${shortHash(job, 32)}.json`);
-    const passed = await getJson<CommandRun>(store, key);
+    const passed = await unlessDamaged(getJson<CommandRun>(store, key));
     if (passed) return passed;
 
     const { command, changes, files, purpose, reader } = job;
@@ -83,7 +85,7 @@ export class Workspace {
       tests: tests && (await putJsonArtifact(store, tests)),
       unreadable,
     };
-    if (trial.status === 'passed') await store.put(key, JSON.stringify(trial));
+    if (trial.status === 'passed') await store.put(key, checksummed(trial));
     return trial;
   }
 
@@ -105,7 +107,8 @@ export class Workspace {
 
   private async keep(result: CommandResult): Promise<CommandRun> {
     const { store } = this.storage;
-    const { text, fingerprint } = digestOf(result);
+    const { overLimit } = result;
+    const { text, fingerprint } = overLimit ? { text: overLimit, fingerprint: overLimit } : digestOf(result);
     const changes = result.changes && (await putJsonArtifact(store, result.changes));
     return { status: result.status, digest: text, fingerprint, log: await putArtifact(store, result.output), changes };
   }

@@ -18,13 +18,12 @@ export interface Planning extends RunRecord, RunContext {
 export function assign<T extends Task>(tasks: readonly T[], ledger: Ledger): Assignment<T>[] {
   const ended = new Set(ledger.flatMap(({ task, result }) => (result ? task.agent : [])));
   return tasks.map((task) => {
-    const name = agentName(task);
-    let agent = name;
-    for (let nth = 2; ended.has(agent); nth++) agent = `${name}-${nth}`;
-    return { ...task, agent };
+    let nth = 1;
+    while (ended.has(agentName(task, nth))) nth++;
+    return { ...task, agent: agentName(task, nth) };
   });
 }
 
-export function agentName(task: Task): string {
-  return `${task.role}-${shortHash({ ...task, agent: undefined })}`;
+export function agentName(task: Task, nth = 1): string {
+  return `${task.role}-${shortHash({ ...task, agent: undefined })}${nth > 1 ? `-${nth}` : ''}`;
 }

@@ -17,7 +17,7 @@ export const listFiles = defineTool({
     const lines = filesMatching(source, glob).map(({ path, unreadable, foreign }) =>
       oneLine(unreadable || foreign ? `${path} (${unreadable ?? foreign})` : path),
     );
-    return { output: page(lines, cursor, pageBytes / 3) };
+    return { output: page(lines, cursor, pageBytes / 3) + hiddenNote(source, glob) };
   },
 });
 
@@ -25,4 +25,11 @@ export function filesMatching(source: Source, glob: string | null | undefined): 
   if (!glob) return source.files;
   const matches = globMatcher([glob]);
   return source.files.filter((file) => matches(file.path));
+}
+
+/** Without a count or a name, so that it tells nothing of those files and costs a later run no reuse. */
+export function hiddenNote({ hidden = [] }: Source, glob: string | null | undefined): string {
+  const matches = glob ? globMatcher([glob]) : () => true;
+  if (!hidden.some(({ path }) => matches(path))) return '';
+  return '\n(Some files here exist but are hidden: the user has excluded them. Do not take them or their code to be missing.)';
 }

@@ -36,6 +36,8 @@ function whyUnreadable(source: Source, path: string): ToolOutcome | undefined {
   const file = source.file(path);
   if (file?.unreadable) return toolError('unreadable', `${path}: ${file.unreadable}.`, 'Go on without it.');
   if (file) return undefined;
+  if (source.hidden?.some((other) => other.path === path))
+    return toolError('no_such_file', `${path} exists but is hidden: the user has excluded it.`, 'Go on without it.');
   const name = path.slice(path.lastIndexOf('/') + 1);
   const alike = source.files.filter((other) => `/${other.path}`.endsWith(`/${name}`)).slice(0, 5);
   const nextAction =

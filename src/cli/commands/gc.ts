@@ -1,5 +1,6 @@
 import type { Collected, Retention } from '../../client/maintenance/gc.ts';
 import { counted } from '../../contracts/collections.ts';
+import { printable } from '../../reports/text.ts';
 import type { CliCommand } from '../command.ts';
 import { JSON_FLAG, type OutputFlags, wholeNumber } from '../options.ts';
 import { present, withWaitNotice } from '../output.ts';
@@ -21,7 +22,7 @@ export const gc: CliCommand<Retention & OutputFlags> = {
 };
 
 function describe(
-  { runs, keptRuns, artifacts, reuseEntries, folders, deferred }: Collected,
+  { runs, keptRuns, artifacts, reuseEntries, folders, deferred, damage }: Collected,
   { dryRun }: Retention,
 ): string {
   const counts = [
@@ -33,6 +34,9 @@ function describe(
   const lines = [
     ...runs,
     `${dryRun ? 'Would remove' : 'Removed'} ${counts.join(', ')}. ${counted(keptRuns, 'run')} kept.`,
+    ...(damage.length > 0
+      ? [...damage.map(printable), 'Artifacts stay until what is damaged has been restored or removed.']
+      : []),
     ...(deferred
       ? ['A launch or a run is at work, so artifacts and caches stay. Try again a minute after it stops.']
       : []),

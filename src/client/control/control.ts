@@ -15,6 +15,7 @@ import { driveRun, type Watching } from '../hosting/drive.ts';
 import { needsHost } from '../hosting/host.ts';
 import type { Session } from '../session.ts';
 import { openExecution, type PendingCommand, signalOrStart } from './execution.ts';
+import { restoreState } from './restore.ts';
 
 /** The server comes first, so that one which cannot be had leaves no run behind. */
 export async function recordLaunch(session: Session, launch: Launch): Promise<Manifest> {
@@ -36,6 +37,7 @@ export async function resume(
 ): Promise<PendingCommand | undefined> {
   const fields: ResumeSignal = { budget: { tokens, usd }, concurrency };
   checkPrices(manifest, { tokens, usd });
+  await restoreState(session, manifest);
   if ((await readState(session.store, manifest)).status === 'complete') return undefined;
   return signalOrStart(session, manifest, { name: signals.resume, fields, restartAs: workflowTypeOf(manifest) });
 }

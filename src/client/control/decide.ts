@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import { type Decision, hasEnded, signals } from '../../contracts/protocol.ts';
@@ -6,6 +5,7 @@ import { readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';
 import { findAction } from '../inspect/actions.ts';
 import type { Session } from '../session.ts';
+import { accountName } from './account.ts';
 import { type PendingCommand, signalOrStart } from './execution.ts';
 
 export interface Choice {
@@ -88,12 +88,4 @@ export async function undo(session: Session, manifest: Manifest, watching: Watch
 
 function isDigestOf(digest: string, given: string | undefined): boolean {
   return given === undefined || (given.length >= MIN_DIGEST_CHARS && digest.startsWith(given));
-}
-
-function accountName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return 'unnamed'; // A container's user may have no entry.
-  }
 }

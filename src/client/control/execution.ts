@@ -91,6 +91,7 @@ function nextEpoch(state: RunState): RunState {
     pause: undefined,
     cursor: undefined,
     report: undefined,
+    totals: undefined,
     badInput: undefined,
   };
 }

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { readFile, realpath } from 'node:fs/promises';
-import { userInfo } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isSeq, parseDocument } from 'yaml';
@@ -18,6 +17,7 @@ import type { Source } from '../../workspace/source.ts';
 import { decodeText } from '../../workspace/text.ts';
 import { pick } from '../inspect/explain.ts';
 import type { OpenedRun } from '../inspect/open.ts';
+import { accountName } from './account.ts';
 
 export interface SignOptions {
   /** By default the file that the run was launched with, or else muster-dismissals.yaml in the current folder. */
@@ -72,7 +72,7 @@ export async function acceptLesson(
 async function signed(
   { session, manifest }: OpenedRun,
   evidence: Evidence[],
-  { by = userInfo().username }: SignOptions,
+  { by = accountName() }: SignOptions,
 ): Promise<Pick<Dismissal, 'by' | 'on' | 'cited'>> {
   const cite = async (source: Source, each: Evidence) => {
     const times = await timesIn(source, each.path, codeOf(each));

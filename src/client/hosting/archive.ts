@@ -2,7 +2,7 @@ import proto from '@temporalio/proto';
 import { messageOf } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import { readState, runKey } from '../../store/runs.ts';
-import { getJson } from '../../store/store.ts';
+import { getJson, unlessDamaged } from '../../store/store.ts';
 import type { Session } from '../session.ts';
 
 const { History } = proto.temporal.api.history.v1;
@@ -13,7 +13,7 @@ export async function keepArchived(session: Session, manifest: Manifest): Promis
   const key = runKey(manifest.run, 'archived.json');
   try {
     const { revision } = await readState(store, manifest);
-    if ((await getJson<number>(store, key)) === revision) return;
+    if ((await unlessDamaged(getJson<number>(store, key))) === revision) return;
     await archiveHistories(session, manifest);
     await store.put(key, JSON.stringify(revision));
   } catch (error) {

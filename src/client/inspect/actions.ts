@@ -5,6 +5,7 @@ import type { Manifest } from '../../contracts/manifest.ts';
 import type { Action, RunState } from '../../contracts/protocol.ts';
 import { getJsonArtifact } from '../../store/artifacts.ts';
 import { listManifests, readState } from '../../store/runs.ts';
+import { unlessDamaged } from '../../store/store.ts';
 import { gitPatch } from '../../workspace/editing/patch.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { Session } from '../session.ts';
@@ -13,7 +14,10 @@ import type { Session } from '../session.ts';
 export async function pendingActions(session: Session, only?: Manifest): Promise<PendingAction[]> {
   const pending: PendingAction[] = [];
   for (const manifest of only ? [only] : await listManifests(session.store)) {
-    const { actions } = await readState(session.store, manifest);
+    const damage: string[] = [];
+    const reading = readState(session.store, manifest);
+    const { actions = [] } = (await (only ? reading : unlessDamaged(reading, damage))) ?? {};
+    if (damage[0]) session.notify(damage[0]);
     for (const action of actions) if (action.status === 'requested') pending.push(pendingOf(manifest, action));
   }
   return pending;

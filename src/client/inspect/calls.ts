@@ -57,7 +57,7 @@ export async function traceCalls(opened: OpenedRun, entry: Entry): Promise<CallT
 }
 
 export async function ledgerOf({ session: { store }, manifest, reader }: OpenedRun): Promise<Ledger> {
-  return (await (reader ?? new RecordReader(store, manifest)).read(await readState(store, manifest))).ledger;
+  return (await (reader ?? new RecordReader(store, manifest)).readWhatIsSound(await readState(store, manifest))).ledger;
 }
 
 async function stepsOf({ session, manifest }: OpenedRun, { task }: Entry): Promise<Step[]> {

@@ -11,6 +11,7 @@ import { isReporting, resultsOf } from '../../record/ledger.ts';
 import { REPORT_SO_FAR, WITHHELD } from '../../record/open.ts';
 import { RecordReader, type RunRecord } from '../../record/record.ts';
 import { compileReport } from '../../record/report.ts';
+import { currentState } from '../../record/runs.ts';
 import { artifactKey, sha256 } from '../../store/artifacts.ts';
 import { packBundle } from '../../store/bundle.ts';
 import { storeIdentity } from '../../store/identity.ts';
@@ -35,7 +36,7 @@ export async function exportRun(session: Session, manifest: Manifest, file: stri
   const { store } = session;
   await archiveIfBehind(session, manifest);
   // First and by itself: a run that is going on replaces its state while the rest is read.
-  const state = await readState(store, manifest);
+  const state = await currentState(session, manifest);
   const values: Values = await readFolder(store, `runs/${run}`);
   for (const key of values.keys()) if (key.startsWith(runKey(run, 'state'))) values.delete(key);
   const add = (name: string, value: unknown) => values.set(runKey(run, name), Buffer.from(JSON.stringify(value)));
@@ -127,7 +128,6 @@ function citedViews(session: Session, manifest: Manifest, evidence: Evidence[]):
   });
 }
 
-/** Reading every journal also proves that none is damaged. */
 async function filesShown(store: Store, { manifest, ledger }: RunRecord): Promise<string[]> {
   const paths = new Set<string>();
   for (const { task } of ledger) {

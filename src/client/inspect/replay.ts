@@ -93,7 +93,7 @@ async function timelineFrom({ session, manifest }: OpenedRun, histories: History
   const { store } = session;
   const nameOf = (task: Assignment) => `${task.agent} (${describeTask(kindOf(session, manifest), task)})`;
   const reader = new RecordReader(store, manifest);
-  const { batches } = await readState(store, manifest);
+  const batches = await reader.batchesOf(await readState(store, manifest));
   const tasks = await Promise.all(
     batches.map(async ({ tasks: ref }) => [ref, (await reader.tasks(ref)).map(nameOf)] as const),
   );

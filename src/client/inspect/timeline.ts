@@ -31,6 +31,8 @@ class EventReader {
   /** What was last published about the phase, the run and each action, so that only changes are told. */
   private readonly known = new Map<string, string>([['status', 'running']]);
 
+  private isCancelled = false;
+
   constructor(private readonly batches: Batches) {}
 
   read(event: HistoryEvent): Said[] {
@@ -41,11 +43,14 @@ class EventReader {
     } = event;
     const failed = event.activityTaskFailedEventAttributes ?? event.activityTaskTimedOutEventAttributes;
     const activity = this.activities.get(String((completed ?? failed)?.scheduledEventId));
+    if (event.workflowExecutionStartedEventAttributes) this.isCancelled = false;
+    if (event.workflowExecutionCancelRequestedEventAttributes) this.isCancelled = true;
     if (signal) return signalled(signal.signalName ?? '', fieldsOf(jsonOf(signal.input?.payloads?.[0])));
     if (completed && activity) return this.completed(activity, jsonOf(completed.result?.payloads?.[0]));
     if (failed && activity) {
       const { message, applicationFailureInfo, timeoutFailureInfo } = failed.failure ?? {};
       const isLost = timeoutFailureInfo || applicationFailureInfo?.type === HOST_LOST;
+      if (isLost && this.isCancelled) return [['step', `${this.nameOf(activity)}: stopped, as the run was cancelled`]];
       return [['retry', `${this.nameOf(activity)}: ${isLost ? 'its host was lost' : message}`]];
     }
     if (!scheduled) return executionNews(event).map((text) => ['execution', text]);

@@ -6,6 +6,7 @@ import type { Manifest } from '../../contracts/manifest.ts';
 import { hasEnded, type RunState } from '../../contracts/protocol.ts';
 import type { Moment } from '../../contracts/replay.ts';
 import type { Report } from '../../contracts/report.ts';
+import type { RunSummary } from '../../contracts/summary.ts';
 import { type Kind, kindOf } from '../../kinds/kind.ts';
 import { RecordReader } from '../../record/record.ts';
 import { currentState, reportOf, summarize } from '../../record/runs.ts';
@@ -50,14 +51,13 @@ export class Viewer implements OpenedRun {
 
   async detail(): Promise<RunDetail> {
     const { models } = this.manifest;
-    const [summary, state] = await Promise.all([summarize(this.session, this.manifest), this.state()]);
+    const [summary, state] = await Promise.all([this.summary(), this.state()]);
     return {
       ...summary,
       words: this.kind.wording,
       models: [...new Set(Object.values(models ?? {}).map(([first]) => first.name))],
       budget: state.limits.budget,
-      spentUsd: state.spent.usd,
-      phases: phasesOf(state, summary.progress?.phase),
+      phases: phasesOf({ ...state, batches: await this.reader.batchesOf(state) }, summary.progress?.phase),
       working: await this.working(state, new Set(summary.progress?.active)),
       actions: state.actions.map((action) => ({ ...pendingOf(this.manifest, action), decision: action.decision })),
     };
@@ -65,10 +65,10 @@ export class Viewer implements OpenedRun {
 
   /** Those that have begun, in plan order. While the run goes on, the latest unless an offset is given. */
   async agents(filter: AgentFilter): Promise<Page<AgentLine>> {
-    const [{ progress }, state] = await Promise.all([summarize(this.session, this.manifest), this.state()]);
+    const [{ progress }, state] = await Promise.all([this.summary(), this.state()]);
     const pool = filter.failed
       ? (await ledgerOf(this)).filter(({ result }) => result?.status === 'failed')
-      : await this.begun(state);
+      : await this.begun({ batches: await this.reader.batchesOf(state) });
     const matches = searchFor(filter.text);
     const found = pool.filter(
       ({ task, batch }) =>
@@ -98,7 +98,15 @@ export class Viewer implements OpenedRun {
     const moments = await this.cachedMoments.exact(`${revision}`, read);
     // A history is archived a moment after the state that it ends with.
     const isBehind = status !== 'running' && frameAt(moments, Infinity).status !== status;
-    return frameAt(isBehind ? await this.cachedMoments.recent(`${revision}`, read) : moments, at);
+    const known = isBehind ? await this.cachedMoments.recent(`${revision}`, read) : moments;
+    const frame = frameAt(known, at);
+    // Rules' matches are in no agent's result, and a run of rules alone has no others.
+    const hasScanned = known.slice(0, frame.at + 1).some(({ kind }) => kind === 'step');
+    return !this.manifest.models && hasScanned ? { ...frame, findings: (await this.report()).findings.length } : frame;
+  }
+
+  summary(): Promise<RunSummary> {
+    return summarize(this.session, this.manifest, () => this.report());
   }
 
   private state(): Promise<RunState> {
@@ -128,7 +136,9 @@ export class Viewer implements OpenedRun {
 
 /** Leaves out the phases that found nothing to do. */
 function phasesOf({ steps, batches, status, phase, epoch }: RunState, now = phase): RunDetail['phases'] {
-  const worked = Object.entries(steps).flatMap(([step, result]) => (isEmpty(result) ? [] : step.replace(/ \d+$/, '')));
+  const worked = Object.entries(steps).flatMap(([step, result]) =>
+    isEmpty(result) || step.startsWith(':') ? [] : step.replace(/ \d+$/, ''),
+  );
   // The steps are this epoch's. A phase that only an earlier one had came before them.
   const earlier = batches.flatMap((batch) => (batch.epoch < epoch && !worked.includes(batch.phase) ? batch.phase : []));
   const names = new Set([

@@ -1,14 +1,15 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { isOutOfSpace } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import { hasEnded } from '../../contracts/protocol.ts';
 import { artifactKey } from '../../store/artifacts.ts';
-import { lockForHosting } from '../../store/host-lock.ts';
+import { hostOf, lockForHosting } from '../../store/host-lock.ts';
 import { leaseToSweep, pinned } from '../../store/leases.ts';
 import { lockHolder } from '../../store/lock.ts';
 import { listArtifacts, reach, readFolder } from '../../store/references.ts';
-import { listManifests, readState, runKey } from '../../store/runs.ts';
-import type { Store } from '../../store/store.ts';
+import { listStoredRuns, readState, runKey } from '../../store/runs.ts';
+import { type Store, unlessDamaged } from '../../store/store.ts';
 import { removeWorktrees } from '../../workspace/commands/runner.ts';
 import { cacheFolder } from '../../workspace/snapshot/cache.ts';
 import type { Session } from '../session.ts';
@@ -30,6 +31,8 @@ export interface Collected {
   folders: number;
   /** Set where a launch or a run was at work, so that only runs were removed. */
   deferred: boolean;
+  /** What is damaged in the runs that stay. While anything is, no artifact is removed. */
+  damage: string[];
 }
 
 const DAY_MS = 24 * 3_600_000;
@@ -40,20 +43,39 @@ const DRAFT_MS = 3_600_000;
 export async function collectGarbage(session: Session, retention: Retention): Promise<Collected> {
   const { store } = session;
   const runs = await removeOldRuns(session, retention);
-  const keptRuns = async () => (await listManifests(store)).filter(({ run }) => !runs.includes(run));
-  const release = await leaseToSweep(store);
+  const release = await leaseToSweep(store).catch(async (error) => {
+    if (!isOutOfSpace(error)) throw error;
+    // Even a lease takes room. These can go without one, since they can be made again at any time.
+    if (!retention.dryRun) for (const folder of await spareFolders(session, [])) await removeFolder(session, folder);
+    return retention.dryRun ? async () => {} : leaseToSweep(store);
+  });
   try {
     // Listed under the lease, and after the pins: a launch stores its manifest before it takes its pin away.
     const pins = await pinned(store);
-    const kept = await keptRuns();
-    const none = { runs, keptRuns: kept.length, artifacts: 0, reuseEntries: 0, folders: 0 };
-    if (!release || (await isFleetAtWork(store, kept))) return { ...none, deferred: true };
+    const stored = await listStoredRuns(store);
+    const kept = stored.manifests.filter(({ run }) => !runs.includes(run));
+    const damage: string[] = [];
+    const states = await Promise.all(kept.map((manifest) => unlessDamaged(readState(store, manifest), damage)));
+    const none = { runs, keptRuns: kept.length, artifacts: 0, reuseEntries: 0, folders: 0, damage };
+    // A host holds a lease, but a fleet's workers do not.
+    const isFleetAtWork = kept.some(({ server }, index) => server === 'cluster' && states[index]?.status === 'running');
+    if (!release || isFleetAtWork) return { ...none, deferred: true };
 
     const names = new Set(kept.map(({ run }) => run));
-    const artifacts = await unreferencedArtifacts(store, kept, pins);
+    for (const { run, damage: what } of stored.damaged) {
+      if (runs.includes(run) || !(await store.get(runKey(run, 'manifest.json')))) continue;
+      names.add(run);
+      damage.push(what);
+    }
+    // What a damaged run refers to cannot be told, so then all artifacts stay.
+    const artifacts =
+      (damage.length === 0 && (await unlessDamaged(unreferencedArtifacts(store, kept, pins), damage))) || [];
     const reuseEntries = await staleReuseEntries(store, names);
     const remains = (await store.list('runs')).filter((run) => !names.has(run)).map((run) => `runs/${run}`);
-    const folders = await spareFolders(session, kept);
+    const folders = await spareFolders(
+      session,
+      kept.filter((_, index) => !hasEnded(states[index]?.status ?? 'failed')),
+    );
     if (!retention.dryRun) {
       // A folder without a manifest is what a killed `gc` left, unless it is a launch that has yet to write one.
       for (const key of [...artifacts, ...reuseEntries, ...(pins.length > 0 ? [] : remains)]) await store.remove(key);
@@ -71,31 +93,29 @@ export async function collectGarbage(session: Session, retention: Retention): Pr
   }
 }
 
+/** A run whose state is damaged counts as ended. One whose manifest is has no age, and goes only if none is to be kept. */
 async function removeOldRuns(session: Session, { keep, olderThan, dryRun }: Retention): Promise<string[]> {
   const { store } = session;
+  const { manifests, damaged } = await listStoredRuns(store);
   const isOld = ({ createdAt }: Manifest) => Date.parse(createdAt) <= Date.now() - olderThan * DAY_MS;
   const removed: string[] = [];
-  for (const manifest of (await listManifests(store)).slice(keep).filter(isOld)) {
-    if (!hasEnded((await readState(store, manifest)).status)) continue;
-    // A run that is being resumed has a host before it has a new state.
-    const lock = await lockForHosting(session, manifest);
-    if (!lock) continue;
-    try {
-      // The manifest goes first, so that a run is never seen with parts missing.
-      for (const key of dryRun ? [] : [runKey(manifest.run, 'manifest.json'), `runs/${manifest.run}`])
-        await store.remove(key);
-      removed.push(manifest.run);
-    } finally {
-      await lock.release();
-    }
+  async function remove(run: string): Promise<void> {
+    // The manifest goes first, so that a run is never seen with parts missing.
+    for (const key of dryRun ? [] : [runKey(run, 'manifest.json'), `runs/${run}`]) await store.remove(key);
+    removed.push(run);
   }
+  for (const manifest of manifests.slice(keep).filter(isOld)) {
+    const state = await unlessDamaged(readState(store, manifest));
+    if (state && !hasEnded(state.status)) continue;
+    // A run that is being resumed has a host before it has a new state. On a full disk nobody can become one.
+    const lock = await lockForHosting(session, manifest).catch(async (error) => {
+      if (!isOutOfSpace(error)) throw error;
+      return (await hostOf(session, manifest)) ? undefined : { async release() {} };
+    });
+    if (lock) await remove(manifest.run).finally(() => lock.release());
+  }
+  for (const { run } of keep === 0 && olderThan === 0 ? damaged : []) await remove(run);
   return removed;
-}
-
-/** A host holds a lease, but a fleet's workers do not. */
-async function isFleetAtWork(store: Store, kept: Manifest[]): Promise<boolean> {
-  const states = kept.filter(({ server }) => server === 'cluster').map((manifest) => readState(store, manifest));
-  return (await Promise.all(states)).some(({ status }) => status === 'running');
 }
 
 async function unreferencedArtifacts(store: Store, kept: Manifest[], pins: string[]): Promise<string[]> {
@@ -116,16 +136,13 @@ async function staleReuseEntries(store: Store, kept: Set<string>): Promise<strin
 }
 
 /** All of them can be made again from the store. Those of runs that will go on are left, to save the time. */
-async function spareFolders({ home, store }: Session, kept: Manifest[]): Promise<string[]> {
+async function spareFolders({ home }: Session, goingOn: Manifest[]): Promise<string[]> {
   const under = async (folder: string) => (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
   const hosts = await under(join(home, 'hosts'));
   // A host of another store's run may be using any of them.
   for (const folder of hosts) if (await lockHolder(join(folder, 'lock'))) return [];
 
-  const wanted: string[] = [];
-  for (const manifest of kept) {
-    if (!hasEnded((await readState(store, manifest)).status)) wanted.push(manifest.nonce, manifest.snapshot.tree);
-  }
+  const wanted = goingOn.flatMap(({ nonce, snapshot }) => [nonce, snapshot.tree]);
   const spare: string[] = [];
   for (const folder of [
     ...(await under(cacheFolder(home))),

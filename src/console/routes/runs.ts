@@ -17,7 +17,7 @@ import {
   regionOf,
   searchFor,
 } from '../../reports/browse.ts';
-import { bySeverity, noticesOf, prioritiesOf, toneOf } from '../../reports/wording.ts';
+import { bySeverity, describeScope, noticesOf, prioritiesOf, toneOf } from '../../reports/wording.ts';
 import type { CoverageView, Outline } from '../api.ts';
 import { atMost, bodyOf, Offset, queryOf, small, Text } from '../input.ts';
 import type { Viewers } from '../viewers.ts';
@@ -98,6 +98,7 @@ function outlineOf(report: Report, wording: Wording): Outline {
     usage,
     notices: noticesOf(report),
     outcome: wording.outcome(report),
+    scope: `${describeScope(report)}${report.target.commit ? `, at ${report.target.commit.slice(0, 10)}` : ''}`,
     output: outputOf(report),
     answer: answer && { question: answer.question, claims: answer.claims },
     tone: toneOf(report),

@@ -7,10 +7,10 @@ import { scanOnce } from './scan.ts';
 
 export const auditActivities = {
   async runRules(context: ActivityContext, _: Position) {
-    await scanOnce(context);
+    await scanOnce({ ...context, scope: await context.reader.scope() });
     return { withModel: context.manifest.models !== null };
   },
-  planAuditors: planner(planAuditors),
+  planAuditors: planner(async (planning) => planAuditors(planning, (await scanOnce(planning)).candidates)),
   planGaps: planner(planGaps),
   planVerifiers: planner(planVerifiers),
   planResearchers: planner(planResearchers),

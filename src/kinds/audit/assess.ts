@@ -5,6 +5,7 @@ import type { FileCoverage } from '../../contracts/report.ts';
 import { type Assessment, fileGaps, type KindAssessment, researchGaps } from '../../record/assessment.ts';
 import { judge } from '../../record/judge.ts';
 import type { RunRecord } from '../../record/record.ts';
+import { runKey } from '../../store/runs.ts';
 import { Coverage, scannedFiles } from './coverage.ts';
 import { lapseNotices, setAside } from './dismissals.ts';
 import { hasRules, readScan, type Scan } from './scan.ts';
@@ -19,7 +20,9 @@ export async function assessAudit(record: RunRecord): Promise<KindAssessment> {
   );
   const reach = record.manifest.models ? withModel(record, findings, scan) : withRulesAlone(record, scan);
   const notices = [...reach.notices, ...lapseNotices(record.manifest)];
-  return { findings, dropped, ...reach, notices, ...summarize(findings, reach.files) };
+  const lost = `The rules' matches, in ${runKey(record.manifest.run, 'scan.json')}, are damaged or missing. Resuming the run finds them again.`;
+  const gaps = !scan && record.ledger.length > 0 ? [lost, ...reach.gaps] : reach.gaps;
+  return { findings, dropped, ...reach, gaps, notices, ...summarize(findings, reach.files) };
 }
 
 type Reach = Pick<Assessment, 'files' | 'gaps' | 'notices'>;

@@ -1,4 +1,4 @@
-import type { ActivityContext } from '../../activities/define.ts';
+import type { Planning } from '../../agents/planning/assign.ts';
 import type { Finding } from '../../contracts/findings.ts';
 import { checksOf, type Manifest } from '../../contracts/manifest.ts';
 import type { Check } from '../../contracts/playbook.ts';
@@ -7,7 +7,7 @@ import { identify } from '../../findings/identity.ts';
 import { mergeFindings } from '../../findings/merge.ts';
 import type { RunRecord } from '../../record/record.ts';
 import { runKey } from '../../store/runs.ts';
-import { getJson } from '../../store/store.ts';
+import { checksummed, getJson, unlessDamaged } from '../../store/store.ts';
 import { runRules } from '../../workspace/rules/rules.ts';
 import type { Source } from '../../workspace/source.ts';
 
@@ -20,19 +20,28 @@ export interface Scan {
 /** By the run's manifest. A scan never changes once it is stored. */
 const scans = new WeakMap<Manifest, Scan>();
 
-/** Undefined until the rules have run. */
+/** Undefined until the rules have run, and where their matches are lost. */
 export async function readScan({ manifest, store }: Pick<RunRecord, 'manifest' | 'store'>): Promise<Scan | undefined> {
-  const found = scans.get(manifest) ?? (await getJson<Scan>(store, runKey(manifest.run, 'scan.json')));
+  const found = scans.get(manifest) ?? (await unlessDamaged(getJson<Scan>(store, runKey(manifest.run, 'scan.json'))));
   if (found) scans.set(manifest, found);
   return found;
 }
 
-export async function scanOnce(context: ActivityContext): Promise<void> {
-  if (await readScan(context)) return;
-  const { manifest, source, reader, store, signal } = context;
-  const paths = (await reader.scope()).files.map(({ path }) => path);
-  const found = await scan(source, checksOf(manifest), paths, signal);
-  await store.create(runKey(manifest.run, 'scan.json'), JSON.stringify(found));
+/** Runs the rules, unless their matches are stored and sound. */
+export async function scanOnce(
+  context: Pick<Planning, 'manifest' | 'store' | 'source' | 'scope'> & { signal?: AbortSignal },
+): Promise<Scan> {
+  const { manifest, source, scope, store, signal } = context;
+  const known = await readScan(context);
+  if (known) return known;
+  const found = await scan(
+    source,
+    checksOf(manifest),
+    scope.files.map(({ path }) => path),
+    signal,
+  );
+  await store.put(runKey(manifest.run, 'scan.json'), checksummed(found));
+  return found;
 }
 
 async function scan(source: Source, checks: Check[], paths: string[], signal?: AbortSignal): Promise<Scan> {

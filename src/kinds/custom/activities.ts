@@ -1,14 +1,16 @@
-import { type ActivityContext, planner, reading } from '../../activities/define.ts';
-import { agentName, type Planning } from '../../agents/planning/assign.ts';
-import type { ReportingWork } from '../../contracts/agent.ts';
+import { type ActivityContext, planner, reading, storeBatch } from '../../activities/define.ts';
+import { agentName } from '../../agents/planning/assign.ts';
+import type { RunContext } from '../../agents/run-context.ts';
+import type { Assignment, ReportingWork, Result, Task } from '../../contracts/agent.ts';
 import { uniqueBy } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import { allowedActions } from '../../contracts/manifest.ts';
-import type { RunRef } from '../../contracts/protocol.ts';
+import type { Batch, Position, RunRef } from '../../contracts/protocol.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
 import { hasBeenAsked } from '../../record/actions.ts';
-import { type Entry, isDone, lastDecision } from '../../record/ledger.ts';
+import { type Entry, isReporting, lastDecision } from '../../record/ledger.ts';
 import { getJsonArtifact, putJsonArtifact, shortHash } from '../../store/artifacts.ts';
+import { lastStep } from '../../store/journal.ts';
 import { globMatcher } from '../../workspace/globs.ts';
 import { latestSubagents } from './assess.ts';
 import type { LeadDecision, Page, SubagentRequest, SubagentResult, SubagentTask, WorkflowPlaybook } from './types.ts';
@@ -24,13 +26,11 @@ export const customActivities = {
     return pageOf(globs ? paths.filter(globMatcher(globs)) : paths, start, (path) => path);
   },
   keep: ({ store }: ActivityContext, _: RunRef, value: unknown) => putJsonArtifact(store, value),
+  /** This and `readResults` serve workflows that were compiled by Muster 0.1. */
   planSubagents: planner(async (planning, kept: Ref[]) => {
-    if (!planning.manifest.models)
-      throw new UsageError(
-        'This workflow runs subagents, so it needs a model. Set OPENAI_API_KEY or OPENAI_BASE_URL, and launch again.',
-      );
+    requireModel(planning);
     const latest = latestSubagents(planning.ledger);
-    const tasks = uniqueBy(await tasksIn(planning, kept), agentName);
+    const tasks = uniqueBy(await tasksIn(planning, kept), (task) => agentName(task));
     return tasks.filter((task) => !isSettled(latest.get(agentName(task))));
   }),
 
@@ -38,6 +38,39 @@ export const customActivities = {
     const latest = latestSubagents(planning.ledger);
     return pageOf(await tasksIn(planning, kept), start, (task) => resultOf(latest.get(agentName(task))));
   }),
+
+  /** As `planSubagents`, but it reads only its own tasks' journals, so a run's 2,000th call costs what its first did. */
+  async planCall(context: ActivityContext, { limits }: Position, kept: Ref[]): Promise<Batch> {
+    requireModel(context);
+    const tasks: Assignment[] = [];
+    for (const task of uniqueBy(await tasksIn(context, kept), (each) => agentName(each))) {
+      const { result, next } = await lastTry(context, task);
+      if (result?.status !== 'done') tasks.push({ ...task, agent: next });
+    }
+    return storeBatch(context, tasks, limits.budget);
+  },
+  /** Stores a call's results as they are now, so that they read the same whenever the workflow runs from its top. */
+  async keepResults(context: ActivityContext, _: RunRef, kept: Ref[]): Promise<Ref> {
+    const results: SubagentResult<unknown>[] = [];
+    for (const task of await tasksIn(context, kept)) results.push(resultOf(await lastTry(context, task)));
+    return putJsonArtifact(context.store, results);
+  },
+  async readKept({ store }: ActivityContext, _: RunRef, refs: Ref[], start: number) {
+    const lists = await Promise.all(refs.map((ref) => getJsonArtifact<SubagentResult<unknown>[]>(store, ref)));
+    return pageOf(
+      lists.flatMap((results, call) => results.map((result) => ({ call, result }))),
+      start,
+      (item) => item,
+    );
+  },
+  async readFoldedSteps({ reader }: ActivityContext, { folded, epoch }: Position, start: number) {
+    const folds = (await reader.folds(folded)).filter((fold) => fold.epoch === epoch);
+    return pageOf(
+      folds.flatMap(({ steps }) => Object.entries(steps)),
+      start,
+      (step) => step,
+    );
+  },
 
   readDecision: reading(({ ledger }): LeadDecision => {
     const { summary = '', followUps = [], priorities = [], status = 'failed' } = lastDecision(ledger) ?? {};
@@ -58,16 +91,34 @@ export const customActivities = {
   }),
 };
 
-function isSettled(entry: Entry | undefined): boolean {
-  return entry !== undefined && isDone(entry);
+function isSettled(entry: Pick<Entry, 'result'> | undefined): boolean {
+  return entry?.result?.status === 'done';
 }
 
-async function tasksIn({ store }: Planning, kept: Ref[]): Promise<SubagentTask[]> {
+function requireModel({ manifest }: RunContext): void {
+  if (manifest.models) return;
+  throw new UsageError(
+    'This workflow runs subagents, so it needs a model. Set OPENAI_API_KEY or OPENAI_BASE_URL, and launch again.',
+  );
+}
+
+/** The result of the latest agent that ended on this task, and the name of the one after it. */
+async function lastTry({ store, manifest }: RunContext, task: Task) {
+  let result: Result<ReportingWork> | undefined;
+  for (let nth = 1; ; nth++) {
+    const next = agentName(task, nth);
+    const last = await lastStep(store, manifest.run, next);
+    if (last?.type !== 'result' || !isReporting(last.result)) return { result, next };
+    result = last.result;
+  }
+}
+
+async function tasksIn({ store }: RunContext, kept: Ref[]): Promise<SubagentTask[]> {
   const pages = await Promise.all(kept.map((ref) => getJsonArtifact<SubagentRequest[]>(store, ref)));
   return pages.flat().map((request) => ({ role: 'subagent', ...request }));
 }
 
-function resultOf(entry: Entry<SubagentTask, ReportingWork> | undefined): SubagentResult<unknown> {
+function resultOf(entry: { result: Result<ReportingWork> | undefined } | undefined): SubagentResult<unknown> {
   const {
     summary = '',
     findings = [],

@@ -2,6 +2,7 @@ import { noter, planner, proposer, reading } from '../../activities/define.ts';
 import type { Planning } from '../../agents/planning/assign.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import { allowedActions } from '../../contracts/manifest.ts';
+import { DamagedError } from '../../store/store.ts';
 import { currentFinalTest } from './assess.ts';
 import { planMigrationFollowUps, planRepairs } from './plan/follow-ups.ts';
 import { judgeWave, type MigrationPlanning, planPilot, planStage, planWave } from './plan/migrators.ts';
@@ -39,7 +40,11 @@ export const migrationActivities = {
 };
 
 function stacked<Rest extends unknown[], T>(work: (planning: MigrationPlanning, ...rest: Rest) => T | Promise<T>) {
-  return async (planning: Planning, ...rest: Rest) => work({ ...planning, stack: await Stack.of(planning) }, ...rest);
+  return async (planning: Planning, ...rest: Rest) => {
+    const stack = await Stack.of(planning);
+    if (planning.damage[0]) throw new DamagedError(planning.damage[0]);
+    return work({ ...planning, stack }, ...rest);
+  };
 }
 
 function requirePrepared({ stack }: MigrationPlanning): void {

@@ -1,5 +1,5 @@
 import type { TestCase } from '../../contracts/changes.ts';
-import { counted } from '../../contracts/collections.ts';
+import { counted, someOf } from '../../contracts/collections.ts';
 import type { FileCoverage } from '../../contracts/report.ts';
 import { type Assessment, fileGaps, type KindAssessment } from '../../record/assessment.ts';
 import { type Entry, isDone } from '../../record/ledger.ts';
@@ -30,7 +30,7 @@ export function assessMigration(
     files,
     ...questionsOf(record, stack),
     gaps: [...testGaps(final, baseline?.trial.unreadable), ...stageGaps(stack), ...fileGaps(files)],
-    notices: noticesOf(record, final),
+    notices: [...passedOverNotice(record), ...noticesOf(record, final)],
     summary: `${count('migrated')} of ${counted(inScope, 'file')} migrated (${byRule} by rules alone)${unchanged}.`,
     artifacts: [
       ...(baseline ? [{ name: 'output of the baseline', ref: baseline.trial.log }] : []),
@@ -145,6 +145,14 @@ function named(tests: TestCase[] = [], fate: string): string[] {
   const names = tests.slice(0, MAX_TESTS_NAMED).map(({ name, file }) => `\n- ${name}${file ? ` (${file})` : ''}`);
   const more = tests.length > names.length ? `\n- and ${tests.length - names.length} more, in the JSON report` : '';
   return tests.length === 0 ? [] : [`${counted(tests.length, 'test')} ${fate}:${names.join('')}${more}`];
+}
+
+export function passedOverNotice(record: RunRecord): string[] {
+  const { passedOver = [] } = notesOf(record, 'plan').at(-1) ?? {};
+  if (passedOver.length === 0) return [];
+  return [
+    `Not migrated, although the playbook matches: ${someOf(passedOver, 20)}. A glob for them alone, in its files, takes them in.`,
+  ];
 }
 
 function stageGaps(stack: Stack): string[] {

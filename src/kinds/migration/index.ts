@@ -11,7 +11,7 @@ import { runSetup } from './effects/run-setup.ts';
 import { migrationLaunch } from './launch.ts';
 import { migrationLead } from './lead.ts';
 import { migrator } from './migrator.ts';
-import { durationMs, migrationOf, migrationPlaybooks } from './playbook.ts';
+import { durationMs, limitsOf, migrationOf, migrationPlaybooks } from './playbook.ts';
 import type { MigrationOptions } from './request.ts';
 import { Stack } from './stack.ts';
 
@@ -24,7 +24,7 @@ export const migration: Kind<MigrationOptions> = {
   effects: [createBranch, runSetup, continueAfterPilot],
   commandSettings(manifest) {
     const { setup, env, timeout } = migrationOf(manifest);
-    return { setup, env, timeoutMs: durationMs(timeout) };
+    return { setup, env, timeoutMs: durationMs(timeout), limits: limitsOf(migrationOf(manifest)) };
   },
   assess: async (record) => assessMigration(record, await Stack.of(record)),
   wording: { findings: 'if any', modelWould: 'do what rules cannot', outcome, doneWhen },

@@ -136,12 +136,13 @@ async function testFirst(
   if (task.stage !== 'unit') return { work };
   const unit = await UnitDraft.of(context, task, task.ruled);
   const check = await unit.check(signal);
-  if (faultsOf(check).length === 0) return { work, isDone: task.rulesMaySuffice };
+  const faults = [...(task.failure ? [task.failure] : []), ...faultsOf(check)];
+  if (faults.length === 0) return { work, isDone: task.rulesMaySuffice };
   const { text, artifacts } = reportFaults(check, { artifacts: [] }, unit.files);
   const hopeless = check.trial?.status === 'not_run' || !context.manifest.models;
   const stop: Stop = {
     cause: 'not_done',
-    message: `${context.manifest.models ? '' : 'it needs a model. '}${oneLine(faultsOf(check).join(' '), 500)}`,
+    message: `${context.manifest.models ? '' : 'it needs a model. '}${oneLine(faults.join(' '), 500)}`,
   };
   return { work: { ...work, artifacts }, remark: text, stop: hopeless ? stop : undefined };
 }

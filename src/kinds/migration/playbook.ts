@@ -1,3 +1,4 @@
+import bytes from 'bytes';
 import { z } from 'zod';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
@@ -15,6 +16,7 @@ import {
 } from '../../contracts/playbook.ts';
 import type { Problem } from '../../plan/problems.ts';
 import { globProblems, problemsOfRules, regexProblems } from '../../plan/rule-problems.ts';
+import { type CommandLimits, USUAL_LIMITS } from '../../workspace/commands/limits.ts';
 import type { PlaybookFormat } from '../kind.ts';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
@@ -35,6 +37,9 @@ export function durationMs(duration: string): number {
 const Duration = z
   .string(DURATION_HINT)
   .refine((text) => durationMs(text) > 0 && durationMs(text) <= MAX_TIMEOUT_MS, DURATION_HINT);
+
+const SIZE_HINT = 'give a size with its unit, such as 512MB or 8GB';
+const Size = z.string(SIZE_HINT).regex(/^(?=.*[1-9])\d+(?:\.\d+)? ?[MGTmgt][iI]?[Bb]?$/, SIZE_HINT);
 
 const Stage = z.strictObject({
   files: Globs.default([]),
@@ -77,6 +82,10 @@ export const MigrationPlaybook = z.strictObject({
   finalTest: PlaybookText.optional(),
   inventory: Inventory.optional(),
   timeout: Duration.default('5m'),
+  limits: z
+    .strictObject({ memory: Size, disk: Size, processes: z.int().min(8).max(1e6) })
+    .partial()
+    .optional(),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), EnvValue).default({}),
 });
 
@@ -123,4 +132,13 @@ function migrationProblems({ select, done, groups, prepare, finish }: MigrationP
     ...globProblems(['prepare', 'files'], prepare?.files),
     ...globProblems(['finish', 'files'], finish?.files),
   ];
+}
+
+export function limitsOf({ limits: { memory, disk, processes } = {} }: MigrationPlaybook): CommandLimits {
+  const sizeOf = (size?: string) => (size ? bytes.parse(size.replace(/i?b?$/i, 'b')) : null);
+  return {
+    memoryBytes: sizeOf(memory) ?? USUAL_LIMITS.memoryBytes,
+    diskBytes: sizeOf(disk) ?? USUAL_LIMITS.diskBytes,
+    processes: processes ?? USUAL_LIMITS.processes,
+  };
 }

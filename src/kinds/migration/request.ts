@@ -67,7 +67,7 @@ async function standsAtHead(cwd: string, { evidence: [anchor] }: Finding): Promi
   if (!anchor) return false;
   try {
     // Any key will do, since code is compared without the keyed part of a placeholder.
-    const view = viewOf(await git(['cat-file', 'blob', `HEAD:./${anchor.path}`], { cwd }), 'any', anchor.path);
+    const view = viewOf(await git(['cat-file', 'blob', `HEAD:./${anchor.path}`], { cwd }), 'any', anchor);
     return timesAmong(view?.lines ?? [], codeOf(anchor)) > 0;
   } catch (error) {
     if (error instanceof GitError) return false;

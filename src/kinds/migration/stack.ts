@@ -4,6 +4,7 @@ import type { Delta, Slot } from '../../contracts/migration.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
 import type { RunRecord } from '../../record/record.ts';
 import { getJsonArtifact, sha256 } from '../../store/artifacts.ts';
+import { unlessDamaged } from '../../store/store.ts';
 import { applyDelta, deltaOf, filterDelta, isSame } from '../../workspace/editing/delta.ts';
 import { type MigratorEntry, type MigratorTask, type MigratorWork, migratorsOf, notesOf } from './types.ts';
 
@@ -64,7 +65,7 @@ export class Stack {
       const { manifests, changes } = receipt?.data ?? {};
       if (kind !== 'run_setup' || status !== 'done' || !manifests || !changes) continue;
       const [before = {}, after = {}] = await Promise.all(
-        [manifests, changes].map((ref) => getJsonArtifact<Changes>(record.store, ref)),
+        [manifests, changes].map((ref) => unlessDamaged(getJsonArtifact<Changes>(record.store, ref), record.damage)),
       );
       setUps.set(subject, deltaOf(before, { ...before, ...after }));
       setUpWith = manifests;

@@ -59,8 +59,8 @@ export type TestComparison = NonNullable<Tests['comparison']>;
 
 /** What a migration learns outside its agents. */
 export type MigrationNote =
-  /** Each unit is a list of the snapshot's paths. */
-  | { type: 'plan'; units: string[][] }
+  /** Each unit is a list of the snapshot's paths. `passedOver` seem to need the change, but are excluded by default. */
+  | { type: 'plan'; units: string[][]; passedOver?: string[] }
   | { type: 'baseline'; trial: CommandRun }
   | {
       type: 'final test';

@@ -13,6 +13,7 @@ import { isWithin } from '../within.ts';
 import { type Arrangement, addedFiles, changedFiles, collectFile } from './capture.ts';
 import { commandEnvironment, installerEnvironment } from './environment.ts';
 import { addCopies, layoutOf, snapshotFiles } from './layout.ts';
+import { type CommandLimits, USUAL_LIMITS } from './limits.ts';
 import { freshWorktree, inTurn, Pool } from './pool.ts';
 import { withFiles } from './quoting.ts';
 import { type Redactor, redactorFor } from './redaction.ts';
@@ -35,6 +36,8 @@ interface RunnerOptions {
   setup?: string;
   env: Record<string, string>;
   timeoutMs: number;
+  /** Not for `setup`, which is the user's own code. */
+  limits?: CommandLimits;
   sandbox: boolean;
   concurrency?: number;
   /** The user's own copy of the code, which is then kept off the PATH and out of sight wherever it lies. */
@@ -103,7 +106,7 @@ export class CommandRunner {
   private async runIn(worktree: Worktree, command: string, setup: Setup, options: RunOptions): Promise<CommandResult> {
     const { changes, collect, capture, signal } = options;
     const { home, store } = this.storage;
-    const { checkout, timeoutMs } = this.options;
+    const { checkout, timeoutMs, limits = USUAL_LIMITS } = this.options;
     if (this.options.sandbox) this.sandbox ??= sandboxFor(this.env, [home, store.location, checkout ?? home]);
     const { tree, scratch } = worktree;
     if (checkout && !this.sandbox) refuseNesting(tree, checkout);
@@ -116,7 +119,7 @@ export class CommandRunner {
     const mounts = mounted.map((path) => mountOf(mountPoint, path));
     const wrapper = this.sandbox?.wrap({ tree, scratch, mountPoint, mounts });
     const env = { TMPDIR: scratch, ...this.env };
-    const raw = await runShell(command, { cwd: tree, env, timeoutMs, signal, wrapper });
+    const raw = await runShell(command, { cwd: tree, env, timeoutMs, signal, wrapper, limits });
 
     const collected = collect === undefined ? undefined : await collectFile(tree, collect);
     const result = await this.redacted({ ...raw, ...(collected !== undefined && { collected }) }, [tree, mountPoint]);

@@ -4,7 +4,7 @@ import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync } from 'node:f
 import { basename, join } from 'node:path';
 import type { CommandResult } from '../../contracts/changes.ts';
 import { FilesystemStore } from '../../store/filesystem.ts';
-import { getJson } from '../../store/store.ts';
+import { getJson, unlessDamaged } from '../../store/store.ts';
 import type { Cell } from './sandbox.ts';
 import { type Layout, removeAll, type Worktree } from './worktree.ts';
 
@@ -20,8 +20,9 @@ export interface Setup {
 
 export async function recallSetup(folder: string, key: string): Promise<Setup | undefined> {
   const records = new FilesystemStore(folder);
-  const setup = await getJson<Setup>(records, `${key}.json`);
-  if (!setup?.made || existsSync(setup.made.tree)) return setup;
+  const setup = await unlessDamaged(getJson<Setup>(records, `${key}.json`));
+  if (setup && (!setup.made || existsSync(setup.made.tree))) return setup;
+  if (!(await records.get(`${key}.json`))) return undefined;
   await records.remove(`${key}.json`);
   return undefined;
 }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandResult, CommandStatus } from '../../contracts/changes.ts';
 import { hasCode } from '../../contracts/errors.ts';
 import { Clip } from './clip.ts';
+import { type CommandLimits, watchLimits } from './limits.ts';
 
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 export const MAX_REPORT_BYTES = 64 * 1024 * 1024;
@@ -38,11 +39,12 @@ interface ShellOptions {
   timeoutMs: number;
   signal: AbortSignal;
   wrapper?: Wrapper;
+  limits?: CommandLimits;
 }
 
 /** The output is as the command wrote it, secrets included. No process of the command is left when this settles. */
 export async function runShell(command: string, options: ShellOptions): Promise<CommandResult> {
-  const { cwd, env, timeoutMs, signal, wrapper } = options;
+  const { cwd, env, timeoutMs, signal, wrapper, limits } = options;
   signal.throwIfAborted();
   const started = performance.now();
   // The command goes through standard input because one argument holds too few file names.
@@ -65,7 +67,10 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   const waiting = { signal: AbortSignal.any([signal, settled.signal]) };
   try {
     const overdue = sleep(timeoutMs, true, waiting).catch(() => false);
-    const timedOut = await Promise.race([exited.then(() => false), overdue]);
+    const folders = [cwd, ...(env.TMPDIR ? [env.TMPDIR] : [])];
+    const watching = limits && child.pid ? [watchLimits(child.pid, folders, limits, waiting.signal)] : [];
+    const cause = await Promise.race([exited.then(() => false), overdue, ...watching]);
+    const [timedOut, overLimit] = [cause === true, typeof cause === 'string' ? cause : undefined];
     const durationMs = Math.round(performance.now() - started);
     child.stdio[3]?.destroy();
     // A process that got away may hold the pipes for ever.
@@ -73,9 +78,9 @@ export async function runShell(command: string, options: ShellOptions): Promise<
     if (!drained && child.pid) killGroup(child.pid);
     await exited;
     signal.throwIfAborted();
-    const exitCode = timedOut ? null : child.exitCode;
+    const exitCode = timedOut || overLimit ? null : child.exitCode;
     const status = timedOut ? 'timed_out' : statusOf(exitCode);
-    return { status, exitCode, output: output.text(), stdout: stdout.text(), durationMs };
+    return { status, exitCode, output: output.text(), stdout: stdout.text(), durationMs, overLimit };
   } finally {
     settled.abort();
     for (const stream of child.stdio) stream?.destroy();

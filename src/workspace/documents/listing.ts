@@ -21,7 +21,7 @@ export async function withDocumentText(
     if ('unreadable' in extracted) return { ...file, ...extracted };
     const { text } = maskSecrets(foldLines(extracted.text.toWellFormed()), maskKey);
     const size = { bytes: Buffer.byteLength(text), lines: splitLines(text).length };
-    return { ...file, ...size, unreadable: undefined, text: await putArtifact(store, text) };
+    return { ...file, ...size, unreadable: undefined, cutLines: undefined, text: await putArtifact(store, text) };
   }
 
   try {

@@ -1,6 +1,6 @@
 // A file as a model edits it: masked text with LF line ends, beside all that is needed to give the same bytes back.
 import iconv from 'iconv-lite';
-import { maskSecrets, type Secret } from '../secrets/masking.ts';
+import { MASKING, maskSecrets, type Secret } from '../secrets/masking.ts';
 import { decodeText } from '../text.ts';
 import { Refusal } from './refusal.ts';
 
@@ -36,12 +36,22 @@ export const PLACEHOLDER = /MASKED_\d+_CHARS_[0-9a-f]{0,12}/g;
 const SPECIAL = new RegExp(`(\\r?\\n|${DAMAGED}|${PLACEHOLDER.source})`);
 const SPECIAL_IN_VIEW = new RegExp(`(\\n|${DAMAGED}|${PLACEHOLDER.source})`);
 
-/** `earlier` are secrets of the file's first version, which stay masked even where an edit took away their context. */
-export function openDocument(path: string, bytes: Buffer, maskKey: string, earlier: Secret[] = []): Document {
+/**
+ * With no `maskKey` the text is the real one, which only code may see. `earlier` are secrets of the file's first version,
+ * which stay masked even where an edit took away their context.
+ */
+export function openDocument(
+  path: string,
+  bytes: Buffer,
+  maskKey?: string,
+  earlier: Secret[] = [],
+  edition = MASKING,
+): Document {
   const decoded = decodeText(bytes);
   if (!decoded) throw new Refusal('not_text', `${path} is binary.`, 'Leave this file as it is.');
   const { encoding } = decoded;
-  const masked = maskSecrets(decoded.text, maskKey, path);
+  const masked =
+    maskKey === undefined ? { text: decoded.text, secrets: [] } : maskSecrets(decoded.text, maskKey, path, edition);
   const text = earlier.reduce((rest, { value, placeholder }) => hide(rest, value, placeholder), masked.text);
   const values = new Map([...earlier, ...masked.secrets].map(({ placeholder, value }) => [placeholder, value]));
   const take = cursorOver(bytes, encoding);

@@ -7,7 +7,7 @@ import { storeIdentity } from '../../store/identity.ts';
 import type { Store } from '../../store/store.ts';
 import { Mode } from '../git/objects.ts';
 import { maskSecrets, type Secret } from '../secrets/masking.ts';
-import type { Snapshot, Source, TextView } from '../source.ts';
+import { nameForRules, type Snapshot, type Source, type TextView, viewOfMasked } from '../source.ts';
 import { decodeText } from '../text.ts';
 import { changeAt, getContent, putContent, type Update, withUpdates } from './content.ts';
 import { bytesOf, type Document, openDocument } from './document.ts';
@@ -20,6 +20,12 @@ const FILES_PER_REWRITE = 1000;
 const FILES_AT_ONCE = 16;
 
 export type Edited<Extra = unknown> = ({ changes: Changes } & Extra) | { problem: Problem };
+
+/** By path: the number of replacements in each file that had any, and why each of some others was left alone. */
+interface Rewritten {
+  counts: Record<string, number>;
+  refused: Record<string, string>;
+}
 
 /** The snapshot with changes laid over it. It never changes: an edit returns the whole of the new changes. */
 export class Draft implements Source {
@@ -67,7 +73,7 @@ export class Draft implements Source {
   async read(path: string): Promise<TextView> {
     if (!Object.hasOwn(this.changes, path)) return this.snapshot.read(path);
     const { text, secrets } = await this.open(path);
-    return { lines: text.split('\n').slice(0, -1), secrets };
+    return viewOfMasked(text, secrets, decodeText(await this.bytes(path))?.text ?? '');
   }
 
   /** All of the edits, in order, or none. */
@@ -100,19 +106,35 @@ export class Draft implements Source {
     });
   }
 
-  /** `counts` has the number of replacements in each file that had any. */
-  rewrite(paths: readonly string[], rewrites: readonly Rewrite[]): Promise<Edited<{ counts: Record<string, number> }>> {
+  /**
+   * A playbook's rules work on the `real` text. A model's work on the masked text, or it could probe a secret with them.
+   * A file that cannot be rewritten safely is left as it is, and is named in `refused`.
+   */
+  rewrite(
+    paths: readonly string[],
+    rewrites: readonly Rewrite[],
+    text: 'real' | 'masked' = 'masked',
+  ): Promise<Edited<Rewritten>> {
     return orProblem(async () => {
       const limit = pLimit(FILES_AT_ONCE);
+      const open = async (path: string) =>
+        text === 'real' ? openDocument(path, await this.bytes(this.requireText(path).path)) : this.open(path);
+      const nameOf = (path: string) =>
+        nameForRules({ path, readsAs: this.snapshot.file(this.originOf(path))?.readsAs });
       const updates: Update[] = [];
-      const counts = new Map<string, number>();
+      const [counts, refused] = [new Map<string, number>(), new Map<string, string>()];
       for (const batch of chunks([...new Set(paths.map(treePath))], FILES_PER_REWRITE)) {
-        const documents = await Promise.all(batch.map((path) => limit(() => this.open(path))));
-        const changed = (await applyRewrites(documents, rewrites)).filter(({ count }) => count > 0);
+        const results = await applyRewrites(
+          await Promise.all(batch.map((path) => limit(open, path))),
+          rewrites,
+          nameOf,
+        );
+        for (const { document, refusal } of results) if (refusal) refused.set(document.path, refusal);
+        const changed = results.filter(({ count, refusal }) => count > 0 && !refusal);
         updates.push(...(await Promise.all(changed.map(({ document }) => limit(() => this.save(document))))));
         for (const { document, count } of changed) counts.set(document.path, count);
       }
-      return { ...this.with(updates), counts: Object.fromEntries(counts) };
+      return { ...this.with(updates), counts: Object.fromEntries(counts), refused: Object.fromEntries(refused) };
     });
   }
 
@@ -122,7 +144,13 @@ export class Draft implements Source {
 
   private async open(path: string): Promise<Document> {
     this.requireText(path);
-    return openDocument(path, await this.bytes(path), this.maskKey, await this.earlierSecrets(path));
+    return openDocument(
+      path,
+      await this.bytes(path),
+      this.maskKey,
+      await this.earlierSecrets(path),
+      this.snapshot.masking,
+    );
   }
 
   /** Those that the snapshot's version of a changed file shows nowhere in the clear. */
@@ -130,7 +158,7 @@ export class Draft implements Source {
     const original = changeAt(this.changes, path) && this.snapshot.file(this.originOf(path));
     if (!original || original.unreadable) return [];
     const decoded = decodeText(await this.snapshot.bytes(original.path));
-    const { text, secrets } = maskSecrets(decoded?.text ?? '', this.maskKey, original.path);
+    const { text, secrets } = maskSecrets(decoded?.text ?? '', this.maskKey, original.path, this.snapshot.masking);
     return secrets.filter(({ value }) => !text.includes(value));
   }
 

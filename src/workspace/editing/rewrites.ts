@@ -1,21 +1,30 @@
 import { groupBy } from '../../contracts/collections.ts';
 import type { Rewrite } from '../../contracts/playbook.ts';
 import { scopeMatcher } from '../globs.ts';
-import { type AstMatch, type AstQuery, astGrep, InvalidQuery, queryProblem } from '../rules/ast-grep.ts';
+import { type AstMatch, type AstQuery, astGrep, InvalidQuery, queryProblem, type TextFile } from '../rules/ast-grep.ts';
 import { isAmong, isCode, languagesIn, namedLanguages } from '../rules/languages.ts';
 import type { Document } from './document.ts';
 import { Refusal } from './refusal.ts';
+import { replacementOf } from './replacement.ts';
 import { applySplices, type Splice } from './splice.ts';
+import { type Syntax, syntaxOf } from './syntax.ts';
 import { refuseLarge } from './text-edits.ts';
 
 const MAX_NESTING = 100;
+const NO_SYNTAX: Syntax = { comments: [], strings: [], errors: 0 };
 
 interface Rewritten {
   document: Document;
   count: number;
+  /** Why the file must be left as it was. */
+  refusal?: string;
 }
 
 interface Progress extends Rewritten {
+  /** What globs and languages know it by. */
+  name: string;
+  /** How many syntax errors it had before its first change. */
+  errors?: number;
   /** The index of the first rewrite that is not done with this file. */
   next: number;
   /** The ranges of that rewrite's matches that wait for those inside them. */
@@ -25,28 +34,57 @@ interface Progress extends Rewritten {
 
 interface Query extends AstQuery {
   index: number;
+  rewrite: Rewrite;
   covers(path: string): boolean;
 }
 
 /** Each scan tries all remaining rewrites on all files, and takes each file past the first that matches it. */
-export async function applyRewrites(documents: Document[], rewrites: readonly Rewrite[]): Promise<Rewritten[]> {
-  const files = documents.map((document): Progress => ({ document, count: 0, next: 0, depth: 0 }));
-  const paths = documents.map(({ path }) => path);
-  let queries = rewrites.flatMap((rewrite, index) => queriesOf(rewrite, index, paths));
+export async function applyRewrites(
+  documents: Document[],
+  rewrites: readonly Rewrite[],
+  nameOf: (path: string) => string,
+): Promise<Rewritten[]> {
+  const files = documents.map(
+    (document): Progress => ({ document, name: nameOf(document.path), count: 0, next: 0, depth: 0 }),
+  );
+  const names = files.map(({ name }) => name);
+  let queries = rewrites.flatMap((rewrite, index) => queriesOf(rewrite, index, names));
   for (let open = files; queries.length > 0 && open.length > 0; ) {
-    const texts = open.map(({ document }) => document);
+    const texts = open.map(textOf);
     const matches = await astGrep(queries, texts).catch(async (error) => {
       if (!(error instanceof InvalidQuery)) throw error;
       queries = await validQueries(queries, rewrites);
       return astGrep(queries, texts);
     });
     const byPath = groupBy(matches, ({ path }) => path);
-    for (const file of open) advance(file, byPath.get(file.document.path) ?? [], queries);
+    const syntax = await syntaxOf(texts.filter(({ path }) => byPath.has(path)));
+    for (const file of open) {
+      const { path } = textOf(file);
+      try {
+        advance(file, byPath.get(path) ?? [], queries, syntax.get(path));
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        Object.assign(file, { refusal: error.message, next: rewrites.length });
+      }
+    }
     open = open.filter(({ next }) => next < rewrites.length);
     const first = open.reduce((least, { next }) => Math.min(least, next), rewrites.length);
     queries = queries.filter(({ index }) => index >= first);
   }
+  await refuseNewErrors(files.filter(({ count, refusal }) => count > 0 && !refusal));
   return files;
+}
+
+/** Two files can go by one name, such as `run` and `run.sh`, so the path is part of it here. */
+function textOf({ name, document }: Progress): TextFile {
+  return { path: `${document.path}/${name}`, text: document.text };
+}
+
+async function refuseNewErrors(files: Progress[]): Promise<void> {
+  const syntax = await syntaxOf(files.map(textOf));
+  for (const file of files) {
+    if ((syntax.get(textOf(file).path)?.errors ?? 0) > (file.errors ?? 0)) file.refusal = 'it would add a syntax error';
+  }
 }
 
 function queriesOf(rewrite: Rewrite, index: number, paths: string[]): Query[] {
@@ -55,7 +93,7 @@ function queriesOf(rewrite: Rewrite, index: number, paths: string[]): Query[] {
   const fits = (language: string) =>
     named ? isAmong(language, named) : isCode(language) || rewrite.files !== undefined;
   const present = new Set(paths.filter(covers).flatMap(languagesIn));
-  return [...present].filter(fits).map((language) => ({ syntax: rewrite, language, index, covers }));
+  return [...present].filter(fits).map((language) => ({ syntax: rewrite, language, index, rewrite, covers }));
 }
 
 /** A rewrite that names no language is for those in which it is valid. */
@@ -75,19 +113,26 @@ async function validQueries(queries: Query[], rewrites: readonly Rewrite[]): Pro
   return valid;
 }
 
-function advance(file: Progress, matches: AstMatch[], queries: Query[]): void {
-  const { document, waiting } = file;
-  const offsets = characterOffsets(document.text, matches);
-  const found = matches.flatMap(({ query, fix }) => {
-    const { index, covers } = queries[query] ?? {};
-    if (!fix || index === undefined || index < file.next || !covers?.(document.path)) return [];
+function advance(file: Progress, matches: AstMatch[], queries: Query[], syntax: Syntax = NO_SYNTAX): void {
+  const { document, name, waiting } = file;
+  const bytes = Buffer.from(document.text);
+  const offsets = characterOffsets(bytes, matches);
+  const found = matches.flatMap((match) => {
+    const [{ fix }, query] = [match, queries[match.query]];
+    if (!fix || !query || query.index < file.next || !query.covers(name)) return [];
+    const { index, rewrite } = query;
     const splice = { start: offsets.get(fix.startByte) ?? 0, end: offsets.get(fix.endByte) ?? 0, text: fix.text };
     // A fix may match its own rule, so only the matches that were there at first count.
     const isDue = index > file.next || !waiting || waiting.has(rangeOf(splice));
-    return isDue && document.text.slice(splice.start, splice.end) !== splice.text ? [{ ...splice, index }] : [];
+    const exactText = () => replacementOf({ ...match, fix }, rewrite, { name, bytes, syntax });
+    return isDue && document.text.slice(splice.start, splice.end) !== splice.text
+      ? [{ ...splice, index, exactText }]
+      : [];
   });
   const current = found.reduce((least, { index }) => Math.min(least, index), Number.POSITIVE_INFINITY);
   const { inner, outer } = innermost(found.filter(({ index }) => index === current));
+  for (const splice of inner) splice.text = splice.exactText();
+  if (file.count === 0) file.errors = syntax.errors;
   file.document = applySplices(document, inner);
   refuseLarge(document.path, file.document.text.length);
   file.count += inner.length;
@@ -98,9 +143,9 @@ function advance(file: Progress, matches: AstMatch[], queries: Query[]): void {
   throw new Refusal('too_deep', `Matches in ${document.path} nest over ${MAX_NESTING} deep.`, 'Narrow the rule.');
 }
 
-function innermost(splices: Splice[]): { inner: Splice[]; outer: Splice[] } {
-  const inner: Splice[] = [];
-  const outer: Splice[] = [];
+function innermost<S extends Splice>(splices: S[]): { inner: S[]; outer: S[] } {
+  const inner: S[] = [];
+  const outer: S[] = [];
   for (const splice of splices.sort((a, b) => a.end - b.end || b.start - a.start)) {
     const last = inner.at(-1);
     if (last && rangeOf(last) === rangeOf(splice)) continue;
@@ -120,8 +165,7 @@ function rangeOf({ start, end }: Splice): string {
 }
 
 /** Ast-grep counts the bytes of UTF-8. */
-function characterOffsets(text: string, matches: AstMatch[]): Map<number, number> {
-  const bytes = Buffer.from(text);
+function characterOffsets(bytes: Buffer, matches: AstMatch[]): Map<number, number> {
   const offsets = new Map<number, number>();
   let [byte, character] = [0, 0];
   for (const next of matches.flatMap(({ fix }) => (fix ? [fix.startByte, fix.endByte] : [])).sort((a, b) => a - b)) {

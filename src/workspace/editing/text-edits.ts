@@ -1,4 +1,5 @@
 import { closest } from 'fastest-levenshtein';
+import { CUT } from '../long-lines.ts';
 import { MAX_TEXT_BYTES } from '../snapshot/classify.ts';
 import type { Document } from './document.ts';
 import { Refusal } from './refusal.ts';
@@ -93,6 +94,11 @@ function nearestLine(text: string, wanted: string): string {
 }
 
 function refuseElisions(before: Document, after: Document): void {
+  const mark = after.text.match(CUT)?.find((each) => !before.text.includes(each));
+  if (mark) {
+    const message = `${mark} stands for part of a long line of ${after.path}, which would be lost.`;
+    throw new Refusal('elision', message, 'Use edit_file, and quote only text on one side of that mark.');
+  }
   const linesOf = ({ text }: Document) => text.split('\n').map((line) => line.trim());
   const known = new Set(linesOf(before));
   const isElision = (line: string) => {

@@ -101,12 +101,25 @@ export function emptyOnStatus1(error: unknown): Buffer {
 export function spawnGit(args: string[], { cwd, gitDir, env, signal }: GitOptions): ChildProcessWithoutNullStreams {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_/i.test(name) || INHERITED.test(name));
   const own = gitDir && { GIT_DIR: gitDir, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' };
-  return spawn('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
+  return spawn('git', [...[...SETTINGS, ...trustedFolders()].flatMap((setting) => ['-c', setting]), ...args], {
     cwd,
     env: { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...own, ...env },
     signal,
     windowsHide: true,
   });
+}
+
+/** The environment's own configuration is kept from git, but for its `safe.directory`. */
+function trustedFolders(): string[] {
+  const { env } = process;
+  const counted = Array.from(
+    { length: Math.min(Number(env.GIT_CONFIG_COUNT) || 0, 1000) },
+    (_, index) => `${env[`GIT_CONFIG_KEY_${index}`]}=${env[`GIT_CONFIG_VALUE_${index}`] ?? ''}`,
+  );
+  // What `git -c` hands down: shell-quoted words, each 'key'='value' or 'key=value'.
+  const words = env.GIT_CONFIG_PARAMETERS?.match(/(?:'[^']*'|\\.|=)+/g) ?? [];
+  const handedDown = words.map((word) => word.replace(/'([^']*)'|\\(.)/g, '$1$2'));
+  return [...counted, ...handedDown].filter((setting) => /^safe\.directory=/i.test(setting));
 }
 
 /** Resolves when the process has ended well. */

@@ -7,6 +7,7 @@ import { emptyOnStatus1, GitError, git, requireGit } from './git.ts';
 import { Mode } from './objects.ts';
 
 const MAX_FILES = 500_000;
+export const MISNAMED = 'name is not UTF-8';
 
 /** What the user named. */
 export interface Target {
@@ -57,7 +58,7 @@ export function rawName(name: string): string {
 
 export function misnamedEntry(raw: string): Entry {
   const path = raw.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
-  return { path, mode: Mode.file, bytes: 0, unreadable: 'name is not UTF-8' };
+  return { path, mode: Mode.file, bytes: 0, unreadable: MISNAMED };
 }
 
 /** The records of a git command's `-z` output, as Latin-1. */

@@ -29,12 +29,22 @@ export interface TextFile {
   text: string;
 }
 
+export interface ByteRange {
+  start: number;
+  end: number;
+}
+
 export interface AstMatch {
   /** An index into the queries. */
   query: number;
   path: string;
   startLine: number;
   endLine: number;
+  /** Offsets into the text's UTF-8 form. */
+  bytes: ByteRange;
+  /** The nodes that each variable stands for, and the variables that `transform` made. */
+  captures: Record<string, ByteRange[]>;
+  transformed: Record<string, string>;
   /** For a rule with a `fix`: what replaces these bytes of the text's UTF-8 form. Matches may nest. */
   fix?: { startByte: number; endByte: number; text: string };
 }
@@ -44,10 +54,17 @@ export class InvalidQuery extends Error {
   override readonly name = 'InvalidQuery';
 }
 
+type PrintedNode = { range: { byteOffset: ByteRange } };
+
 interface Printed {
   ruleId: string;
   file: string;
-  range: { start: { line: number }; end: { line: number; column: number } };
+  metaVariables?: {
+    single: Record<string, PrintedNode>;
+    multi: Record<string, PrintedNode[]>;
+    transformed: Record<string, string>;
+  };
+  range: { byteOffset: ByteRange; start: { line: number }; end: { line: number; column: number } };
   replacement?: string;
   replacementOffsets?: { start: number; end: number };
 }
@@ -119,13 +136,23 @@ async function scan(folder: string, files: TextFile[], signal?: AbortSignal): Pr
   return matches;
 }
 
-function matchOf({ ruleId, file, range, replacement, replacementOffsets }: Printed, files: TextFile[]): AstMatch {
+function matchOf(printed: Printed, files: TextFile[]): AstMatch {
+  const { ruleId, file, range, replacement, replacementOffsets, metaVariables } = printed;
+  const { single = {}, multi = {}, transformed = {} } = metaVariables ?? {};
+  const captured = Object.entries<PrintedNode | PrintedNode[]>({ ...single, ...multi }).filter(
+    ([name]) => name !== 'secondary',
+  );
   const startLine = range.start.line + 1;
   const match = {
     query: Number(ruleId.slice(1)),
     path: files[Number.parseInt(basename(file), 10)]?.path ?? file,
     startLine,
     endLine: Math.max(startLine, range.end.line + Math.sign(range.end.column)),
+    bytes: range.byteOffset,
+    captures: Object.fromEntries(
+      captured.map(([name, nodes]) => [name, [nodes].flat().map((node) => node.range.byteOffset)]),
+    ),
+    transformed,
   };
   if (replacement === undefined || !replacementOffsets) return match;
   const { start: startByte, end: endByte } = replacementOffsets;

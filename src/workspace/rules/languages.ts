@@ -77,3 +77,11 @@ export function extensionOf(language: string): string {
 export function isCode(language: string): boolean {
   return Object.hasOwn(CODE, language);
 }
+
+/** Source that ast-grep does not parse. */
+const OTHER_SOURCE =
+  /\.(?:ipynb|vue|svelte|astro|pl|pm|r|jl|m|mm|groovy|gradle|clj[sc]?|erl|fsx?|vb|ps1|bat|cmd|jsp|aspx?|cshtml|erb|ejs|twig|phtml|ml|nim|pas|cob|cbl|f90|asm)$/i;
+
+export function isSourceName(path: string): boolean {
+  return isCode(languageOf(path) ?? '') || OTHER_SOURCE.test(path);
+}

@@ -4,7 +4,7 @@ import type { Check, Rule } from '../../contracts/playbook.ts';
 import { severities } from '../../contracts/protocol.ts';
 import type { Span } from '../../contracts/snapshot.ts';
 import { scopeMatcher } from '../globs.ts';
-import { readBatches, type Source, type ViewedFile } from '../source.ts';
+import { nameForRules, readBatches, type Source, type ViewedFile } from '../source.ts';
 import { namedLanguages } from './languages.ts';
 import { matchAst, matchRegex, matchSecrets, type RuleRun } from './matchers.ts';
 
@@ -33,7 +33,7 @@ interface CheckRun extends RuleRun {
   cut: number;
 }
 
-/** Runs the checks' rules on the masked text of `paths`. Matches are ordered by path, line and rule. */
+/** Runs the checks' rules on the real text of `paths`. Matches are ordered by path, line and rule. */
 export async function runRules(
   source: Source,
   checks: readonly Check[],
@@ -41,8 +41,18 @@ export async function runRules(
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<{ matches: RuleMatch[]; failures: RuleFailure[] }> {
   const runs = startRuns(checks);
+  // A script `run` goes by `run.sh`, unless another file does.
+  const nameOf = (path: string) =>
+    [nameForRules(source.file(path) ?? { path })].find((name) => !source.file(name)) ?? path;
+  const pathOf = new Map(paths.map((path) => [nameOf(path), path]));
+  const underPath = <T extends { path?: string }>(item: T): T =>
+    item.path ? { ...item, path: pathOf.get(item.path) } : item;
   for await (const files of readBatches(source, runs.length > 0 ? paths : [], BATCH_BYTES)) {
-    await matchBatch(runs, files, signal);
+    await matchBatch(
+      runs,
+      files.map((file) => ({ ...file, path: nameOf(file.path) })),
+      signal,
+    );
     for (const run of runs) tidyHits(run);
   }
   // Where there are too many, the most severe rules keep theirs.
@@ -51,7 +61,10 @@ export async function runRules(
     run.cut += run.hits.splice(room).length;
     room -= run.hits.length;
   }
-  return { matches: runs.flatMap(matchesOf).sort(byPlace), failures: runs.flatMap((run) => failuresOf(run, paths)) };
+  return {
+    matches: runs.flatMap(matchesOf).map(underPath).sort(byPlace),
+    failures: runs.flatMap((run) => failuresOf(run, [...pathOf.keys()])).map(underPath),
+  };
 }
 
 export function isAstRule(rule: Rule): boolean {
@@ -70,7 +83,10 @@ function startRuns(checks: readonly Check[]): CheckRun[] {
 }
 
 async function matchBatch(runs: CheckRun[], files: ViewedFile[], signal?: AbortSignal): Promise<void> {
-  const texts = files.map(({ path, lines }) => ({ path, text: lines.length > 0 ? `${lines.join('\n')}\n` : '' }));
+  const texts = files.map(({ path, lines, real = lines }) => ({
+    path,
+    text: real.length > 0 ? `${real.join('\n')}\n` : '',
+  }));
   const matchHere = async () => {
     for (const run of runs) {
       signal?.throwIfAborted();

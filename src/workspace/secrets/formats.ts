@@ -1,5 +1,7 @@
 // Secrets that are known by their own form. Every repetition is bounded or consumes its input, so time is linear.
 
+import type { MaskingEdition } from '../../contracts/snapshot.ts';
+
 /** Offsets into a text, within one line. */
 export interface SecretSpan {
   start: number;
@@ -26,7 +28,42 @@ const PROVIDER_TOKENS = Object.entries({
   'Shopify token': /shp(?:at|ca|pa|ss)_[0-9a-f]{32}/,
   'Vault token': /hv[sb]\.[A-Za-z0-9][\w-]{60,}/,
 });
-const TOKEN = new RegExp(`\\b(?:${PROVIDER_TOKENS.map(([, format]) => `(${format.source})`).join('|')})`, 'g');
+/** Since edition 2. The prefixes and lengths are those that gitleaks records. */
+const LATER_TOKENS = Object.entries({
+  'AWS key': /(?:ABIA|ACCA)[A-Z2-7]{16}\b|ABSK[A-Za-z0-9+/]{100,}=*/,
+  'Azure client secret': /[\w~.]{3}\dQ~[\w~.-]{31,34}/,
+  'Alibaba access key': /LTAI[A-Za-z0-9]{20}\b/,
+  '1Password token': /ops_eyJ[A-Za-z0-9+/]{200,}=*/,
+  'age key': /AGE-SECRET-KEY-1[A-Z0-9]{58}/,
+  'Airtable token': /pat[A-Za-z0-9]{14}\.[0-9a-f]{64}/,
+  'Artifactory key': /AKCp[A-Za-z0-9]{69}\b|cmVmd[A-Za-z0-9]{59}\b/,
+  'Atlassian token': /ATATT3[\w=-]{100,}/,
+  'Brevo key': /xkeysib-[0-9a-f]{64}-\w{16}/,
+  'Databricks token': /dapi[0-9a-f]{32}\b/,
+  'Doppler token': /dp\.pt\.[A-Za-z0-9]{43}/,
+  'Dynatrace token': /dt0c01\.\w{24}\.\w{64}/,
+  'Fly.io token': /fo1_[\w-]{43}|fm(?:1[ar]|2)_[A-Za-z0-9+/]{100,}=*/,
+  'GitLab credential': /gl(?:cbt|ft|ffct|imt|agent|oas|soat)-[\w-]{20,}/,
+  'Grafana token': /glc_[A-Za-z0-9+/]{32,}=*|glsa_[A-Za-z0-9]{32}_[0-9A-Fa-f]{8}/,
+  'Heroku key': /HRKU-AA[\w-]{58}/,
+  'Linear key': /lin_api_[A-Za-z0-9]{40}/,
+  'Notion token': /ntn_\d{11}[A-Za-z0-9]{35}/,
+  'OpenShift token': /sha256~[\w-]{43}/,
+  'Perplexity key': /pplx-[A-Za-z0-9]{48}/,
+  'PlanetScale credential': /pscale_(?:tkn|oauth|pw)_[\w=.-]{32,64}/,
+  'Postman key': /PMAK-[0-9a-f]{24}-[0-9a-f]{34}/,
+  'Pulumi token': /pul-[0-9a-f]{40}/,
+  'RubyGems key': /rubygems_[0-9a-f]{48}/,
+  'Sentry token': /sntryu_[0-9a-f]{64}|sntrys_eyJ[\w+/=]{60,}/,
+  'Sourcegraph token': /sgp_(?:\w{5,16}_)?[0-9a-fA-F]{40}/,
+  'Square token': /sq0(?:atp|csp)-[\w-]{22,60}/,
+  'Terraform Cloud token': /[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,70}/,
+  'Twilio key': /SK[0-9a-f]{32}\b/,
+});
+const ALL_TOKENS = [...PROVIDER_TOKENS, ...LATER_TOKENS];
+const anyOf = (tokens: [string, RegExp][]) =>
+  new RegExp(`\\b(?:${tokens.map(([, format]) => `(${format.source})`).join('|')})`, 'g');
+const TOKEN = { 1: anyOf(PROVIDER_TOKENS), 2: anyOf(ALL_TOKENS) };
 
 /** The secret is the group that ends each match. */
 const EMBEDDED = Object.entries({
@@ -40,12 +77,12 @@ const STAND_IN =
   /^(?:pass(?:word|wd)?|pwd|secret|token|(.)\1*)$|^[$%#<[{(:]|\$\{|\{\{|^your[_-]|x{6}|\*{3}|\.{3}|EXAMPLE/i;
 
 export function isProviderToken(kind: string): boolean {
-  return PROVIDER_TOKENS.some(([name]) => name === kind);
+  return ALL_TOKENS.some(([name]) => name === kind);
 }
 
-export function* findFormattedSecrets(text: string): Generator<SecretSpan> {
-  for (const match of text.matchAll(TOKEN)) {
-    const kind = PROVIDER_TOKENS[match.indexOf(match[0], 1) - 1]?.[0] ?? 'token';
+export function* findFormattedSecrets(text: string, edition: MaskingEdition): Generator<SecretSpan> {
+  for (const match of text.matchAll(TOKEN[edition])) {
+    const kind = ALL_TOKENS[match.indexOf(match[0], 1) - 1]?.[0] ?? 'token';
     yield spanOf(match, match[0], kind);
   }
   for (const [kind, format] of EMBEDDED) {

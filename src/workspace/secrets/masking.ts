@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import type { MaskingEdition } from '../../contracts/snapshot.ts';
 import { findAssignedSecrets } from './assignments.ts';
 import { findFormattedSecrets } from './formats.ts';
 
@@ -10,14 +11,22 @@ export interface Secret {
   value: string;
 }
 
+/** The edition under which snapshots are taken now. A change to what is masked needs a new one once this is released. */
+export const MASKING: MaskingEdition = 2;
+
 const PLACEHOLDER = /MASKED_\d+_CHARS_[0-9a-f]{12}/;
 
 /**
  * Replaces each secret with a word such as `MASKED_20_CHARS_1f3a9c0b77de`, which is valid wherever the secret stood.
  * No secret spans lines: a private key is masked line by line. `path` tells configuration from code.
  */
-export function maskSecrets(text: string, key: string, path = ''): { text: string; secrets: Secret[] } {
-  const spans = [...findFormattedSecrets(text), ...findAssignedSecrets(text, path)];
+export function maskSecrets(
+  text: string,
+  key: string,
+  path = '',
+  edition = MASKING,
+): { text: string; secrets: Secret[] } {
+  const spans = [...findFormattedSecrets(text, edition), ...findAssignedSecrets(text, path, edition)];
   // The sort is stable, so a known format gives its kind to a value that is also assigned.
   spans.sort((a, b) => a.start - b.start || b.end - a.end);
   const secrets: Secret[] = [];

@@ -35,5 +35,14 @@ export async function withSource<T>(
     return lines ? { lines, secrets: [] } : lacking(path);
   }
   const file = (path: string) => byPath.get(path);
-  return use({ files, file, read, bytes: lacking, gitDir: '', tree: ref.tree, close: async () => {} });
+  return use({
+    files,
+    file,
+    read,
+    bytes: lacking,
+    gitDir: '',
+    tree: ref.tree,
+    masking: ref.masking ?? 1,
+    close: async () => {},
+  });
 }

@@ -25,13 +25,16 @@ export function withArtifacts(source: Source, store: Store, mayRead: (ref: strin
     get files() {
       return source.files;
     },
+    hidden: source.hidden,
     file(path) {
       if (!refIn(path)) return source.file(path);
       return allowed(path) ? { path, mode: '', blob: null, bytes: 0, lines: 0 } : undefined;
     },
     async read(path) {
+      if (!refIn(path)) return source.read(path);
       const ref = allowed(path);
-      return ref ? { lines: await artifactLines(store, ref), secrets: [] } : source.read(path);
+      if (!ref) throw new Error(`${path} was not given to this agent.`);
+      return { lines: await artifactLines(store, ref), secrets: [] };
     },
   };
 }

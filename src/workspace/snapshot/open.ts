@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { sum } from '../../contracts/collections.ts';
 import type { SnapshotFile, SnapshotRef } from '../../contracts/snapshot.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
 import { storeIdentity } from '../../store/identity.ts';
@@ -21,6 +22,7 @@ export async function openSnapshot(storage: Storage, ref: SnapshotRef): Promise<
     readListing(storage.store, ref),
     storeIdentity(storage.store),
   ]);
+  const { masking = 1, tree } = ref;
   const byPath = new Map(files.map((file) => [file.path, file]));
   const reader = new BlobReader({ gitDir });
   const views = new LRUCache<string, TextView>({ maxSize: MAX_CACHED_BYTES });
@@ -38,13 +40,17 @@ export async function openSnapshot(storage: Storage, ref: SnapshotRef): Promise<
   async function read(path: string): Promise<TextView> {
     const cached = views.get(path);
     if (cached) return cached;
-    const { unreadable, bytes: size = 0, text } = byPath.get(path) ?? {};
+    const { unreadable, bytes: size = 0, text, readsAs } = byPath.get(path) ?? {};
     const content = unreadable ? undefined : await (text ? getArtifact(storage.store, text) : bytes(path));
-    const view = content && viewOf(content, maskKey, path);
+    const view = content && viewOf(content, maskKey, { path, readsAs }, masking);
     if (!view) throw new Error(`${path} cannot be read as text: ${unreadable}.`);
-    views.set(path, view, { size: size + (view.lines.length + 1) * LINE_OVERHEAD_BYTES });
+    views.set(path, view, {
+      size:
+        (view.real ? size + sum(view.real, ({ length }) => length) : size) +
+        (view.lines.length + 1) * LINE_OVERHEAD_BYTES,
+    });
     return view;
   }
 
-  return { files, gitDir, tree: ref.tree, file: (path) => byPath.get(path), bytes, read, close: () => reader.close() };
+  return { files, gitDir, tree, masking, file: (path) => byPath.get(path), bytes, read, close: () => reader.close() };
 }

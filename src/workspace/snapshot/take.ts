@@ -5,9 +5,10 @@ import type { SnapshotFile, SnapshotRef } from '../../contracts/snapshot.ts';
 import { putJsonArtifact } from '../../store/artifacts.ts';
 import { git } from '../git/git.ts';
 import { blobIdOf, importFile, importPath } from '../git/objects.ts';
-import { type Entry, locateTarget } from '../git/target.ts';
+import { type Entry, locateTarget, records, type Target } from '../git/target.ts';
+import { MASKING } from '../secrets/masking.ts';
 import { buildCache, cacheFolder, type Storage, storePack } from './cache.ts';
-import { classify } from './classify.ts';
+import { classify, classifyUnread } from './classify.ts';
 import { committedFiles } from './committed-files.ts';
 import { workingFiles } from './working-files.ts';
 
@@ -50,7 +51,7 @@ export async function takeSnapshot(
         );
       }
       yield importCommand(entry);
-      if (files.push(describe(entry)) % FILES_BETWEEN_PAUSES > 0) continue;
+      if (files.push(describe(entry, options)) % FILES_BETWEEN_PAUSES > 0) continue;
       options.onProgress?.(files.length);
       await setImmediate();
     }
@@ -65,8 +66,9 @@ export async function takeSnapshot(
     });
     const tree = /[0-9a-f]{40}/.exec(root.toString())?.[0] ?? EMPTY_TREE;
     files.sort((a, b) => compareText(a.path, b.path));
+    await claimOwnFiles(target, files);
     const [pack, listing] = await Promise.all([storePack(store, gitDir), putJsonArtifact(store, files)]);
-    return { tree, listing, pack, origin: target.origin };
+    return { tree, listing, pack, origin: target.origin, masking: MASKING };
   });
 }
 
@@ -77,10 +79,22 @@ function importCommand(entry: Entry): string | Buffer {
     : '';
 }
 
-function describe(entry: Entry): SnapshotFile {
+function describe(entry: Entry, { committedOnly }: SnapshotOptions): SnapshotFile {
   const { path, mode } = entry;
   if (!('content' in entry))
-    return { path, mode, blob: null, bytes: entry.bytes, lines: 0, unreadable: entry.unreadable };
-  const { content } = entry;
-  return { path, mode, blob: blobIdOf(content), bytes: content.length, ...classify(path, mode, content) };
+    return { path, mode, blob: null, bytes: entry.bytes, ...classifyUnread(path, entry.unreadable) };
+  return { path, mode, blob: blobIdOf(entry.content), ...classify(path, mode, entry.content, !committedOnly) };
+}
+
+/** `-linguist-vendored` and `-linguist-generated` bring a file into scope. No attribute can take one out of it. */
+async function claimOwnFiles({ origin, folder }: Target, files: SnapshotFile[]): Promise<void> {
+  const foreign = files.filter((file) => file.foreign);
+  if (!origin.repository || foreign.length === 0) return;
+  const input = foreign.map(({ path }) => `./${path}\0`).join('');
+  for (const attribute of ['linguist-vendored', 'linguist-generated']) {
+    const fields = records(await git(['check-attr', '-z', '--stdin', attribute], { cwd: folder, input }));
+    for (const [index, file] of foreign.entries()) {
+      if (/^(unset|false)$/.test(fields[3 * index + 2] ?? '')) file.foreign = undefined;
+    }
+  }
 }

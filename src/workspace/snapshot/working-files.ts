@@ -3,24 +3,30 @@ import { posix } from 'node:path';
 import { hasCode } from '../../contracts/errors.ts';
 import { Mode, modeOf } from '../git/objects.ts';
 import { decodeName, type Entry, misnamedEntry, type Target } from '../git/target.ts';
-import { MAX_TEXT_BYTES, TOO_LARGE } from './classify.ts';
-import { diskPath, NOT_CHECKED_OUT, SUBMODULE, workingNames } from './working-names.ts';
+import { maxBytesOf, NO_PERMISSION, NOT_CHECKED_OUT, TOO_LARGE } from './classify.ts';
+import { SparseFiles } from './sparse-files.ts';
+import { diskPath, SUBMODULE, workingNames } from './working-names.ts';
 
 /** The target as it is on disk. Reads are synchronous, which for small files is several times faster. */
 export async function* workingFiles(target: Target, ownFolders: string[]): AsyncGenerator<Entry> {
   const names = await workingNames(target, ownFolders);
   const isRealFolder = folderChecker(target.folder);
-  for (const raw of [...names.keys()].sort()) {
-    const path = decodeName(raw);
-    const reason = names.get(raw);
-    if (path === undefined) yield misnamedEntry(raw);
-    else if (reason && reason !== NOT_CHECKED_OUT) {
-      yield { path, mode: reason === SUBMODULE ? Mode.submodule : Mode.folder, bytes: 0, unreadable: reason };
-    } else {
-      const entry = readEntry(path, () => isRealFolder(posix.dirname(raw)) && diskPath(target.folder, raw));
-      if (entry) yield entry;
-      else if (reason) yield { path, mode: Mode.file, bytes: 0, unreadable: reason };
+  const fromGit = new SparseFiles(target.folder);
+  try {
+    for (const raw of [...names.keys()].sort()) {
+      const path = decodeName(raw);
+      const reason = names.get(raw);
+      if (path === undefined) yield misnamedEntry(raw);
+      else if (reason && reason !== NOT_CHECKED_OUT) {
+        yield { path, mode: reason === SUBMODULE ? Mode.submodule : Mode.folder, bytes: 0, unreadable: reason };
+      } else {
+        const entry = readEntry(path, () => isRealFolder(posix.dirname(raw)) && diskPath(target.folder, raw));
+        if (entry) yield entry;
+        else if (reason) yield await fromGit.entryOf(path, raw);
+      }
     }
+  } finally {
+    await fromGit.close();
   }
 }
 
@@ -34,12 +40,12 @@ function readEntry(path: string, locate: () => Buffer | false): Entry | undefine
     if (stats.isSymbolicLink()) return { path, mode: Mode.link, content: readlinkSync(location, 'buffer') };
     const mode = modeOf(stats);
     if (!stats.isFile()) return { path, mode, bytes: 0, unreadable: 'not a regular file' };
-    if (stats.size > MAX_TEXT_BYTES) return { path, mode, bytes: stats.size, unreadable: TOO_LARGE };
+    if (stats.size > maxBytesOf(path)) return { path, mode, bytes: stats.size, unreadable: TOO_LARGE };
     return { path, mode, content: readUnfollowed(location) };
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
     if (!hasCode(error, 'EACCES', 'EPERM', 'EBUSY')) throw error;
-    return { path, mode: Mode.file, bytes: 0, unreadable: 'no permission to read it' };
+    return { path, mode: Mode.file, bytes: 0, unreadable: NO_PERMISSION };
   }
 }
 

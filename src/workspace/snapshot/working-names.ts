@@ -6,13 +6,13 @@ import { emptyOnStatus1, git } from '../git/git.ts';
 import { Mode } from '../git/objects.ts';
 import { checkFileCount, rawName, records, type Target } from '../git/target.ts';
 import { isWithin } from '../within.ts';
+import { NO_PERMISSION, NOT_CHECKED_OUT } from './classify.ts';
 
 /** Raw names (see `decodeName`), each with the reason why it is not to be read, if there is one. */
 type Names = Map<string, string | undefined>;
 
 export const SUBMODULE = 'submodule';
-export const NOT_CHECKED_OUT = 'not checked out';
-const NESTED = 'nested repository';
+export const NESTED = 'nested repository';
 const DEPENDENCIES = 'installed dependencies';
 const OWN_STATE = "Muster's own state";
 
@@ -90,7 +90,7 @@ async function namesFromDisk(target: Target, own: string[]): Promise<Names> {
   const walk = async (folder: string): Promise<void> => {
     const children = await readdir(diskPath(target.folder, folder), { encoding: 'latin1', withFileTypes: true }).catch(
       (error) => {
-        if (hasCode(error, 'EACCES', 'EPERM')) names.set(folder, 'no permission to read it');
+        if (hasCode(error, 'EACCES', 'EPERM')) names.set(folder, NO_PERMISSION);
         else if (!hasCode(error, 'ENOENT')) throw error;
         return [];
       },

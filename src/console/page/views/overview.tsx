@@ -4,7 +4,7 @@ import type { AnswerClaim } from '../../../contracts/question.ts';
 import { claimLabel } from '../../../reports/answer.ts';
 import { excerptLines } from '../../../reports/excerpt.ts';
 import { capitalize, formatCompact, formatNumber, formatUsd } from '../../../reports/text.ts';
-import { actionStatusOf } from '../../../reports/wording.ts';
+import { actionStatusOf, describeCharge } from '../../../reports/wording.ts';
 import type { Outline } from '../../api.ts';
 import { Badge, Bar, Notes, Path, Prose, Section, Stat } from '../parts/basics.tsx';
 import { Quote } from '../parts/code.tsx';
@@ -90,9 +90,7 @@ function Phases({ detail: { phases, progress, status } }: { detail: RunDetail })
 }
 
 function Figures({ detail, outline }: Pick<Tab, 'detail' | 'outline'>) {
-  const { budget, tokens, models } = detail;
-  const cost = outline?.usage.costUsd;
-  const usd = Math.max(detail.spentUsd, cost ?? 0);
+  const { budget, tokens, costUsd, charged, models } = detail;
   const { calls = 0, reusedCalls = 0 } = outline?.usage ?? {};
   return (
     <div class="stats">
@@ -107,13 +105,15 @@ function Figures({ detail, outline }: Pick<Tab, 'detail' | 'outline'>) {
         <Stat label="Files" value={formatNumber(outline.coverage.files)}>
           <Bar parts={outline.coverage.counts.toReversed()} />
           <span class="quiet small">{describeCounts(outline.coverage.counts)}</span>
+          <span class="quiet small">In scope: {outline.scope}</span>
         </Stat>
       )}
       <Stat label="Tokens" value={formatCompact(tokens)}>
-        <Meter spent={tokens} ceiling={budget.tokens} format={formatCompact} />
+        <Meter spent={charged?.tokens ?? tokens} ceiling={budget.tokens} format={formatCompact} />
       </Stat>
-      <Stat label="Cost" value={cost === null ? 'Unknown' : formatUsd(usd)}>
-        <Meter spent={usd} ceiling={budget.usd} format={formatUsd} />
+      <Stat label="Cost" value={costUsd === null ? 'Unknown' : formatUsd(costUsd)}>
+        <Meter spent={charged?.usd ?? costUsd ?? 0} ceiling={budget.usd} format={formatUsd} />
+        {charged && <span class="quiet small">{describeCharge(charged)}</span>}
       </Stat>
       <Stat label="Model calls" value={formatNumber(calls)}>
         <Bar

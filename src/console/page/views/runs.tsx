@@ -55,9 +55,9 @@ function Row({ summary }: { summary: RunRow }) {
       : '';
   return (
     <a class="run-row" href={link(['runs', run])}>
-      <Badge word={status} />
+      <Badge word={summary.damage ? 'damaged' : status} tone={summary.damage && 'failed'} />
       <span class="what">
-        <b>{titleOf(summary)}</b>
+        <b>{playbook ? titleOf(summary) : run}</b>
         <span class="quiet small">
           {playbook} · {run} · <Path path={path} />
         </span>

@@ -8,12 +8,13 @@ import { overlaps, subtract } from '../../../findings/spans.ts';
 import { halve, planUnits, unitLimits } from '../../../plan/units.ts';
 import { type Entry, researchersOf, researchOf } from '../../../record/ledger.ts';
 import { Coverage } from '../coverage.ts';
-import { readScan } from '../scan.ts';
+import { scanOnce } from '../scan.ts';
 import { type AuditorTask, auditorsOf } from '../types.ts';
 
 /** An auditor for each unit, and a researcher for each check of the whole repository. */
 export async function planAuditors(
-  planning: Pick<Planning, 'manifest' | 'store' | 'source' | 'scope' | 'ledger'>,
+  planning: Pick<Planning, 'manifest' | 'source' | 'scope' | 'ledger'>,
+  candidates: Finding[] = [],
 ): Promise<(AuditorTask | ResearcherTask)[]> {
   const { manifest, source, scope, ledger } = planning;
   const readers = [...auditorsOf(ledger), ...researchersOf(ledger)];
@@ -22,7 +23,7 @@ export async function planAuditors(
   const checks = groupBy(checksOf(manifest), (check) => check.scope);
   const limits = unitLimits(manifest.request.unitFiles, manifest.models?.explore[0]);
   const units = checks.has('file') ? await planUnits(source, scope.files, limits) : [];
-  const auditorOf = auditorsWith((await readScan(planning))?.candidates ?? []);
+  const auditorOf = auditorsWith(candidates);
   const researchers = (checks.get('repository') ?? []).map(
     ({ id, description }): ResearcherTask => ({
       role: 'researcher',
@@ -39,7 +40,7 @@ export async function planAuditors(
 export async function planGaps(planning: Planning): Promise<Task[]> {
   const { ledger, epoch } = planning;
   const coverage = new Coverage(ledger);
-  const auditorOf = auditorsWith((await readScan(planning))?.candidates ?? []);
+  const auditorOf = auditorsWith((await scanOnce(planning)).candidates);
   const handedOn = new Map<string, Span[]>();
   const tasks: Task[][] = [];
   for (const entry of auditorsOf(ledger).toReversed()) {
@@ -56,7 +57,11 @@ export async function planGaps(planning: Planning): Promise<Task[]> {
     if ((overflowed && isSplit) || earnsAnotherTry(entry, epoch, isSplit)) tasks.push(parts.map(auditorOf));
   }
   const questions = researchOf(ledger).filter((entry) => entry.result?.stop && earnsAnotherTry(entry, epoch, false));
-  return [...questions.map(({ task }) => task), ...tasks.reverse().flat()];
+  // The workflow has counted these as ended, so their results have been lost from the store since.
+  const lost = [...auditorsOf(ledger), ...researchersOf(ledger)].filter(
+    ({ result, batch }) => !result && batch.phase === 'audit',
+  );
+  return [...[...lost, ...questions].map(({ task }) => task), ...tasks.reverse().flat()];
 }
 
 /** One more try in each epoch, unless it would only be the request that was refused. */

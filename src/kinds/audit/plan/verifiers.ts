@@ -5,7 +5,7 @@ import type { Finding } from '../../../contracts/findings.ts';
 import { panelistsOf } from '../../../contracts/manifest.ts';
 import { judge } from '../../../record/judge.ts';
 import { resultsOf } from '../../../record/ledger.ts';
-import { readScan } from '../scan.ts';
+import { scanOnce } from '../scan.ts';
 import { type VerifierTask, verifiersOf } from '../types.ts';
 import { verdictsOf } from '../verdicts.ts';
 
@@ -15,8 +15,8 @@ const TRIES = 2;
 /** One verifier for each finding that has no verdict, or one from each model of the playbook's panel. */
 export async function planVerifiers(planning: Planning): Promise<VerifierTask[]> {
   const { manifest, ledger } = planning;
-  const scan = await readScan(planning);
-  const open = judge(ledger, scan?.candidates, verdictsOf(ledger)).findings.filter(({ verdict }) => !verdict);
+  const scan = await scanOnce(planning);
+  const open = judge(ledger, scan.candidates, verdictsOf(ledger)).findings.filter(({ verdict }) => !verdict);
   if (!manifest.panel) return verifiersFor(open, planning);
   return panelistsOf(manifest).flatMap((panelist) => verifiersFor(open, planning, panelist));
 }

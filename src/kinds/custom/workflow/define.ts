@@ -3,7 +3,8 @@ import { placeIn } from '../../../contracts/place.ts';
 import { BAD_INPUT, type RunState, type RunStatus } from '../../../contracts/protocol.ts';
 import { definePhases } from '../../../workflows/define.ts';
 import { loopCheck } from './loop-check.ts';
-import { activities, PAGE_CHARS, WorkflowRun } from './run.ts';
+import { activities } from './memory.ts';
+import { PAGE_CHARS, WorkflowRun } from './run.ts';
 
 export type Workflow = (state: RunState) => Promise<RunStatus>;
 

@@ -1,15 +1,12 @@
 import { ApplicationFailure, ContinueAsNew, isCancellation } from '@temporalio/workflow';
 import type { Capability } from '../../../contracts/model.ts';
 import type { ActionStatus, RunRef } from '../../../contracts/protocol.ts';
-import { activitiesOf } from '../../../workflows/activities.ts';
 import { fanOut } from '../../../workflows/fan-out.ts';
 import { seekApproval } from '../../../workflows/gate.ts';
 import { actOnRequests, consultLead } from '../../../workflows/lead.ts';
 import type { Run } from '../../../workflows/run.ts';
-import type { customActivities } from '../activities.ts';
-import type { LeadDecision, Page, SubagentRequest, SubagentResult } from '../types.ts';
-
-export const activities = activitiesOf<typeof customActivities>();
+import type { LeadDecision, SubagentRequest, SubagentResult } from '../types.ts';
+import { activities, allPages, CallMemory } from './memory.ts';
 
 /** A zod schema, or any other that implements Standard JSON Schema. */
 export interface Schema<Data> {
@@ -46,10 +43,12 @@ export class WorkflowRun {
   #turn: Promise<unknown> = Promise.resolve();
   readonly #requests = new Map<string, number>();
   readonly #run: Run;
+  readonly #memory: CallMemory;
   readonly #interrupt: (reason: unknown) => void;
 
   constructor(run: Run, interrupt: (reason: unknown) => void) {
     this.#run = run;
+    this.#memory = new CallMemory(run);
     this.#interrupt = interrupt;
   }
 
@@ -81,6 +80,10 @@ export class WorkflowRun {
     const pages = inPages(items.map(toTask).map(subagentRequestOf));
     return this.#inTurn(async (run, phase) => {
       const kept = await run.step(phase, (position) => keepAll(position, pages));
+      if (this.#memory.isOn) {
+        await fanOut(run, phase, (position) => activities.planCall(position, kept));
+        return (await this.#memory.resultsOf(phase, kept)) as SubagentResult<Data>[];
+      }
       await fanOut(run, phase, (position) => activities.planSubagents(position, kept));
       // Read outside any step, since results are too large to be carried across continue-as-new.
       return (await allPages((start) => activities.readResults(run.position, kept, start))) as SubagentResult<Data>[];
@@ -120,7 +123,10 @@ export class WorkflowRun {
   #inTurn<T>(work: (run: Run, phase: string) => Promise<T>): Promise<T> {
     const phase = this.#phase;
     const result = this.#turn
-      .then(() => work(this.#run, phase))
+      .then(async () => {
+        await this.#memory.tidy();
+        return work(this.#run, phase);
+      })
       .catch((error) => {
         if (!(error instanceof ContinueAsNew || isCancellation(error))) throw error;
         this.#interrupt(error);
@@ -167,14 +173,4 @@ function inPages<T>(items: T[]): T[][] {
     room -= size;
   }
   return pages;
-}
-
-async function allPages<T>(read: (start: number) => Promise<Page<T>>): Promise<T[]> {
-  const pages: T[][] = [];
-  for (let start: number | null = 0; start !== null; ) {
-    const page: Page<T> = await read(start);
-    pages.push(page.items);
-    start = page.next;
-  }
-  return pages.flat();
 }

@@ -7,7 +7,7 @@ import { currentFinalTest, settledPaths, unitsOf } from '../assess.ts';
 import { finalTestOf, migrationOf } from '../playbook.ts';
 import type { Layer } from '../stack.ts';
 import type { MigratorTask } from '../types.ts';
-import { applyRules, type MigrationPlanning, revisionNotes, taskOn } from './migrators.ts';
+import { applyRules, describeRefusals, type MigrationPlanning, revisionNotes, taskOn } from './migrators.ts';
 
 const MAX_REPAIRS = 8;
 const MAX_REPAIR_FILES = 20;
@@ -42,7 +42,7 @@ export async function planMigrationFollowUps(planning: MigrationPlanning): Promi
   for (const { question, paths, settles } of joinOverlapping(wanted, (path) => unitOf(path)?.[0] ?? path)) {
     const sources = [...new Set(paths.flatMap((path) => unitOf(path) ?? []))];
     // A unit that failed has nothing in the combination, so it begins again with the rules.
-    const { delta, nameOf } = await applyRules(
+    const { delta, refused, nameOf } = await applyRules(
       planning,
       stack.combined.changes,
       sources.filter((path) => !settled.has(path)),
@@ -61,7 +61,7 @@ export async function planMigrationFollowUps(planning: MigrationPlanning): Promi
       test,
       instruction: question,
       settles,
-      failure: failure && `An earlier try ended: ${failure}`,
+      failure: failure ? `An earlier try ended: ${failure}` : describeRefusals(files, refused),
     });
   }
   return tasks;

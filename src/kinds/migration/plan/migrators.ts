@@ -114,17 +114,26 @@ async function unitTasks(
     test,
     example: withExample ? await exampleOf(planning) : undefined,
   };
-  const { delta, rewritten, nameOf } = await applyRules(planning, stack.prepared.changes, units.flat());
+  const { delta, rewritten, refused, nameOf } = await applyRules(planning, stack.prepared.changes, units.flat());
   const canTell =
     done.absent.length + done.present.length > 0 || (!manifest.models && rewrites.length + rename.length > 0);
   return units.map((sources) => {
     const files = sources.map(nameOf);
     const ruled = filterDelta(delta, (path) => sources.includes(path) || files.includes(path));
+    const failure = describeRefusals(files, refused);
+    if (failure) return { ...common, sources, files, ruled, failure };
     // A passing test alone shows nothing: it also passed before. And no rule knows of a reviewer's note.
     const rulesMaySuffice =
       (canTell || files.some((path) => rewritten.has(path))) && !(manifest.models && common.notes.length > 0);
     return { ...common, sources, files, ruled, rulesMaySuffice };
   });
+}
+
+export function describeRefusals(files: string[], refused: Map<string, string>): string | undefined {
+  const lines = files.flatMap((path) =>
+    refused.has(path) ? `The rewrites were not applied to ${path}: ${refused.get(path)}.` : [],
+  );
+  return lines.join(' ') || undefined;
 }
 
 /** The playbook's renames and then its rewrites, on many files at once. */
@@ -138,8 +147,16 @@ export async function applyRules({ manifest, workspace }: MigrationPlanning, bas
     moves.push(deltaOf(base, orRefuse(await before.move(path, nameOf(path)), `rename ${path}`).changes));
   }
   const renamed = await workspace.draft(applyDelta(base, ...moves));
-  const { changes, counts } = orRefuse(await renamed.rewrite(present.map(nameOf), rewrites), 'apply its rewrites');
-  return { delta: deltaOf(base, changes), rewritten: new Set(Object.keys(counts)), nameOf };
+  const { changes, counts, refused } = orRefuse(
+    await renamed.rewrite(present.map(nameOf), rewrites, 'real'),
+    'apply its rewrites',
+  );
+  return {
+    delta: deltaOf(base, changes),
+    rewritten: new Set(Object.keys(counts)),
+    refused: new Map(Object.entries(refused)),
+    nameOf,
+  };
 }
 
 function orRefuse<Extra>(edited: Edited<Extra>, what: string): { changes: Changes } & Extra {

@@ -18,10 +18,29 @@ export const UNSELECTED = "does not match the playbook's select";
 /** Returns the stored note. The launch makes it; the workflow does only for a run whose manifest has none. */
 export async function storePlan(
   { manifest, source, store }: Pick<RunContext, 'manifest' | 'source' | 'store'>,
-  { files }: Scope,
+  { files, excluded }: Scope,
 ): Promise<Ref> {
   const units = await planMigrationUnits(source, files, migrationOf(manifest), manifest.request);
-  return putJsonArtifact(store, { type: 'plan', units } satisfies MigrationNote);
+  const byDefault = excluded.filter(({ cause }) => cause === 'by default');
+  const wanted = await seemToNeedIt(
+    source,
+    byDefault.map(({ path }) => path),
+    migrationOf(manifest),
+  );
+  const passedOver = byDefault.flatMap(({ path, reason }) => (wanted.has(path) ? `${path} (${reason})` : []));
+  return putJsonArtifact(store, { type: 'plan', units, passedOver } satisfies MigrationNote);
+}
+
+/** Where the playbook gives no way to tell, all do. */
+async function seemToNeedIt(
+  source: Source,
+  paths: string[],
+  { select, done }: MigrationPlaybook,
+): Promise<Set<string>> {
+  const signs = select === undefined ? done.absent : [select];
+  const matches = await Promise.all(signs.map((regex) => firstMatches(source, regexOf({ regex }), paths)));
+  const unread = paths.filter((path) => source.file(path)?.unreadable);
+  return new Set(signs.length === 0 ? paths : [...matches.flatMap((found) => [...found.keys()]), ...unread]);
 }
 
 /** The files that change together, each list in path order. */

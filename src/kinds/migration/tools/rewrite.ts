@@ -15,7 +15,18 @@ export const rewrite = defineTool({
     editing(
       context,
       path,
-      (draft) => draft.rewrite([path], [{ pattern, fix }]),
+      async (draft) => {
+        const edited = await draft.rewrite([path], [{ pattern, fix }]);
+        const [why] = 'refused' in edited ? Object.values(edited.refused) : [];
+        if (!why) return edited;
+        return {
+          problem: {
+            code: 'unsafe_rewrite',
+            message: `${path} was left as it is: ${why}.`,
+            nextAction: 'Change the fix, or use edit_file.',
+          },
+        };
+      },
       ({ counts }) => `Replaced ${counted(counts[path] ?? 0, 'match', 'matches')} in ${path}.`,
     ),
 });

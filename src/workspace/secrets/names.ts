@@ -1,0 +1,75 @@
+// Whether a name and a value, taken together, look like a secret.
+
+const NO_VALUE =
+  /^(?:true|false|yes|no|on|off|null|none|nil|undefined|string|function|object|number|boolean|required|optional|inherit|.{0,2})$/i;
+
+const REFERENCE = /^\$[A-Za-z_]\w*$|\$[{(]|\{\{|#\{|<%|^\{\w*\}$|%\(\w+\)s|^%\w+%?$|^%s|^<.*>$|^@.*@$/;
+
+const STAND_IN = /^(\D)\1+$|^your[_ -]|x{6}|\*{3}|\.{3}|^\W+$/i;
+
+/** A path, an address, a selector, or the name of a variable or of a setting. */
+const POINTER =
+  /^(?:~|\.{0,2})\/[\w./-]*$|^\w+:\/\/|^[#.][a-z][a-zA-Z_-]+$|^[A-Z]+(?:_[A-Z]+)+$|^[a-zA-Z_-]+(?:[.:/]+[a-zA-Z_-]+)+$/;
+
+const QUALIFIER = /(?:_(?:\d+|value|base|b|hex|str|string|prod|production|dev|test|live))+$/;
+
+const PASSWORD_NAME = /(?:pass(?:word|wd|phrase)|(?:^|_)(?:pass|pwd))$/;
+
+const SECRET_NAME = /secret$|(?:secret|api|private|access|signing|encryption|crypto|auth|master|hmac|jwt|aes)_?key$/;
+
+const TOKEN_NAME = /(?:token|credentials?|(?:^|_)key)$/;
+
+export function secretKind(name: string, value: string): string | undefined {
+  const words = snakeCase(name).replace(QUALIFIER, '');
+  const kind = PASSWORD_NAME.test(words) ? 'password' : SECRET_NAME.test(words) ? 'secret' : undefined;
+  if (!kind && !TOKEN_NAME.test(words)) return undefined;
+  if ([NO_VALUE, REFERENCE, STAND_IN, POINTER].some((pattern) => pattern.test(value))) return undefined;
+  if (!kind) return looksRandom(value, words) ? 'token' : undefined;
+  return isLabel(value, words) ? undefined : kind;
+}
+
+/** A real `.env` file holds secrets under any name, so only what is plainly harmless stays. */
+export function envSecretKind(name: string, value: string): string | undefined {
+  if (NO_VALUE.test(value) || /^\$\{?[A-Z_]+\}?$/.test(value)) return undefined;
+  const words = snakeCase(name).replace(QUALIFIER, '');
+  if ([PASSWORD_NAME, SECRET_NAME, TOKEN_NAME, /salt$/].some((pattern) => pattern.test(words))) return 'secret';
+  if (/^[\d.]+$/.test(value)) return undefined;
+  const isOpaque = (part: string) =>
+    part.length >= 20 || (part.length >= 7 && /[a-z]/i.test(part) && /[^a-zA-Z_-]|[a-z][A-Z]/.test(part));
+  const soundsSecret = /pass|secret|token|key|auth|cred/.test(words) && !/^\w+:\/\//.test(value);
+  return soundsSecret || value.split(/[\s/:.,@=?&${}]/).some(isOpaque) ? 'environment value' : undefined;
+}
+
+/** Text for people, or a constant that spells its own name. */
+function isLabel(value: string, name: string): boolean {
+  if (/\s/.test(value)) return !/secret|phrase/.test(name) || !/^[a-z]+(?: [a-z]+){1,7}$/.test(value);
+  if (/[^\p{L}_:-]/u.test(value)) return false;
+  const spelled = snakeCase(value);
+  return (
+    /[^\w:-]/.test(value) ||
+    name.includes(spelled) ||
+    spelled.endsWith(`_${name}`) ||
+    /_password$|^password_/.test(spelled)
+  );
+}
+
+/** Lexers have tokens and maps have keys, so those names count only with a value that no person would write. */
+function looksRandom(value: string, name: string): boolean {
+  const isCredential = /(?:api|auth|access|refresh|bearer|secret|admin|bot)_?token$/.test(name);
+  if (!/^[\w+/=.~-]+$/.test(value) || /public|pub_key/.test(name)) return false;
+  if (isCredential) return value.length >= 8 && /\d/.test(value);
+  return value.length >= 16 && (value.match(/[a-z]\d|\d[a-z]/gi)?.length ?? 0) >= Math.max(3, value.length / 12);
+}
+
+function snakeCase(name: string): string {
+  const parted = name.replace(/([a-z])([A-Z])|([A-Za-z])(\d)/g, '$1$3_$2$4');
+  return parted.replace(/[.:-]/g, '_').toLowerCase();
+}
+
+const NAMES_A_SECRET =
+  /(?:existing|pull|tls|cert|certificate|external|sealed)_?(?:\w+_)?secret$|secret_?key_?ref|existing_secret/;
+
+/** Kubernetes and Helm refer to a stored secret by its name, under keys such as `existingSecret`. */
+export function isSecretsName(name: string, value: string): boolean {
+  return NAMES_A_SECRET.test(snakeCase(name)) && /^[a-z][a-z0-9]*(?:[.-][a-z0-9]+)*$/.test(value);
+}
