@@ -3,7 +3,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { UsageError } from '../contracts/errors.ts';
 import { BAD_INPUT, HOST_LOST, hostQueue, PERMANENT, type RunRef } from '../contracts/protocol.ts';
 import { FencedError } from '../store/journal.ts';
-import { OutageError } from '../store/patient.ts';
+import { OutageError } from '../store/retrying.ts';
 import { DamagedError } from '../store/store.ts';
 import type { Activity } from './define.ts';
 import type { OpenRuns } from './open-runs.ts';

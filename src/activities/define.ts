@@ -32,13 +32,13 @@ export type Scheduled<All> = {
 type Planner<Rest extends unknown[], T> = (planning: Planning, ...rest: Rest) => T | Promise<T>;
 
 /** Makes an activity of a function of the run's record. The three below put its result in the store, not in history. */
-export function reading<Rest extends unknown[], T>(work: Planner<Rest, T>) {
+export function withRecord<Rest extends unknown[], T>(work: Planner<Rest, T>) {
   return async (context: ActivityContext, position: Position, ...rest: Rest): Promise<T> =>
     work({ ...context, ...(await context.reader.read(position)), budget: position.limits.budget }, ...rest);
 }
 
 export function planner<Rest extends unknown[]>(plan: Planner<Rest, Task[]>) {
-  return reading(async (planning, ...rest: Rest) =>
+  return withRecord(async (planning, ...rest: Rest) =>
     storeBatch(planning, assign(await plan(planning, ...rest), planning.ledger), planning.budget),
   );
 }
@@ -48,15 +48,15 @@ export async function storeBatch(context: RunContext, tasks: Assignment[], budge
   return { tasks: await putJsonArtifact(context.store, tasks), count: tasks.length, firstCall };
 }
 
-export function noter(learn: Planner<[], Note | undefined>) {
-  return reading(async (planning) => {
+export function noteWriter(learn: Planner<[], Note | undefined>) {
+  return withRecord(async (planning) => {
     const note = await learn(planning);
     return note ? putJsonArtifact(planning.store, note) : null;
   });
 }
 
 export function proposer(propose: Planner<[], Proposal[]>) {
-  return reading(async (planning) => {
+  return withRecord(async (planning) => {
     const { actions, epoch, store } = planning;
     const proposals = (await propose(planning)).filter((proposal) => !hasBeenAsked(actions, proposal, epoch));
     return Promise.all(proposals.map((proposal) => putJsonArtifact(store, proposal)));

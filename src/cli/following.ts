@@ -27,15 +27,15 @@ export async function followToEnd(
     else process.stdout.write(`${run}\n`);
     return Exit.complete;
   }
-  const see = (next: PendingCommand) =>
+  const driveWithProgress = (next: PendingCommand) =>
     live((watching) => driveRun(session, manifest, next, watching), flags.budgetTokens ?? limits.budget.tokens);
   // The host of a run that has ended may have died before it could archive.
-  await (pending ? see(pending) : keepArchived(session, manifest));
+  await (pending ? driveWithProgress(pending) : keepArchived(session, manifest));
   await checkOutcome();
   while (!flags.json) {
     const decided = await askForDecision(session, manifest);
     if (!decided) break;
-    await see(decided);
+    await driveWithProgress(decided);
   }
   return showReport(session, manifest, flags);
 }

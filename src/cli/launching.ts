@@ -66,11 +66,11 @@ async function isWanted(session: Session, manifest: Manifest, { yes }: LaunchFla
   return false;
 }
 
-function announcement({ run, models, request }: Manifest, { modelWould }: Wording): string {
+function announcement({ run, models, request }: Manifest, { modelBenefit }: Wording): string {
   const names = new Set(Object.values(models ?? {}).map(([first]) => first.name));
   if (models) return `Run ${run}, with the model${names.size > 1 ? 's' : ''} ${[...names].join(' and ')}.`;
-  if (!modelWould) return `Run ${run}, with no model.`;
-  const hint = request.model === false ? '' : ` ${HOW_TO_ADD_A_MODEL}, to have a model ${modelWould}.`;
+  if (!modelBenefit) return `Run ${run}, with no model.`;
+  const hint = request.model === false ? '' : ` ${HOW_TO_ADD_A_MODEL}, to have a model ${modelBenefit}.`;
   return `Run ${run}, with rules alone.${hint}`;
 }
 

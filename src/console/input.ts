@@ -17,12 +17,9 @@ export function queryOf<Shape extends z.ZodRawShape>({ req }: Context, shape: Sh
   return z.object(shape).parse(req.query());
 }
 
-export function jsonOf({ req }: Context): Promise<unknown> {
-  return req.json().catch(() => {
+export async function bodyOf<Shape extends z.ZodRawShape>({ req }: Context, shape: Shape) {
+  const json: unknown = await req.json().catch(() => {
     throw new UsageError('The body is not JSON. Send an object.');
   });
-}
-
-export async function bodyOf<Shape extends z.ZodRawShape>(context: Context, shape: Shape) {
-  return z.strictObject(shape).parse(await jsonOf(context));
+  return z.strictObject(shape).parse(json);
 }

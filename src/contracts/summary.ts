@@ -27,5 +27,5 @@ export interface KindWords {
   /** When its findings are counted. Those `as notes` only stand behind an answer. */
   findings: 'always' | 'if any' | 'as notes';
   /** What a model would add to the rules. Absent where the kind has no rules to run alone. */
-  modelWould?: string;
+  modelBenefit?: string;
 }

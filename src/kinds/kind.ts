@@ -95,7 +95,7 @@ export interface PlaybookFormat<Playbook extends RunPlaybook = RunPlaybook> {
   /** One line for a list of playbooks. */
   describe(playbook: Playbook): string;
   /** Follows the name of one that was given to another kind's command. */
-  misplaced: string;
+  wrongKindMessage: string;
 }
 
 export interface Wording extends KindWords {

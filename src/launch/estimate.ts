@@ -29,9 +29,7 @@ export async function estimate(context: LaunchContext, manifest: Manifest): Prom
   const { name: kind, launch } = kindOf(context, manifest);
   const workloadOf = launch.estimate;
   if (!workloadOf)
-    throw new UsageError(
-      `A ${kind} chooses its subagents as it goes, so it has no estimate. It is valid. Cap it with a budget.`,
-    );
+    throw new UsageError(`The request is valid, but a run of the kind ${kind} has no estimate. Cap it with a budget.`);
   return withSource(context, manifest, async (snapshot) => {
     const scope = planScope(snapshot.files, manifest.request);
     const {

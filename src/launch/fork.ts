@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest, RunPlaybook } from '../contracts/manifest.ts';
-import type { KindLaunch, LaunchContext } from '../kinds/kind.ts';
+import { type KindLaunch, kindOf, type LaunchContext, type RunStorage } from '../kinds/kind.ts';
 import type { LaunchOptions } from './options.ts';
 import { loadPlaybook } from './playbooks.ts';
 
@@ -20,9 +20,13 @@ export function inheritedOptions({ limits: { budget, concurrency }, failOn }: Ma
  * Launches the parent's request, but for what the options change. A fork is a run of its own: it shares the snapshot,
  * and finds the parent's journals as any later run would, but starts with no action and no decision.
  */
-export function forkOf({ run, request }: Manifest): Pick<KindLaunch<ForkOptions>, 'options' | 'request'> {
+export function forkOf(
+  storage: RunStorage,
+  { run, request }: Manifest,
+): Pick<KindLaunch<ForkOptions>, 'options' | 'request'> {
+  const { dismissals } = kindOf(storage, { request }).launch.options;
   return {
-    options: { playbook: z.string().optional(), dismissals: z.string().optional() },
+    options: { playbook: z.string().optional(), ...(dismissals && { dismissals }) },
     request: async (context, given) => ({
       ...request,
       playbook:

@@ -42,7 +42,7 @@ export async function loadPlaybookAs<Playbook extends RunPlaybook>(
   const playbook = await loadPlaybook(context, nameOrPath);
   const found = kindNamed(context, playbook.kind).playbook;
   if (found?.schema === format.schema) return playbook as Playbook;
-  throw new UsageError(`${nameOrPath} ${found?.misplaced}`);
+  throw new UsageError(`${nameOrPath} ${found?.wrongKindMessage}`);
 }
 
 export async function playbookProblems(context: Kinds, playbook: RunPlaybook): Promise<Problem[]> {

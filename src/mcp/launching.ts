@@ -92,7 +92,8 @@ async function draft(folder: AllowedFolder, settings: Settings, asked: LaunchArg
     concurrency: settings.concurrency,
   };
   const kind = kindNamed(folder.session, playbook?.kind ?? kinds.audit.name);
-  if (kind.effects && (asked.goal ?? asked.since) !== undefined)
+  // A goal would let the agent steer code that is then run.
+  if (kind.commandSettings && (asked.goal ?? asked.since) !== undefined)
     throw new UsageError(`A ${kind.name} runs as its playbook says. Leave goal and since out.`);
   return prepareLaunch(folder.session, kind.launch, options);
 }

@@ -17,10 +17,13 @@ export async function lookUp(baseUrl: string, name: string): Promise<{ contextTo
   const lists = found.map(({ model_price }) => model_price);
   const priced = lists.length > 0 && lists.every((list) => 'input_mtok' in list && 'output_mtok' in list);
   const writesCache = cachesPrompts || (providerId === 'openrouter' && name.startsWith('openai/'));
-  return { contextTokens: found[0]?.model.context_window, price: priced ? dearest(lists, writesCache) : undefined };
+  return {
+    contextTokens: found[0]?.model.context_window,
+    price: priced ? highestPrice(lists, writesCache) : undefined,
+  };
 }
 
-function dearest(lists: ModelPrice[], writesCache: boolean): Price {
+function highestPrice(lists: ModelPrice[], writesCache: boolean): Price {
   const ratesAbove = (tokens: number): Rates => {
     const most = (key: string) => Math.max(...lists.map((list) => rateAbove(list[key], tokens)));
     // Where caching is automatic, any input that was not read from the cache may be charged as written to it.

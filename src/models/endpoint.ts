@@ -11,7 +11,7 @@ import { inJsonMode } from './json-mode.ts';
 import { dispatcherFor } from './network.ts';
 import { settingsOf } from './providers.ts';
 import { responses } from './responses.ts';
-import { understand } from './tool-calls.ts';
+import { parseToolCalls } from './tool-calls.ts';
 import type { Answer } from './transport.ts';
 import { isRealWindow, looksClipped, measureUsage } from './usage.ts';
 
@@ -81,7 +81,7 @@ export class Endpoint {
     const { clipped, probeUsage } = await this.checkClipping(call, form, answer);
     const usage = measureUsage(answer, shaped, model.price);
     return {
-      message: { role: 'assistant', ...understand(answer, request.tools), ...native },
+      message: { role: 'assistant', ...parseToolCalls(answer, request.tools), ...native },
       end: clipped ? 'clipped' : answer.end,
       usage: probeUsage ? withProbe(usage, probeUsage) : usage,
     };

@@ -12,7 +12,7 @@ const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/;
 /** The connections to one provider, with its proxy, its certificate authority and its idle timer. */
 export function dispatcherFor(provider: Provider, environment: Proxies): Dispatcher {
   const idleMs = Math.ceil((provider.idleSeconds ?? DEFAULT_IDLE_SECONDS) * 1000);
-  const tls = provider.caFile ? { secureContext: trusting(provider.caFile) } : {};
+  const tls = provider.caFile ? { secureContext: secureContextFor(provider.caFile) } : {};
   const options = { headersTimeout: idleMs, bodyTimeout: idleMs, connect: tls };
   const proxies = proxiesFor(provider, environment);
   if (!proxies) return new Agent(options);
@@ -30,7 +30,7 @@ function proxiesFor({ proxy, baseUrl }: Provider, environment: Proxies): Proxies
 }
 
 /** Made once, since reading all the public authorities for each connection is slow. */
-function trusting(path: string): SecureContext {
+function secureContextFor(path: string): SecureContext {
   try {
     const pem = readFileSync(path, 'utf8');
     if (!pem.includes('-----BEGIN CERTIFICATE-----')) throw new Error('it holds no certificate in PEM form');

@@ -5,7 +5,7 @@ import { parseJson } from './json.ts';
 const MAX_WRAPPINGS = 3;
 
 /** The text and calls that the model meant, as far as that can be told without guessing. */
-export function understand(said: { text: string; calls: ToolCall[] }, tools: ToolSpec[]): typeof said {
+export function parseToolCalls(said: { text: string; calls: ToolCall[] }, tools: ToolSpec[]): typeof said {
   const text = withoutThinking(said.text);
   const written = said.calls.length > 0 ? undefined : callsInText(text, tools);
   return {

@@ -22,7 +22,7 @@ export interface Assessment {
   /** Code's own summary, for when there is no lead's. */
   summary: string;
   /** What the lead is told instead, where the summary has a figure that would cost a later run its reuse. */
-  gist?: string;
+  summaryForLead?: string;
   /** The lead's last word on the results. */
   decision: Result<LeadWork> | undefined;
   openQuestions: OpenQuestion[];

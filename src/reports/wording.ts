@@ -34,9 +34,9 @@ const droppedWords: Record<DroppedFinding['by'], string> = {
 const decisionWords = { approve: 'Approved', reject: 'Rejected', revise: 'Sent back', decide: 'Decided' };
 
 /** "Audit complete", "Audit paused, rules only". */
-export function headline(report: Report, { modelWould }: KindWords): string {
+export function headline(report: Report, { modelBenefit }: KindWords): string {
   const status = report.status === 'complete' && !isWhole(report) ? 'incomplete' : report.status;
-  return `${capitalize(report.kind)} ${statusWords[status]}${report.mode === 'rules' && modelWould ? ', rules only' : ''}`;
+  return `${capitalize(report.kind)} ${statusWords[status]}${report.mode === 'rules' && modelBenefit ? ', rules only' : ''}`;
 }
 
 /** Whether the run did all that it set out to do. */

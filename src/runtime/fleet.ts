@@ -4,7 +4,7 @@ import type { Observer } from '../activities/observer.ts';
 import type { Config } from '../contracts/config.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import { openStore } from '../store/open.ts';
-import { PatientStore } from '../store/patient.ts';
+import { RetryingStore } from '../store/retrying.ts';
 import { answers, listen, serveHealth } from './fleet-health.ts';
 import { createLog, type Log, logObserver } from './fleet-log.ts';
 import { metricsObserver } from './fleet-metrics.ts';
@@ -27,7 +27,7 @@ export async function serveFleet(config: Config, signal: AbortSignal, write: (li
   // Without patience, so that a store which is set up wrongly is reported at once.
   const taskQueue = await fleetQueue(plainStore);
   const graceOver = new AbortController();
-  const store = new PatientStore(plainStore, warn, graceOver.signal);
+  const store = new RetryingStore(plainStore, warn, graceOver.signal);
 
   const closers: (() => unknown)[] = [];
   try {

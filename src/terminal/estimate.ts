@@ -36,9 +36,9 @@ function unitLines(screen: Screen, units: Estimate['units']): string[] {
   return [...lines, ...screen.prose('  ', hint, dim)];
 }
 
-function describeCost(estimate: Estimate, { modelWould }: Wording): string {
+function describeCost(estimate: Estimate, { modelBenefit }: Wording): string {
   if (estimate.model) return `With ${estimate.model}: ${describeRange(estimate)}.`;
-  const without = modelWould
+  const without = modelBenefit
     ? 'Rules would run alone, at no cost.'
     : `No model is configured, and a ${estimate.kind} needs one.`;
   return `${without} With a model: ${describeRange(estimate)}.`;

@@ -1,6 +1,6 @@
 import type { Batch, Position } from '../contracts/protocol.ts';
 import type { Run } from './run.ts';
-import { Window } from './window.ts';
+import { AgentPool } from './window.ts';
 
 /** Has an activity plan a batch of tasks, and runs an agent for each. Returns how many there were. */
 export async function fanOut(run: Run, phase: string, plan: (position: Position) => Promise<Batch>): Promise<number> {
@@ -17,7 +17,7 @@ export async function fanOut(run: Run, phase: string, plan: (position: Position)
 
   await run.step(phase, async () => {
     state.cursor ??= { next: 0, done: 0, failed: 0, parked: [] };
-    await new Window(run, batch, state.cursor).drain();
+    await new AgentPool(run, batch, state.cursor).drain();
     state.cursor = undefined;
   });
   return batch.count;

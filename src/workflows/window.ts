@@ -19,7 +19,7 @@ import { Setbacks } from './setbacks.ts';
 const MAX_PASSED_OVER = 16;
 
 /** Keeps as many agents of one batch at work as concurrency, budget and the length of history allow. */
-export class Window {
+export class AgentPool {
   private readonly active = new Set<number>();
   private readonly pool: BudgetPool;
   private readonly setbacks: Setbacks;

@@ -11,6 +11,7 @@ interface DecodedText {
 
 const SAMPLE_BYTES = 8192;
 const MAX_CONTROL_SHARE = 0.05;
+const UTF8_MARK = '\xef\xbb\xbf';
 /** Begins UTF-16 and UTF-32, in which most bytes of plain text are zero. */
 const WIDE_MARK = /^(\xff\xfe|(\0\0)?\xfe\xff)/;
 const LONG_LINE = /.{2000}(?=.)/gu;
@@ -18,9 +19,11 @@ const LONG_LINE = /.{2000}(?=.)/gu;
 /** Undefined for binary content. */
 export function decodeText(input: Uint8Array): DecodedText | undefined {
   const bytes = Buffer.from(input.buffer, input.byteOffset, input.byteLength);
-  if (looksBinary(bytes.toString('latin1', 0, SAMPLE_BYTES))) return undefined;
+  const start = bytes.toString('latin1', 0, SAMPLE_BYTES);
+  if (looksBinary(start)) return undefined;
   // The detector reads only 2 MB a second, so UTF-8 is spared it.
-  const encoding = isUtf8(bytes) ? 'utf-8' : (chardet.detect(bytes)?.toLowerCase() ?? '');
+  const encoding =
+    isUtf8(bytes) || start.startsWith(UTF8_MARK) ? 'utf-8' : (chardet.detect(bytes)?.toLowerCase() ?? '');
   return iconv.encodingExists(encoding) ? { text: iconv.decode(bytes, encoding).toWellFormed(), encoding } : undefined;
 }
 

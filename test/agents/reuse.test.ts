@@ -77,7 +77,7 @@ test('an unchanged audit calls no model, a new file or search match costs only t
   expect(model.requests.slice(paid).map(({ role }) => role)).toEqual(['verifier', 'lead']);
   expect(report).toMatchObject({ findings: [], dropped: [{ by: 'verifier' }] });
 
-  const fork = await run(forkOf(first.manifest), { model: 'another' });
+  const fork = await run(forkOf(first.session, first.manifest), { model: 'another' });
   expect(fork.report).toMatchObject({ findings: first.report.findings, usage: { calls: paid, reusedCalls: 0 } });
   expect(model.requests.at(-1).model).toBe('another');
 });

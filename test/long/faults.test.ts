@@ -57,9 +57,9 @@ test('with 30% of replies faulty, 200 units give the findings of a clean audit',
   console.log(`${counts.faulty} of ${faulty.model.requests.length} replies were faulty.`);
   expect(counts.faulty / faulty.model.requests.length).toBeGreaterThan(0.25);
   expect(code).toBe(0);
-  const gist = ({ findings }) => findings.map(({ id, status, evidence }) => ({ id, status, evidence }));
-  expect(gist(json)).toHaveLength(67);
-  expect(gist(json)).toEqual(gist(expected.json));
+  const summaryForLead = ({ findings }) => findings.map(({ id, status, evidence }) => ({ id, status, evidence }));
+  expect(summaryForLead(json)).toHaveLength(67);
+  expect(summaryForLead(json)).toEqual(summaryForLead(expected.json));
   expect(json.coverage).toEqual(expected.json.coverage);
 });
 

@@ -39,7 +39,7 @@ test('confirmed findings become a fix, whose bundle holds no changed file, and w
   const lines = gunzipSync(readFileSync(bundle)).toString().split('\n');
   expect(lines.filter((line) => line.includes(SECRET) || /^\{"key":"artifacts[^{]*"base64"/.test(line))).toEqual([]);
 
-  const { report } = await run(forkOf(fix.manifest));
+  const { report } = await run(forkOf(session, fix.manifest));
   expect(report).toMatchObject({ status: 'waiting', actions: [{ status: 'requested' }], usage: { calls: 0 } });
   expect(report.actions[0].digest).not.toBe(fix.report.actions[0].digest);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { FilesystemStore } from '../../src/store/filesystem.ts';
 import { FencedError, Journal } from '../../src/store/journal.ts';
-import { OutageError, PatientStore } from '../../src/store/patient.ts';
+import { OutageError, RetryingStore } from '../../src/store/retrying.ts';
 import { readState, writeState } from '../../src/store/runs.ts';
 import { planAudit } from '../support/agents.ts';
 import { honestModel, sourceFiles } from '../support/audit.ts';
@@ -22,7 +22,7 @@ test('a journal outlasts a full store, and the user hears of it once', async () 
   const [store, said] = [new GatedStore(tempFolder()), []];
   let refusals = 0;
   store.gate = async () => (refusals++ < 3 ? full() : undefined);
-  const journal = await Journal.open(new PatientStore(store, (line) => said.push(line)), 'run', 'agent');
+  const journal = await Journal.open(new RetryingStore(store, (line) => said.push(line)), 'run', 'agent');
 
   journal.append(nudge('paid for'));
   await journal.sync();
@@ -33,7 +33,7 @@ test('a journal outlasts a full store, and the user hears of it once', async () 
 
 test('the wait for a store ends on request, and a mistake is not waited for', async () => {
   const [store, stop] = [new GatedStore(tempFolder()), new AbortController()];
-  const patient = new PatientStore(store, () => {}, stop.signal);
+  const patient = new RetryingStore(store, () => {}, stop.signal);
   await expect(patient.put('../outside', '')).rejects.toThrow('Not a store key');
 
   store.gate = full;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { UsageError } from '../../src/contracts/errors.ts';
 import { openStore } from '../../src/store/open.ts';
-import { PatientStore } from '../../src/store/patient.ts';
+import { RetryingStore } from '../../src/store/retrying.ts';
 import { tempFolder } from '../support/repository.ts';
 import { awsEnv } from '../support/s3.ts';
 
@@ -49,7 +49,7 @@ test.each([
   ['does not implement', [501, 'NotImplemented']],
 ])('a server that %s conditional puts is refused, and not waited for', async (fault, answer) => {
   await useServer(() => answer);
-  const store = new PatientStore(await openStore('s3://muster'), (line) => expect.unreachable(line));
+  const store = new RetryingStore(await openStore('s3://muster'), (line) => expect.unreachable(line));
 
   await expect(store.create('key', 'value')).rejects.toThrow(`${fault} If-None-Match`);
 });
@@ -62,7 +62,7 @@ test.each([
   await useServer(() => (failures-- > 0 ? answer : [200]));
   const said = [];
 
-  await new PatientStore(await openStore('s3://muster'), (line) => said.push(line)).put('key', 'value');
+  await new RetryingStore(await openStore('s3://muster'), (line) => said.push(line)).put('key', 'value');
 
   expect(said).toEqual([expect.stringContaining('is failing (Cannot reach'), expect.stringContaining('works again')]);
 });

@@ -46,11 +46,11 @@ function narrowing({ request: { include, exclude } }: Manifest): string[] {
   ];
 }
 
-function factsOf({ summary, gist = summary, files, dropped, gaps, notices, tests }: Assessment): string[] {
+function factsOf({ summary, summaryForLead = summary, files, dropped, gaps, notices, tests }: Assessment): string[] {
   const missed = files.filter(({ status }) => status === 'failed' || status === 'partial');
   const migrated = files.filter(({ status }) => status === 'migrated').sort((a, b) => compareText(a.reason, b.reason));
   return [
-    gist,
+    summaryForLead,
     ...(tests ? [`The final test ${tests.status}.`] : []),
     ...countBy(dropped, ({ by }) => by).map(([by, count]) => `${counted(count, 'finding')} dropped by the ${by} step.`),
     ...gaps,

@@ -17,6 +17,6 @@ export const fork: CliCommand<ForkOptions & LaunchFlags> = {
     const { forkOf, inheritedOptions } = await import('../../launch/fork.ts');
     const { launchAndFollow } = await import('../launching.ts');
     const parent = await manifestOf(session, run);
-    return launchAndFollow(session, forkOf(parent), { ...inheritedOptions(parent), ...flags });
+    return launchAndFollow(session, forkOf(session, parent), { ...inheritedOptions(parent), ...flags });
   },
 };

@@ -10,7 +10,7 @@ import type { PendingCommand } from './execution.ts';
 const PAUSING_MS = 2000;
 
 export function launchInBackground(caller: Session, launch: Launch): Promise<void> {
-  return briefly(caller, async (session) => {
+  return withOwnSession(caller, async (session) => {
     const manifest = await recordLaunch(session, launch);
     await handOver(session, manifest, await start(session, manifest));
   });
@@ -21,12 +21,14 @@ export function resumeInBackground(
   manifest: Manifest,
   limits: Parameters<typeof resume>[2],
 ): Promise<void> {
-  return briefly(caller, async (session) => handOver(session, manifest, await resume(session, manifest, limits)));
+  return withOwnSession(caller, async (session) =>
+    handOver(session, manifest, await resume(session, manifest, limits)),
+  );
 }
 
 /** Throws if the decision did not win. */
 export function decideInBackground(caller: Session, manifest: Manifest, choice: Choice): Promise<void> {
-  return briefly(caller, async (session) => {
+  return withOwnSession(caller, async (session) => {
     const pending = await decide(session, manifest, choice);
     await handOver(session, manifest, pending);
     await requireAccepted(session, manifest, choice, pending);
@@ -35,12 +37,12 @@ export function decideInBackground(caller: Session, manifest: Manifest, choice: 
 
 /** Needs no host of its own. It does not wait for slow agents to finish. */
 export function pauseNow(caller: Session, manifest: Manifest): Promise<void> {
-  return briefly(caller, (session) => pause(session, manifest, { signal: AbortSignal.timeout(PAUSING_MS) }));
+  return withOwnSession(caller, (session) => pause(session, manifest, { signal: AbortSignal.timeout(PAUSING_MS) }));
 }
 
 /** It takes a moment and spends nothing, so the caller sees it through. */
 export function cancelNow(caller: Session, manifest: Manifest): Promise<void> {
-  return briefly(caller, (session) => cancel(session, manifest));
+  return withOwnSession(caller, (session) => cancel(session, manifest));
 }
 
 async function handOver(session: Session, manifest: Manifest, pending: PendingCommand | undefined): Promise<void> {
@@ -48,7 +50,7 @@ async function handOver(session: Session, manifest: Manifest, pending: PendingCo
 }
 
 /** A connection that stayed open would keep the embedded server from ever going idle, and break at `muster down`. */
-async function briefly(caller: Session, work: (session: Session) => Promise<void>): Promise<void> {
+async function withOwnSession(caller: Session, work: (session: Session) => Promise<void>): Promise<void> {
   const session = await Session.open(caller);
   await work(session).finally(() => session.close());
 }

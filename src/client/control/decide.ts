@@ -11,7 +11,7 @@ import { type PendingCommand, signalOrStart } from './execution.ts';
 export interface Choice {
   action: string;
   decision: Decision;
-  /** Or its first characters. Without it, the id alone names the content, since no id is ever given to other content. */
+  /** The action's digest, or its start. Without it the id alone names the content, since no id is ever reused. */
   digest?: string;
   /** A label, not proof. By default the name of the account. */
   by?: string;

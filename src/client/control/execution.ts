@@ -16,7 +16,7 @@ import { forgetLastHost } from '../hosting/host.ts';
 import { requireReplayable } from '../hosting/upgrade.ts';
 import type { Session } from '../session.ts';
 
-/** What a command has set in motion. A state of this epoch answers it if it holds the ticket, or is the run's last. */
+/** What a command has set in motion. It is done when a state of this epoch has its ticket, or the run has ended. */
 export interface PendingCommand {
   epoch: number;
   /** Without one, only the end of the run will do. */

@@ -3,7 +3,7 @@ import { isGrpcServiceError, ServiceError } from '@temporalio/client';
 import { type Manifest, staysOnHost, teamWorkflowOf } from '../../contracts/manifest.ts';
 import { hasEnded, type Progress, type RunState, signals } from '../../contracts/protocol.ts';
 import type { RunningWorker } from '../../runtime/worker.ts';
-import { PatientStore } from '../../store/patient.ts';
+import { RetryingStore } from '../../store/retrying.ts';
 import { readProgress, readState } from '../../store/runs.ts';
 import { latestExecution, type PendingCommand, recordSilentEnd, signalOrStart } from '../control/execution.ts';
 import type { Session } from '../session.ts';
@@ -31,7 +31,7 @@ export async function driveRun(
   watching: Watching,
   spends = true,
 ): Promise<void> {
-  const store = new PatientStore(caller.store, caller.notify, watching.signal);
+  const store = new RetryingStore(caller.store, caller.notify, watching.signal);
   const session = caller.over(store);
   let host: RunningWorker | undefined;
   const isFleets = !staysOnHost(manifest) && !teamWorkflowOf(manifest);

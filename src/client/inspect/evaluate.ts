@@ -19,10 +19,13 @@ export async function evaluate(session: Session, manifests: Manifest[], labelsPa
   const evaluation: Evaluation = { format: 1, scores: [] };
   for (const manifest of manifests) {
     const kind = kindOf(session, manifest);
-    if (!kind.score || manifests.some((other) => kindOf(session, other) !== kind))
+    if (!kind.score)
       throw new UsageError(
-        `Run ${manifest.run} cannot be scored here. Name audits, or else questions, from \`muster list\`.`,
+        `Run ${manifest.run} is of the kind ${kind.name}, which has no scores. See \`muster list\`.`,
       );
+    const other = manifests.find((each) => kindOf(session, each) !== kind);
+    if (other)
+      throw new UsageError(`Run ${other.run} is of another kind than run ${manifest.run}. Give runs of one kind.`);
     const report = await reportOf(session, manifest);
     const record = await new RecordReader(session.store, manifest).read(await readState(session.store, manifest));
     const { scores = [], answers } = await withSource(session, manifest, async (snapshot) => {

@@ -7,7 +7,7 @@ import { type HistoryEvent, jsonOf } from './histories.ts';
 /** The agents of each batch in a few words, by its reference. A bare history comes without them. */
 export type Batches = ReadonlyMap<string, string[]>;
 
-type Said = [kind: Moment['kind'], text: string];
+type EventText = [kind: Moment['kind'], text: string];
 
 interface Activity {
   name: string;
@@ -35,7 +35,7 @@ class EventReader {
 
   constructor(private readonly batches: Batches) {}
 
-  read(event: HistoryEvent): Said[] {
+  read(event: HistoryEvent): EventText[] {
     const {
       workflowExecutionSignaledEventAttributes: signal,
       activityTaskScheduledEventAttributes: scheduled,
@@ -62,7 +62,7 @@ class EventReader {
     return [];
   }
 
-  private completed(activity: Activity, result: unknown): Said[] {
+  private completed(activity: Activity, result: unknown): EventText[] {
     const { name, args } = activity;
     const fields = fieldsOf(result);
     if (name === 'publish') return this.published(args[0] ?? {});
@@ -85,9 +85,9 @@ class EventReader {
     ];
   }
 
-  private published({ phase, status, pause, actions, decisions }: Record<string, unknown>): Said[] {
+  private published({ phase, status, pause, actions, decisions }: Record<string, unknown>): EventText[] {
     const reason = status === 'paused' ? `: ${fieldsOf(pause).message}` : '';
-    const news = (key: string, value: unknown, said: Said): Said[] => {
+    const news = (key: string, value: unknown, said: EventText): EventText[] => {
       if (this.known.get(key) === value) return [];
       this.known.set(key, String(value));
       return [said];
@@ -113,14 +113,14 @@ class EventReader {
   }
 }
 
-function agentNews(name: string, { kind, failed, findings, failure, message }: Record<string, unknown>): Said {
+function agentNews(name: string, { kind, failed, findings, failure, message }: Record<string, unknown>): EventText {
   if (kind === 'needs') return ['retry', `${name}: waits for more of the budget`];
   if (kind === 'setback') return ['retry', `${name}: ${failure}, ${message}`];
   if (failed) return ['status', `${name} failed`];
   return ['agent', `${name} done${findings ? `, ${counted(Number(findings), 'finding')}` : ''}`];
 }
 
-function signalled(name: string, { decision, action, by, note }: Record<string, unknown>): Said[] {
+function signalled(name: string, { decision, action, by, note }: Record<string, unknown>): EventText[] {
   if (name === signals.look) return [];
   if (name !== signals.decide) return [['signal', name]];
   return [['signal', `${decision} ${action}, by ${by || 'unnamed'}${note ? `: ${note}` : ''}`]];

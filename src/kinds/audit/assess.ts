@@ -18,16 +18,16 @@ export async function assessAudit(record: RunRecord): Promise<KindAssessment> {
     record.manifest,
     judge(record.ledger, scan?.candidates, verdictsOf(record.ledger)),
   );
-  const reach = record.manifest.models ? withModel(record, findings, scan) : withRulesAlone(record, scan);
-  const notices = [...reach.notices, ...lapseNotices(record.manifest)];
+  const covered = record.manifest.models ? withModel(record, findings, scan) : withRulesAlone(record, scan);
+  const notices = [...covered.notices, ...lapseNotices(record.manifest)];
   const lost = `The rules' matches, in ${runKey(record.manifest.run, 'scan.json')}, are damaged or missing. Resuming the run finds them again.`;
-  const gaps = !scan && record.ledger.length > 0 ? [lost, ...reach.gaps] : reach.gaps;
-  return { findings, dropped, ...reach, gaps, notices, ...summarize(findings, reach.files) };
+  const gaps = !scan && record.ledger.length > 0 ? [lost, ...covered.gaps] : covered.gaps;
+  return { findings, dropped, ...covered, gaps, notices, ...summarize(findings, covered.files) };
 }
 
-type Reach = Pick<Assessment, 'files' | 'gaps' | 'notices'>;
+type CoverageAndGaps = Pick<Assessment, 'files' | 'gaps' | 'notices'>;
 
-function withModel(record: RunRecord, findings: Finding[], scan?: Scan): Reach {
+function withModel(record: RunRecord, findings: Finding[], scan?: Scan): CoverageAndGaps {
   const { manifest, scope, ledger } = record;
   const coverage = new Coverage(ledger);
   const files = checksOf(manifest).some((check) => check.scope === 'file')
@@ -43,7 +43,7 @@ function withModel(record: RunRecord, findings: Finding[], scan?: Scan): Reach {
   return { files, gaps: [...fileGaps(files), ...researchGaps(ledger), ...verification], notices: ruleFailures(scan) };
 }
 
-function withRulesAlone(record: RunRecord, scan?: Scan): Reach {
+function withRulesAlone(record: RunRecord, scan?: Scan): CoverageAndGaps {
   const files = scannedFiles(record.scope.files, scan);
   const unchecked = checksOf(record.manifest).filter((check) => !hasRules(check));
   const notices = [
@@ -70,5 +70,5 @@ function summarize(findings: Finding[], files: FileCoverage[]): Pick<Assessment,
     findings.length === 0 ? 'Nothing found' : `${counted(findings.length, noun)} (${severities.join(', ')})`;
   const extent = covered === files.length ? '' : `the ${covered.toLocaleString('en-US')} covered of `;
   const summary = `${found} in ${extent}${counted(files.length, 'file')}.`;
-  return { summary, gist: extent ? summary : `${found}. Every file in scope was covered.` };
+  return { summary, summaryForLead: extent ? summary : `${found}. Every file in scope was covered.` };
 }

@@ -35,7 +35,7 @@ export const audit: Kind<AuditOptions> = {
 
   wording: {
     findings: 'always',
-    modelWould: 'read the code',
+    modelBenefit: 'read the code',
     outcome: describeFindings,
     doneWhen: () => [
       'Every file in scope has been reviewed, every finding has a verdict, and the lead has weighed them.',

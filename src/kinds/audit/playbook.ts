@@ -24,7 +24,7 @@ export const auditPlaybooks: PlaybookFormat<AuditPlaybook> = {
       checks.flatMap(({ rules }, at) => rules.map((rule, index) => [['checks', at, 'rules', index], rule] as const)),
     ),
   describe: ({ checks }) => `Looks for ${checks.map(({ id }) => id).join(', ')}.`,
-  misplaced: 'is an audit. Run it with `muster audit`.',
+  wrongKindMessage: 'is an audit. Run it with `muster audit`.',
 };
 
 export function playbookForGoal(goal: string): AuditPlaybook {

@@ -1,4 +1,4 @@
-import { type ActivityContext, planner, reading, storeBatch } from '../../activities/define.ts';
+import { type ActivityContext, planner, storeBatch, withRecord } from '../../activities/define.ts';
 import { agentName } from '../../agents/planning/assign.ts';
 import type { RunContext } from '../../agents/run-context.ts';
 import type { Assignment, ReportingWork, Result, Task } from '../../contracts/agent.ts';
@@ -34,7 +34,7 @@ export const customActivities = {
     return tasks.filter((task) => !isSettled(latest.get(agentName(task))));
   }),
 
-  readResults: reading(async (planning, kept: Ref[], start: number) => {
+  readResults: withRecord(async (planning, kept: Ref[], start: number) => {
     const latest = latestSubagents(planning.ledger);
     return pageOf(await tasksIn(planning, kept), start, (task) => resultOf(latest.get(agentName(task))));
   }),
@@ -72,13 +72,13 @@ export const customActivities = {
     );
   },
 
-  readDecision: reading(({ ledger }): LeadDecision => {
+  readDecision: withRecord(({ ledger }): LeadDecision => {
     const { summary = '', followUps = [], priorities = [], status = 'failed' } = lastDecision(ledger) ?? {};
     return { status, summary, priorities, followUps: followUps.map(({ question, paths }) => ({ question, paths })) };
   }),
 
   /** `nth` tells apart requests that are the same. A resumed workflow that makes one again is not asked again. */
-  proposeAction: reading(async ({ manifest, store, actions, epoch }, kind: string, args: unknown, nth: number) => {
+  proposeAction: withRecord(async ({ manifest, store, actions, epoch }, kind: string, args: unknown, nth: number) => {
     const allowed = allowedActions(manifest);
     if (!allowed.includes(kind)) {
       throw new UsageError(

@@ -1,4 +1,4 @@
-import { noter, planner, proposer, reading } from '../../activities/define.ts';
+import { noteWriter, planner, proposer, withRecord } from '../../activities/define.ts';
 import type { Planning } from '../../agents/planning/assign.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import { allowedActions } from '../../contracts/manifest.ts';
@@ -13,27 +13,27 @@ import { runBaseline, runFinalTest, setUp } from './test-runs.ts';
 import { notesOf } from './types.ts';
 
 export const migrationActivities = {
-  planMigration: reading(async (planning) =>
+  planMigration: withRecord(async (planning) =>
     notesOf(planning, 'plan').length > 0 ? null : (planning.manifest.plan ?? storePlan(planning, planning.scope)),
   ),
-  setUp: reading(setUp),
-  runBaseline: noter(runBaseline),
+  setUp: withRecord(setUp),
+  runBaseline: noteWriter(runBaseline),
   planStage: planner(stacked(planStage)),
-  requirePrepared: reading(stacked(requirePrepared)),
+  requirePrepared: withRecord(stacked(requirePrepared)),
   planPilot: planner(stacked(planPilot)),
   planWave: planner(stacked(planWave)),
-  judgeWave: reading(stacked(judgeWave)),
+  judgeWave: withRecord(stacked(judgeWave)),
 
-  runFinalTest: noter(stacked(runFinalTest)),
+  runFinalTest: noteWriter(stacked(runFinalTest)),
   planRepairs: planner(stacked(planRepairs)),
-  leaveOutCulprits: noter(stacked(leaveOutCulprits)),
+  leaveOutCulprits: noteWriter(stacked(leaveOutCulprits)),
   planMigrationFollowUps: planner(stacked(planMigrationFollowUps)),
 
   proposeSetup: proposer(stacked(proposeSetup)),
   proposeContinuing: proposer(stacked(proposeContinuing)),
   proposeBranch: proposer(stacked(proposeBranch)),
   /** After the branch: the lead is asked again if it can ask for more, or must hear that it did not happen. */
-  leadHasMoreToDo: reading(({ manifest, actions }) => {
+  leadHasMoreToDo: withRecord(({ manifest, actions }) => {
     const branch = actions.findLast(({ kind }) => kind === 'create_branch');
     return allowedActions(manifest).length > 0 || (branch !== undefined && branch.status !== 'done');
   }),

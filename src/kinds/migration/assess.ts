@@ -40,7 +40,7 @@ export function assessMigration(
   };
 }
 
-/** What a migrator asked when it failed no longer stands once another has done its work. */
+/** A failed migrator's questions are dropped once another has finished its unit. */
 function questionsOf({ ledger }: RunRecord, stack: Stack): Pick<Assessment, 'openQuestions' | 'followUps'> {
   const done = stack.entries.filter(isDone).map(({ task }) => task);
   const partsOf = ({ sources, stage }: MigratorTask) => (sources.length > 0 ? sources : [stage]);

@@ -27,7 +27,7 @@ export const migration: Kind<MigrationOptions> = {
     return { setup, env, timeoutMs: durationMs(timeout), limits: limitsOf(migrationOf(manifest)) };
   },
   assess: async (record) => assessMigration(record, await Stack.of(record)),
-  wording: { findings: 'if any', modelWould: 'do what rules cannot', outcome, doneWhen },
+  wording: { findings: 'if any', modelBenefit: 'do what rules cannot', outcome, doneWhen },
 };
 
 function outcome({ coverage, tests, actions }: Report): string {

@@ -98,7 +98,7 @@ export const migrationPlaybooks: PlaybookFormat<MigrationPlaybook> = {
     ...(await problemsOfRules(playbook.rewrites.map((rewrite, index) => [['rewrites', index], rewrite]))),
   ],
   describe: ({ goal }) => goal,
-  misplaced: 'is a migration. Run it with `muster migrate`.',
+  wrongKindMessage: 'is a migration. Run it with `muster migrate`.',
 };
 
 export function migrationOf({ request }: Pick<Manifest, 'request'>): MigrationPlaybook {

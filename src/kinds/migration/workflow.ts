@@ -53,7 +53,7 @@ async function waves(run: Run): Promise<void> {
   }
 }
 
-/** Brings the combined result to where the lead has nothing more to ask, with a final test of exactly that result. */
+/** Runs the lead's follow-ups until it has no more, and ends with a final test of exactly that result. */
 async function completeAndProve(run: Run): Promise<void> {
   for (let round = 0; round <= FOLLOW_UP_ROUNDS; round++) {
     await prove(run);

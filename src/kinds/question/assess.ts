@@ -41,7 +41,7 @@ export function assessQuestion(record: RunRecord): KindAssessment {
         : []),
     ],
     summary: `There is no answer yet, and ${counted(findings.length, 'note')} toward one.`,
-    gist: [
+    summaryForLead: [
       `Queries tried: ${research.queries.join('; ') || 'none'}.`,
       ...research.exclusions.map(({ path, reason }) => `${path} was set aside: ${reason}`),
     ].join(' '),

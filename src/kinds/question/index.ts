@@ -6,13 +6,13 @@ import type { Kind } from '../kind.ts';
 import { questionActivities } from './activities.ts';
 import { assessQuestion } from './assess.ts';
 import { type AskOptions, questionLaunch } from './launch.ts';
-import { inquiryLead } from './roles/lead.ts';
-import { inquirer } from './roles/researcher.ts';
+import { questionLead } from './roles/lead.ts';
+import { researcher } from './roles/researcher.ts';
 
 export const question: Kind<AskOptions> = {
   name: 'question',
   launch: questionLaunch,
-  roles: { researcher: inquirer, lead: inquiryLead },
+  roles: { researcher, lead: questionLead },
   leadFields: { inquiry: 'answer' },
   activities: questionActivities,
   assess: assessQuestion,

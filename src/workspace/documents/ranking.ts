@@ -56,12 +56,13 @@ export class Ranking {
     for (const list of lists)
       for (const [rank, id] of list.entries()) scores.set(id, (scores.get(id) ?? 0) + 1 / (FUSION + rank));
 
-    const chosen: { section: Section; gist: Gist }[] = [];
+    const chosen: { section: Section; summaryForLead: Gist }[] = [];
     for (const [id] of [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0])) {
       const section = this.sections[id];
       if (!section || chosen.length === limit) break;
-      const gist = gistOf(section.text);
-      if (!chosen.some((other) => areAlike(gist, other.gist))) chosen.push({ section, gist });
+      const summaryForLead = gistOf(section.text);
+      if (!chosen.some((other) => areAlike(summaryForLead, other.summaryForLead)))
+        chosen.push({ section, summaryForLead });
     }
     return chosen.map(({ section }) => section);
   }

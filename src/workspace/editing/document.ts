@@ -24,7 +24,7 @@ export interface Document extends TextWithBytes {
   /** The bytes behind each placeholder. */
   hidden: Map<string, Buffer>;
   secrets: TextSecret[];
-  /** Whether its text encodes back to the file's bytes. Only then may it be edited. */
+  /** Whether its text is surely the file's, and encodes back to its bytes. Only then may it be edited. */
   isExact?: boolean;
 }
 
@@ -75,7 +75,14 @@ export function openDocument(
   const secrets = masked.secrets.map(({ line, kind }) => ({ line, kind }));
   const tail = bytes.subarray(taken);
   const document = { path, text: view, endings, damage, encoding, head, tail, unterminated, hidden, secrets };
-  return { ...document, isExact: bytesOf(document).equals(bytes) };
+  return { ...document, isExact: bytesOf(document).equals(bytes) && !mayBeMisread(bytes, decoded.text, encoding) };
+}
+
+/** In Shift-JIS, GBK and Big5 a character can end in the byte of `\` or `{`. Read byte by byte, that would be syntax. */
+function mayBeMisread(bytes: Buffer, text: string, encoding: string): boolean {
+  return (
+    encoding !== 'utf-8' && text.length === bytes.length && /[\x81-\xfe][[\\\]`{|}]/.test(bytes.toString('latin1'))
+  );
 }
 
 export function bytesOf(document: Document): Buffer {

@@ -14,7 +14,7 @@ export interface Splice {
 /** The splices are in order and do not overlap. */
 export function applySplices(document: Document, splices: Splice[]): Document {
   if (splices.length > 0 && !document.isExact) {
-    const message = `${document.path} is not valid ${document.encoding}, so an edit would change other bytes of it.`;
+    const message = `${document.path} may not be ${document.encoding}, as it seems, so an edit could change other bytes of it.`;
     throw new Refusal('not_text', message, 'Leave this file as it is. It must be saved as UTF-8 first.');
   }
   refuseCutPlaceholders(document, splices);

@@ -24,8 +24,6 @@ const IMPORT_SETTINGS = {
 interface SnapshotOptions {
   /** Takes HEAD's files rather than those on disk. */
   committedOnly?: boolean;
-  /** Told now and then how many files have been taken. */
-  onProgress?: (files: number) => void;
 }
 
 /** Freezes a repository, a folder or one file, byte for byte. Nothing is written to the target. */
@@ -52,7 +50,6 @@ export async function takeSnapshot(
       }
       yield importCommand(entry);
       if (files.push(describe(entry, options)) % FILES_BETWEEN_PAUSES > 0) continue;
-      options.onProgress?.(files.length);
       await setImmediate();
     }
     yield 'ls ""\n\nreset refs/heads/snapshot\n\ndone\n';

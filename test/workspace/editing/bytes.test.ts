@@ -87,3 +87,19 @@ test('whatever the bytes around it, an edit changes none of them or is refused',
   fc.assert(property, { seed: 4, numRuns: 1000 });
   expect([...outcomes].sort()).toEqual(['edited', 'refused']);
 });
+
+test.each([
+  ['shift_jis', '新機能'],
+  ['big5', '成功'],
+])('%s that is too short to be recognised is not edited as something else', (encoding, word) => {
+  const document = openDocument('a.js', iconv.encode(`oldLog('${word}');\nreturn check(name);\n`, encoding), 'key');
+  expect(document.text).not.toContain(word);
+  expect(() => applyEdits(document, [{ oldText: 'oldLog', newText: 'log' }])).toThrow(Refusal);
+});
+
+test('a UTF-8 mark holds although a byte is damaged', () => {
+  const bytes = (word) => Buffer.concat([Buffer.from(`\uFEFF${word} // `), Buffer.from([0xff, 10])]);
+  expect(bytesOf(applyEdits(openDocument('a', bytes('one'), 'key'), [{ oldText: 'one', newText: 'Grüße' }]))).toEqual(
+    bytes('Grüße'),
+  );
+});

@@ -49,7 +49,7 @@ export function Replay({ name, query }: Tab) {
               {formatNumber(shown.at + 1)} of {formatNumber(last + 1)}
             </span>
           </div>
-          <FindingState frame={shown} />
+          <FrameStats frame={shown} />
           <div class="columns even">
             <Moments frame={shown} goTo={goTo} />
             {shown.agent ? (
@@ -66,7 +66,7 @@ export function Replay({ name, query }: Tab) {
   );
 }
 
-function FindingState({ frame: { status, phase, elapsedMs, done, failed, retries, findings } }: { frame: Frame }) {
+function FrameStats({ frame: { status, phase, elapsedMs, done, failed, retries, findings } }: { frame: Frame }) {
   return (
     <div class="stats">
       <Stat

@@ -44,7 +44,7 @@ function Loaded({ name, detail, route: { parts, query } }: { name: string; detai
             {isBundle && <Badge word="bundle" />}
           </div>
           <p class="quiet small">
-            {playbook} · {models.join(', ') || (detail.words.modelWould ? 'rules only' : 'no model')} · {run} ·{' '}
+            {playbook} · {models.join(', ') || (detail.words.modelBenefit ? 'rules only' : 'no model')} · {run} ·{' '}
             <Path path={path} /> · <Age at={createdAt} />
           </p>
         </div>

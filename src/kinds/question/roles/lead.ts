@@ -23,7 +23,7 @@ const WEIGHING: Partial<Record<AskMode, string>> = {
 };
 
 /** The lead of a run that answers a question. It has no way to read the sources, so it can answer only from notes. */
-export const inquiryLead: Role<AnswerTask, AnswerWork> = {
+export const questionLead: Role<AnswerTask, AnswerWork> = {
   ...lead,
   usualTurns: 8,
   tools: (context) => [listFindings, readFinding, listQuestions, ...actionTools(context)],

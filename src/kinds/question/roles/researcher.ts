@@ -10,7 +10,7 @@ import { notedSearch, rankedSearch } from '../tools/ranked-search.ts';
 import type { InquiryTask, InquiryWork } from '../types.ts';
 
 /** A researcher in a run that answers a question, where a finding is a note of what the sources say. */
-export const inquirer: Role<InquiryTask, InquiryWork> = {
+export const researcher: Role<InquiryTask, InquiryWork> = {
   ...reporting,
   outline: outlineResearch,
   capability: 'explore',

@@ -16,7 +16,7 @@ export class OutageError extends Error {
  * Waits out a store that is full or failing, for as long as it takes. Nothing is spent meanwhile, since a call is
  * claimed in the store before it is sent, and a reply that has been paid for stays in memory until it can be saved.
  */
-export class PatientStore implements Store {
+export class RetryingStore implements Store {
   readonly location: string;
   private waiting = 0;
 
