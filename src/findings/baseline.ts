@@ -1,15 +1,17 @@
 import type { Baseline } from '../contracts/comparison.ts';
 import { UsageError } from '../contracts/errors.ts';
+import type { Finding } from '../contracts/findings.ts';
 import type { Report } from '../contracts/report.ts';
 import type { Origin } from '../contracts/snapshot.ts';
-import type { Source } from '../workspace/source.ts';
+import type { Snapshot } from '../workspace/source.ts';
+import { CarryOver } from './carry-over.ts';
 import { baselineOf } from './compare.ts';
 
 /** The share of a baseline's files that a checkout in another place must have, to pass for the same project. */
 const MIN_SHARED_FILES = 0.25;
 
 /** Against another folder or another project, every finding would look both new and fixed. */
-export function baselineFor(earlier: Report, { path, prefix }: Origin, source: Source): Promise<Baseline> {
+export async function baselineFor(earlier: Report, { path, prefix }: Origin, source: Snapshot): Promise<Baseline> {
   const { run, target, coverage } = earlier;
   requireSameFolder(earlier, prefix);
   const remaining = coverage.files.filter((file) => source.file(file.path)).length;
@@ -19,7 +21,10 @@ export function baselineFor(earlier: Report, { path, prefix }: Origin, source: S
         'Compare runs of the same project.',
     );
   }
-  return baselineOf(earlier, source);
+  const carryOver = new CarryOver(source);
+  const findings: Finding[] = [];
+  for (const finding of earlier.findings) findings.push(await carryOver.finding(finding));
+  return baselineOf({ ...earlier, findings }, source);
 }
 
 export function requireSameFolder({ run, target }: Report, prefix: string): void {

@@ -1,4 +1,5 @@
 import type { Evidence } from '../contracts/findings.ts';
+import type { Span } from '../contracts/snapshot.ts';
 import type { Source } from '../workspace/source.ts';
 import { normalizeLine } from './identity.ts';
 
@@ -16,9 +17,18 @@ export async function timesIn(source: Source, path: string, code: string): Promi
 }
 
 export function timesAmong(lines: readonly string[], code: string): number {
-  const own = lines.map(normalizeLine).filter(Boolean);
+  const { length } = placesAmong(lines, code);
+  if (length > 0 || !lines.some((line) => line.length > LONG_LINE_CHARS)) return length;
+  return lines.map(normalizeLine).join('').split(code.split('\n').map(normalizeLine).join('')).length - 1;
+}
+
+/** Where these whole lines stand. */
+export function placesAmong(lines: readonly string[], code: string): Omit<Span, 'path'>[] {
+  const own = lines.map((line, index) => ({ text: normalizeLine(line), number: index + 1 })).filter(({ text }) => text);
   const wanted = code.split('\n').map(normalizeLine).filter(Boolean);
-  const times = own.filter((_, start) => wanted.every((line, offset) => own[start + offset] === line)).length;
-  if (times > 0 || !lines.some((line) => line.length > LONG_LINE_CHARS)) return times;
-  return own.join('').split(wanted.join('')).length - 1;
+  return own.flatMap(({ number: startLine }, start) =>
+    wanted.every((line, offset) => own[start + offset]?.text === line)
+      ? { startLine, endLine: own[start + wanted.length - 1]?.number ?? startLine }
+      : [],
+  );
 }

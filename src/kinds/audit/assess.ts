@@ -60,7 +60,7 @@ function ruleFailures(scan?: Scan): string[] {
   return failures.map(([failure, count]) => (count > 1 ? `${failure} (${count} files).` : `${failure}.`));
 }
 
-function summarize(findings: Finding[], files: FileCoverage[]): Pick<Assessment, 'summary' | 'gist'> {
+function summarize(findings: Finding[], files: FileCoverage[]): Pick<Assessment, 'summary' | 'summaryForLead'> {
   const covered = files.filter(({ status }) => status === 'reviewed' || status === 'scanned').length;
   const severities = [...new Set(findings.map(({ severity }) => severity))].map(
     (severity) => `${findings.filter((finding) => finding.severity === severity).length} ${severity}`,

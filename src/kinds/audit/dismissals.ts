@@ -1,10 +1,11 @@
 import { counted } from '../../contracts/collections.ts';
 import type { DroppedFinding, Finding } from '../../contracts/findings.ts';
-import type { Manifest } from '../../contracts/manifest.ts';
+import { checksOf, type Manifest } from '../../contracts/manifest.ts';
 import type { Dismissal, Memory, MemoryFile } from '../../contracts/memory.ts';
+import { CarryOver } from '../../findings/carry-over.ts';
 import { timesIn } from '../../findings/cited-code.ts';
 import type { Judged } from '../../record/judge.ts';
-import type { Source } from '../../workspace/source.ts';
+import type { Snapshot, Source } from '../../workspace/source.ts';
 
 const MAX_IDS_NAMED = 10;
 
@@ -49,4 +50,13 @@ export function lapseNotices({ memory }: Manifest): string[] {
   if (lapsed.length === 0) return [];
   const ids = lapsed.slice(0, MAX_IDS_NAMED).join(', ') + (lapsed.length > MAX_IDS_NAMED ? ', …' : '');
   return [`${counted(lapsed.length, 'entry', 'entries')} of --dismissals lapsed, as the cited code changed: ${ids}.`];
+}
+
+export async function inTodaysTerms(file: MemoryFile, snapshot: Snapshot, manifest: Manifest): Promise<MemoryFile> {
+  const carryOver = new CarryOver(snapshot);
+  const checks = checksOf(manifest).map(({ id }) => id);
+  return {
+    dismissals: await Promise.all(file.dismissals.map((entry) => carryOver.entry(entry, checks))),
+    lessons: await Promise.all(file.lessons.map((entry) => carryOver.entry(entry, []))),
+  };
 }

@@ -16,7 +16,7 @@ import { putJsonArtifact } from '../../store/artifacts.ts';
 import { changedSince } from '../../workspace/git/since.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { KindLaunch, LaunchContext } from '../kind.ts';
-import { stillValid } from './dismissals.ts';
+import { inTodaysTerms, stillValid } from './dismissals.ts';
 import { planAuditors } from './plan/auditors.ts';
 import { type AuditPlaybook, auditPlaybooks, playbookForGoal } from './playbook.ts';
 import { hasRules } from './scan.ts';
@@ -119,6 +119,6 @@ async function readEarlierRuns(
     ...(earlier && {
       baseline: await putJsonArtifact(context.store, await baselineFor(earlier, draft.snapshot.origin, source)),
     }),
-    ...(file && { memory: await stillValid(file, source) }),
+    ...(file && { memory: await stillValid(await inTodaysTerms(file, source, draft), source) }),
   }));
 }

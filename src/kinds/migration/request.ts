@@ -7,8 +7,10 @@ import { codeOf, timesAmong } from '../../findings/cited-code.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { loadPlaybookAs } from '../../launch/playbooks.ts';
 import { requestOf } from '../../launch/request.ts';
+import { classify } from '../../models/classify.ts';
 import { openReport } from '../../record/open.ts';
 import { GitError, git } from '../../workspace/git/git.ts';
+import { Mode } from '../../workspace/git/objects.ts';
 import { locateTarget } from '../../workspace/git/target.ts';
 import { viewOf } from '../../workspace/source.ts';
 import type { LaunchContext } from '../kind.ts';
@@ -67,8 +69,10 @@ async function standsAtHead(cwd: string, { evidence: [anchor] }: Finding): Promi
   if (!anchor) return false;
   try {
     // Any key will do, since code is compared without the keyed part of a placeholder.
-    const view = viewOf(await git(['cat-file', 'blob', `HEAD:./${anchor.path}`], { cwd }), 'any', anchor);
-    return timesAmong(view?.lines ?? [], codeOf(anchor)) > 0;
+    const bytes = await git(['cat-file', 'blob', `HEAD:./${anchor.path}`], { cwd });
+    const file = { path: anchor.path, ...classify(anchor.path, Mode.file, bytes, true) };
+    const views = [viewOf(bytes, 'any', file), viewOf(bytes, 'any', { path: anchor.path }, 1)];
+    return views.some((view) => timesAmong(view?.lines ?? [], codeOf(anchor)) > 0);
   } catch (error) {
     if (error instanceof GitError) return false;
     throw error;
