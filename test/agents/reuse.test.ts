@@ -31,7 +31,7 @@ function curious(request) {
 const paths = ['a', 'b'].flatMap((folder) => [0, 1, 2, 3].map((n) => `${folder}/${n}.js`));
 const texts = ['eval(x);\n', '\neval(y);\n', 'safe(x);\n', '// SANDBOXED\n'];
 const change = fc.record({ path: fc.constantFrom(...paths), text: fc.constantFrom(...texts, undefined) });
-const substance = ({ run, usage, ...rest }) => rest;
+const substance = ({ run, usage, createdAt, ...rest }) => rest;
 
 test('after random edits, additions and deletions, an incremental audit equals a fresh one', async () => {
   const { audit } = await clientOf((await setUp(curious)).env);

@@ -66,7 +66,7 @@ test('bad input is refused with its cause', async () => {
   expect(await web.api('/drafts', Buffer.from('{'))).toEqual(refusal(400, 'not JSON'));
   expect(await web.api('/drafts', { kind: 'audit', sandbox: false })).toEqual(refusal(400, 'sandbox'));
   expect(await web.api('/drafts', { kind: 'audit', path: 'no/such' })).toEqual(refusal(400, 'does not exist'));
-  expect(await web.api('/drafts/old/launch', {})).toEqual(refusal(400, 'lapsed'));
+  expect(await web.api('/drafts/old/launch', {})).toEqual(refusal(400, 'expired'));
   expect(await web.api('/bundles', Buffer.from('hello'))).toEqual(refusal(400, 'not a bundle'));
   expect(await web.api('/runs/any/actions/a1/decide', { decision: 'approve' })).toEqual(refusal(400, 'digest'));
   await expect(startConsole(session, Number(new URL(web.origin).port))).rejects.toThrow('Choose another --port');

@@ -42,6 +42,7 @@ export function cleanReport(change = {}) {
     format: 1,
     run: 'audit-7k2m',
     kind: 'audit',
+    createdAt: '2026-03-04T05:06:07.000Z',
     mode: 'model',
     status: 'complete',
     summary: '',

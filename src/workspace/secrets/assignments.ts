@@ -1,8 +1,9 @@
-import type { MaskingEdition } from '../../contracts/snapshot.ts';
 // Secrets that are known by the name that they are given.
+
+import type { MaskingEdition } from '../../contracts/snapshot.ts';
 import { type SecretSpan, spanOf } from './formats.ts';
 import { findSecretsInIdioms } from './idioms.ts';
-import { envSecretKind, isSecretsName, secretKind } from './names.ts';
+import { envSecretKind, refinedSecretKind, secretKind } from './names.ts';
 
 const ENV_FILE = /(?:^|\/)(?:\.env(?:\.(?!example|sample|template|dist)[\w.-]+)?|[^/]+\.env|\.envrc)$/;
 const CONFIG_FILE =
@@ -34,8 +35,7 @@ const SETTING =
 
 export function* findAssignedSecrets(text: string, path: string, edition: MaskingEdition): Generator<SecretSpan> {
   if (edition === 1 ? TRANSLATIONS.test(path) : isTranslation(path)) return;
-  const kindOf = (name: string, value: string) =>
-    edition > 1 && isSecretsName(name, value) ? undefined : secretKind(name, value);
+  const kindOf = edition === 1 ? secretKind : refinedSecretKind;
   for (const pattern of IN_CODE) {
     for (const match of text.matchAll(pattern)) {
       const { tail = '', value = '' } = match.groups ?? {};

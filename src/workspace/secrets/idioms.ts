@@ -1,7 +1,7 @@
 // Secrets that are known by the idiom around them, in configuration, infrastructure, shell, SQL and notebooks.
 
 import { type SecretSpan, spanOf } from './formats.ts';
-import { isSecretsName, secretKind } from './names.ts';
+import { refinedSecretKind } from './names.ts';
 
 interface Idiom {
   /** Has the group `value`, and the group `name` unless the idiom itself says that the value is a password. */
@@ -13,7 +13,9 @@ interface Idiom {
 
 const { raw } = String;
 const TELLING = /pass|pwd|secret|token|key|credential/i;
-const NAME = raw`(?<![\w.-])(?<name>[\w.:-]{0,60}(?:pass|pwd|secret|token|key|credential)[\w.-]{0,24})`;
+const WHOLE_NAME = raw`(?<name>[\w.:-]{0,60}(?:pass|pwd|secret|token|key|credential)[\w.-]{0,24})`;
+const NAME = raw`(?<![\w.-])${WHOLE_NAME}`;
+const OPTION = raw`(?<![\w-])--(?!no-|disabled?-|ask-|prompt-)${WHOLE_NAME}`;
 /** Inside a JSON string, a double quote is escaped. */
 const QUOTED = raw`\\?"(?:[^"\\\r\n]|\\[^"\r\n]){3,500}\\?"|'[^'\r\n]{3,500}'`;
 const WORD = raw`(?<value>${QUOTED}|[^\s"'\x60\\;,|&()<>-][^\s"'\x60\\;,|&()<>]{2,500})`;
@@ -52,9 +54,10 @@ const IDIOMS = [
   idiom(TELLING, raw`(?<![$\{])${NAME}=${WORD}`, NOT_CODE),
   idiom(/[A-Z]=/, raw`(?:["'\x60]|-e |--env |%env |export )(?<name>[\w]{1,80})=(?<value>[^\s"'\x60\\;,&]{3,500})`),
   // Options of commands.
-  idiom(/--\w/, raw`--${NAME}(?:=|["'],\s{0,40}(?=["'])|["']?\r?\n[ \t]{0,40}- )${WORD}`),
-  idiom(/--\w/, raw`--${NAME}[ \t]${WORD}`, NOT_CODE),
-  idiom(/mysql|mariadb/, raw`\b(?:mysql(?:dump|admin)?|mariadb)${THEN}-p${WORD}`),
+  idiom(/--\w/, raw`${OPTION}(?:=|["'],\s{0,40}(?=["'])|["']?\r?\n[ \t]{0,40}- )${WORD}`),
+  idiom(/--\w/, raw`${OPTION}[ \t]${WORD}`, NOT_CODE),
+  // `-P` is the port.
+  { needs: /mysql|mariadb/, pattern: new RegExp(raw`\b(?:mysql(?:dump|admin)?|mariadb)${THEN}-p${WORD}`, 'dg') },
   idiom(
     /sshpass|login|sqlcmd|mongo/,
     raw`\b(?:sshpass|(?:docker|podman|az|oc|cf) login|sqlcmd|mongo(?:sh|dump|restore)?)${THEN}-p[ \t]${WORD}`,
@@ -74,11 +77,14 @@ const IDIOMS = [
   idiom(/@(?:tcp|unix)\(/, raw`["'\x60= ][\w.-]{1,60}:(?<value>[^\s"'\x60]{3,100})@(?:tcp|unix)\(`),
   idiom(/oracle:thin|sqlplus/, raw`(?:oracle:thin:|sqlplus (?:-s )?)\w{1,60}/(?<value>[^\s@"']{3,100})@`),
   // SQL.
-  idiom(/identified/i, raw`\bIDENTIFIED (?:WITH \w{1,40} )?BY (?:PASSWORD )?${WORD}`),
+  idiom(/identified/i, raw`\bIDENTIFIED (?:WITH \w{1,40} )?BY (?:PASSWORD )?${LITERAL}`),
+  idiom(/identified/i, raw`\b(?:CREATE|ALTER) USER \S{1,100}\s{1,40}IDENTIFIED BY ${WORD}`),
   idiom(
     /password/i,
     raw`\b(?:(?:USER|ROLE|LOGIN) [^;]{1,120}?\sPASSWORD[ \t]{1,8}|SET PASSWORD [^;=]{0,80}= ?(?:PASSWORD\()?)(?<value>'[^'\r\n]{3,200}')`,
   ),
+  // A setting that is commented out, in the manner of INI files.
+  idiom(TELLING, raw`^;[ ]?${NAME}[ ]{0,20}=[ ]{0,20}${WORD}`, /\.(?:ini|cfg|conf|cnf)$/),
   // Settings with no `=`: Redis, netrc, Gradle and pgpass.
   idiom(
     TELLING,
@@ -89,6 +95,8 @@ const IDIOMS = [
   idiom(/login/, raw`\blogin \S{1,100}\s{1,40}password ${WORD}`, /netrc$/),
   idiom(/:/, raw`^(?:[^:#\r\n]{1,100}:){4}(?<value>[^\r\n]{3,200})`, /pgpass(?:\.conf)?$/),
   idiom(/"auths"/, raw`"auth": ?(?<value>"[\w+/=]{8,2000}")`),
+  // A file that holds one secret and nothing else, as Docker's secrets do.
+  idiom(/^\S{3,500}\s{0,4}$/, raw`^(?<value>\S+)`, /(?:password|passwd|secret|token|api[_-]?key)(?:\.txt)?$/i),
   // A value on the next line of YAML, and code inside a JSON string, as in a notebook.
   idiom(TELLING, raw`${NAME}: [|>][+-]?\r?\n[ ]{1,80}(?<value>\S{3,2000})\r?$`, YAML),
   idiom(/\\"/, raw`${NAME}(?:\\"|')?\]?[ ]?[:=][ ]?(?<value>\\"[^"\\\r\n]{3,500}\\")`),
@@ -107,14 +115,16 @@ export function* findSecretsInIdioms(text: string, path: string): Generator<Secr
       const quote = /^\\?["']/.exec(written)?.[0].length ?? 0;
       const value = written.slice(quote, written.length - quote);
       const start = (indices?.groups?.value?.[0] ?? 0) + quote;
-      const kind = isSecretsName(name, value) ? undefined : secretKind(name, value);
+      const kind = refinedSecretKind(name, value);
       if (kind && value.isWellFormed()) yield { start, end: start + value.length, kind };
     }
   }
   if (YAML.test(path)) yield* findKubernetesSecrets(text);
 }
 
-/** Every value of a Secret is one, whatever its key. */
+const PUBLIC_KEY_NAME = /(?:user|name|host|addr|address|port|db|database|region|\.crt)$/i;
+
+/** A value of a Secret is one, unless its key says that it only names something. */
 function* findKubernetesSecrets(text: string): Generator<SecretSpan> {
   let offset = 0;
   for (const document of text.split(/^(?=---)/m)) {
@@ -122,8 +132,9 @@ function* findKubernetesSecrets(text: string): Generator<SecretSpan> {
       ? document.matchAll(/^(?:data|stringData):\r?\n(?: .*\r?\n?)+/gm)
       : [];
     for (const block of blocks) {
-      for (const match of block[0].matchAll(/^ {1,4}[\w.-]{1,200}: ["']?([^\s"'{$|><][^\s"']{3,})(?=["']?\r?$)/gm)) {
-        const { start, end, kind } = spanOf(match, match[1] ?? '', 'secret');
+      for (const match of block[0].matchAll(/^ {1,4}([\w.-]{1,200}): ["']?([^\s"'{$|><][^\s"']{3,})(?=["']?\r?$)/gm)) {
+        if (PUBLIC_KEY_NAME.test(match[1] ?? '')) continue;
+        const { start, end, kind } = spanOf(match, match[2] ?? '', 'secret');
         yield { start: offset + block.index + start, end: offset + block.index + end, kind };
       }
     }

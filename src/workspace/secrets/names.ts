@@ -69,7 +69,16 @@ function snakeCase(name: string): string {
 const NAMES_A_SECRET =
   /(?:existing|pull|tls|cert|certificate|external|sealed)_?(?:\w+_)?secret$|secret_?key_?ref|existing_secret/;
 
-/** Kubernetes and Helm refer to a stored secret by its name, under keys such as `existingSecret`. */
-export function isSecretsName(name: string, value: string): boolean {
-  return NAMES_A_SECRET.test(snakeCase(name)) && /^[a-z][a-z0-9]*(?:[.-][a-z0-9]+)*$/.test(value);
+const SENTENCE = /\b(?:pass\w*|is|are|be|the|an?|to|of|your?|not|must|enter|required|invalid|wrong|empty|\w+ed)\b/;
+
+/** What the second edition adds to `secretKind`, and takes from it. */
+export function refinedSecretKind(name: string, value: string): string | undefined {
+  const words = snakeCase(name).replace(QUALIFIER, '');
+  // Kubernetes and Helm refer to a stored secret by its name, under keys such as `existingSecret`.
+  const isSecretsName = NAMES_A_SECRET.test(words) && /^[a-z][a-z0-9]*(?:[.-][a-z0-9]+)*$/.test(value);
+  if (isSecretsName || /^REPLACE[_-]/i.test(value)) return undefined;
+  const namesOwner = /^[a-z]{3,}$/.test(value) && words.replace(PASSWORD_NAME, '').includes(value);
+  const isPassphrase = /^[a-z]+(?: [a-z]+){2,7}$/.test(value) && !SENTENCE.test(value);
+  if (PASSWORD_NAME.test(words) && (namesOwner || isPassphrase) && !NO_VALUE.test(value)) return 'password';
+  return secretKind(name, value);
 }

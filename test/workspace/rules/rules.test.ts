@@ -67,12 +67,12 @@ test('matches past the limit are counted in a failure', async () => {
   expect(failures[0].reason).toMatch(/^10 matches after the first 5000/);
 });
 
-test('a check for CWE 798 gets the secrets, a key as one match, while other rules see only placeholders', async () => {
+test('a check for CWE 798 gets the secrets, a key as one match, and other rules see the real text', async () => {
   const key = `-----BEGIN PRIVATE KEY-----\n${`${'Ab1+'.repeat(16)}\n`.repeat(3)}-----END PRIVATE KEY-----\n`;
   const files = { 'a.js': 'password = "hunter2"', 'k.pem': key, 't.txt': `${'ghp'}_${'Ab1'.repeat(12)}` };
   const all = await run(files, [{ regex: 'hunter2' }], { check: { cwe: 798 } });
-  expect(all.places).toEqual(['a.js:1-1', 'k.pem:2-4', 't.txt:1-1']);
-  expect(all.matches[0]).toMatchObject({ rule: 'secrets', message: 'Hard-coded password' });
+  expect(all.places).toEqual(['a.js:1-1', 'a.js:1-1', 'k.pem:2-4', 't.txt:1-1']);
+  expect(all.matches).toContainEqual(expect.objectContaining({ rule: 'secrets', message: 'Hard-coded password' }));
   expect((await run(files, [{ secrets: 'tokens' }])).places).toEqual(['t.txt:1-1']);
 });
 

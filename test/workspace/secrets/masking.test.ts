@@ -39,9 +39,42 @@ test.each([
   ['a.js', 'if (typeof apiKey === "function") user_pass = "%s:%s"'],
   ['package.json', '{"pbkdf2-password": "1.2.1", "jwt-secret": "^2.0.0", "password": "«hunter2»"}'],
   ['locales/de.json', '{"password": "Passwort"}'],
+  ['src/lang/client.js', 'const password = "«hunter2»";'],
+  ['pod.yaml', 'env:\n  - name: DB_PASSWORD\n    value: "«hunter2»"\n  - name: DB_HOST\n    value: db1'],
+  ['task.json', '[{"name": "API_SECRET", "value": "«hunter2»"}, {"value": "«hunter3»", "name": "DB_PASS"}]'],
+  [
+    's.yaml',
+    'kind: Secret\ndata:\n  username: YWRtaW4=\n  dsn: «aHVudGVyMg==»\n---\nkind: ConfigMap\ndata:\n  dsn: abcd',
+  ],
+  ['values.yaml', 'existingSecret: db-credentials\nimagePullSecret: registry1\npassword: |\n  «hunter2»\n'],
+  ['main.tf', 'variable "db_password" {\n  type    = string\n  default = "«hunter2»"\n}'],
+  ['stack.yaml', 'DBPassword:\n  Type: String\n  Default: «hunter2»\nDBName:\n  Default: shop1'],
+  ['compose.yml', `- POSTGRES_PASSWORD=«postgres»\n- PGADMIN_PASSWORD=$\{PGADMIN_PASSWORD:-«admin»}`],
+  ['Dockerfile', 'ENV DB_PASSWORD «hunter2»\nRUN echo "root:«hunter3»" | chpasswd'],
+  ['run.sh', 'mysql -P3306 -uroot -p«hunter2» shop\nPGPASSWORD=«hunter3» psql\nmysql -p"$PASSWORD"'],
+  ['run.sh', 'curl -u admin:«hunter2» x\nsshpass -p «hunter3» ssh x\ntool --password «hunter4» --token-file a'],
+  ['a.js', 'spawn("tool", ["--password", "«hunter2»", "--api-key=«hunter3»", "--no-password", "input1"])'],
+  ['init.sql', "CREATE USER a IDENTIFIED BY '«hunter2»';\nALTER ROLE b WITH LOGIN PASSWORD '«hunter3»';"],
+  ['a.md', 'A check is identified by its name. Pass the token to the server.'],
+  ['a.ipynb', '{"source": ["password = \\"«hunter2»\\"\\n", "token = load()\\n"]}'],
+  ['db.go', 'sql.Open("mysql", "shop:«hunter2»@tcp(db:3306)/shop")'],
+  ['a.py', 'get(url, auth=("admin", "«hunter2»")); password = "«correct horse battery staple»"'],
+  ['a.py', 'x = {"password": "is too short", "db_password": "REPLACE_ME"}'],
+  ['redis.conf', 'requirepass «hunter2»\nproxy_pass http://backend;'],
+  ['app.ini', ';admin_password = «hunter2»'],
+  ['.netrc', 'machine a login b password «hunter2»'],
+  ['.pgpass', 'db:5432:shop:admin:«hunter2»'],
+  ['db/password.txt', '«hunter2»\n'],
+  ['docs/password.txt', 'How to choose one.\nAnything\n'],
 ])('%s: %s', (path, marked) => {
   const expected = [...marked.matchAll(/«(.*?)»/g)].map(([, value]) => value);
   expect(valuesIn(marked.replace(/[«»]/g, ''), path)).toEqual(expected);
+});
+
+test('a snapshot of the first edition is masked as it was when it was taken', () => {
+  const text = 'password: hunter2\nenv:\n  - name: DB_PASSWORD\n    value: hunter3\n';
+  expect(maskSecrets(text, 'key', 'a.yml', 1).secrets.map(({ value }) => value)).toEqual(['hunter2']);
+  expect(valuesIn(text, 'a.yml')).toEqual(['hunter2', 'hunter3']);
 });
 
 test('a placeholder gives the length, and depends on the value and the key alone', () => {
@@ -80,7 +113,7 @@ test('masking keeps the lines and can be undone, for any mixture', () => {
     expect(masked.text.isWellFormed()).toBe(true);
     expect(restored(masked)).toBe(text);
   };
-  fc.assert(fc.property(texts, fc.constantFrom('a.js', '.env', 'a.yml'), holds), { seed: 1, numRuns: 1000 });
+  fc.assert(fc.property(texts, fc.constantFrom('a.js', '.env', 'a.yml', 'a.sh'), holds), { seed: 1, numRuns: 1000 });
 });
 
 test.each(['password', 'key=', 'password="', '://a:', 'eyJ-', ' ', '-----BEGIN PRIVATE KEY-----', 'Bearer ', 'a'])(

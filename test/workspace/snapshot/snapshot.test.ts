@@ -94,10 +94,12 @@ describe('what is taken', () => {
     await expect(snapshotOf(folder, { committedOnly: true })).rejects.toThrow(/has no commit yet/);
   });
 
-  test('files outside a sparse checkout are accounted for', async () => {
+  test('files outside a sparse checkout are read from git', async () => {
     const folder = tempRepository({ 'in/a.js': 'a', 'out/b.js': 'b' });
     runGit(folder, 'sparse-checkout', 'set', 'in');
-    expect((await snapshotOf(folder)).reasons).toEqual({ 'in/a.js': 'text', 'out/b.js': 'not checked out' });
+    const { reasons, snapshot } = await snapshotOf(folder);
+    expect(reasons).toEqual({ 'in/a.js': 'text', 'out/b.js': 'text' });
+    expect(String(await snapshot.bytes('out/b.js'))).toBe('b');
   });
 
   test('awkward names', async () => {
@@ -139,7 +141,7 @@ describe('what is taken', () => {
     const cases = {
       'a.png': [Buffer.from([0x89, 0x50, 0, 0, 1, 2, 0, 0]), 'binary'],
       'model.bin': ['version https://git-lfs.github.com/spec/v1\noid sha256:1\n', 'Git LFS pointer'],
-      'one.json': ['x'.repeat(1_000_000), 'very long lines (over 20,000 characters)'],
+      'one.json': ['x'.repeat(1_000_000), 'text'],
       'vendor/x.go': ['package x\n', 'vendored'],
       'yarn.lock': ['x\n', 'lock file'],
       'bundle.js': ['a=1;'.repeat(1000), 'minified'],
