@@ -13,8 +13,9 @@ const FILES = {
   everyday: 'everyday',
   search: 'search',
   scale: 'scale',
+  loop: 'loop',
 };
-const USUAL = Object.keys(FILES).filter((name) => name !== 'scale');
+const USUAL = Object.keys(FILES).filter((name) => !['scale', 'loop'].includes(name));
 
 const text = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({

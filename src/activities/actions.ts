@@ -19,8 +19,8 @@ export function actionActivities({ env }: Dependencies) {
     proposeRequests: proposer(proposeRequests),
     offerAction: async (context: ActivityContext, { actions }: Position, proposal: string) =>
       offer(await getJsonArtifact<Proposal>(context.store, proposal), { ...context, env, actions }),
-    performAction: (context: ActivityContext, { actions }: Position, action: Action, key: string) =>
-      afterEarlierAttempts(key, () => perform(action, { ...context, env, actions, key })),
+    performAction: (context: ActivityContext, { actions }: Position, action: Action, key: string, wasBegun?: boolean) =>
+      afterEarlierAttempts(key, () => perform(action, { ...context, env, actions, key }, wasBegun)),
     undoAction: (context: ActivityContext, { actions }: Position, action: Action, key: string) =>
       undo(action, { ...context, env, actions, key }),
   };

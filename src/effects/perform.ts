@@ -27,8 +27,11 @@ export async function offer({ kind, args, subject }: Proposal, context: EffectCo
   }
 }
 
-/** Carries an approved action out once, however often and wherever it is called. */
-export async function perform(action: Action, attempt: EffectAttempt): Promise<ActionResult> {
+/**
+ * Carries an approved action out once, however often and wherever it is called. `wasBegun` is what the workflow knows of
+ * earlier attempts, which holds even if the store has lost their records.
+ */
+export async function perform(action: Action, attempt: EffectAttempt, wasBegun = false): Promise<ActionResult> {
   const { store, manifest, key } = attempt;
   const folder = runKey(manifest.run, `effects/${key}`);
   const damage: string[] = [];
@@ -37,18 +40,25 @@ export async function perform(action: Action, attempt: EffectAttempt): Promise<A
   if (recorded) return recorded;
 
   const { plan } = await getJsonArtifact<Preview>(store, action.digest);
-  const outcome = await tryOnce(await effectOf(action.kind, attempt), plan, attempt, folder);
+  const outcome = await tryOnce(await effectOf(action.kind, attempt), plan, attempt, folder, wasBegun);
   // What is unknown now may be found out later.
   if (outcome.status === 'unknown') return outcome;
   if (damage.length > 0) await store.remove(`${folder}/outcome.json`);
   return (await store.create(`${folder}/outcome.json`, checksummed(outcome))) ? outcome : perform(action, attempt);
 }
 
-async function tryOnce(effect: Effect, plan: unknown, attempt: EffectAttempt, folder: string): Promise<ActionResult> {
+async function tryOnce(
+  effect: Effect,
+  plan: unknown,
+  attempt: EffectAttempt,
+  folder: string,
+  wasBegun = false,
+): Promise<ActionResult> {
   const { store, signal } = attempt;
   const names = await store.list(folder);
   const earlier = Math.max(names.length, ...names.map((name) => Number(/\d+$/.exec(name)?.[0] ?? 0)));
-  const found = earlier > 0 ? await lookUp(effect, plan, attempt, 'Its host stopped in the middle of it') : undefined;
+  const found =
+    earlier > 0 || wasBegun ? await lookUp(effect, plan, attempt, 'Its host stopped in the middle of it') : undefined;
   if (found) return found;
   if (earlier >= MAX_ATTEMPTS) return { status: 'failed', reason: `It was cut short ${earlier} times.` };
 

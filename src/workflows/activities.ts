@@ -41,6 +41,11 @@ export function onHost(run: RunState): Scheduled<EngineActivities> {
   return persistent({ ...ONE_ATTEMPT, taskQueue: hostQueue(run) });
 }
 
+/** For a caller that does its own `persist`. */
+export function onceOnHost(run: RunState): Scheduled<EngineActivities> {
+  return proxyActivities({ ...ONE_ATTEMPT, taskQueue: hostQueue(run) }) as Scheduled<EngineActivities>;
+}
+
 function persistent<All>(options: ActivityOptions): Scheduled<All> {
   return new Proxy(proxyActivities(options) as Scheduled<All>, {
     get:
@@ -50,10 +55,10 @@ function persistent<All>(options: ActivityOptions): Scheduled<All> {
   });
 }
 
-export async function persist<T>(attempt: () => Promise<T>): Promise<T> {
+export async function persist<T>(attempt: (hostsLost: number) => Promise<T>): Promise<T> {
   for (let [hostsLost, faults] = [0, 0]; ; ) {
     try {
-      return await attempt();
+      return await attempt(hostsLost);
     } catch (error) {
       throwIfCancelled();
       if (isHostLost(error) ? ++hostsLost > MAX_HOSTS_LOST : isPermanent(error) || ++faults >= MAX_FAULTS) throw error;

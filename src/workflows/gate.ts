@@ -1,6 +1,6 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { type Action, type ActionStatus, idempotencyKey, type Position } from '../contracts/protocol.ts';
-import { onHost } from './activities.ts';
+import { onceOnHost, onHost, persist } from './activities.ts';
 import type { Run } from './run.ts';
 
 /**
@@ -55,9 +55,13 @@ async function carryOut(run: Run, action: Action): Promise<void> {
 /** Shielded from cancellation: an effect that has begun is seen to its end, and recorded. */
 function perform(run: Run, action: Action) {
   return CancellationScope.nonCancellable(async () => {
+    const wasBegun = action.status !== 'approved';
     action.status = 'executing';
     await run.publish();
-    const performed = await onHost(run.state).performAction(run.position, action, idempotencyKey(run.state, action));
+    const [position, key] = [run.position, idempotencyKey(run.state, action)];
+    const performed = await persist((hostsLost) =>
+      onceOnHost(run.state).performAction(position, action, key, wasBegun || hostsLost > 0),
+    );
     if (performed.status === 'done') Object.assign(action, performed, { outcome: performed.receipt.message });
     else if (performed.status === 'stale')
       Object.assign(action, { status: 'failed', outcome: performed.reason, stale: true });

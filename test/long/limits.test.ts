@@ -67,10 +67,10 @@ test('a huge file, a huge reply, too many findings and an endless search each co
 
   const { code, json } = await muster('audit', repository, '--playbook', playbookFile(), '--unit-files', '1', '--json');
 
-  expect(code).toBe(0);
+  expect(code).toBe(3);
   expect(statusesOf(json)).toEqual({
     ...Object.fromEntries(names.map((name) => [name, 'reviewed'])),
-    'huge.js': 'excluded',
+    'huge.js': 'failed',
   });
   expect(floods).toBe(2);
   expect(told['findings.js']).toContain('200');

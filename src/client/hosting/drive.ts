@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isGrpcServiceError, ServiceError } from '@temporalio/client';
-import { type Manifest, staysOnHost, teamWorkflowOf } from '../../contracts/manifest.ts';
+import { type Manifest, staysOnHost, teamWorkflowOf, workflowTypeOf } from '../../contracts/manifest.ts';
 import { hasEnded, type Progress, type RunState, signals } from '../../contracts/protocol.ts';
+import { RecordReader } from '../../record/record.ts';
 import type { RunningWorker } from '../../runtime/worker.ts';
 import { RetryingStore } from '../../store/retrying.ts';
 import { readProgress, readState } from '../../store/runs.ts';
@@ -25,11 +26,32 @@ const CLOSING_MS = 5000;
 
 /** Waits for a command's outcome: until the run has ended, or can do no more by itself. Hosts it if no one else does. */
 export async function driveRun(
-  caller: Session,
+  session: Session,
   manifest: Manifest,
   pending: PendingCommand,
   watching: Watching,
   spends = true,
+): Promise<void> {
+  await driveOnce(session, manifest, pending, watching, spends);
+  if (!spends || watching.signal?.aborted || !(await hasLostAgents(session, manifest))) return;
+  const again = { name: signals.resume, restartAs: workflowTypeOf(manifest) };
+  await driveOnce(session, manifest, await signalOrStart(session, manifest, again), watching, spends);
+}
+
+/** Whether a run ended short because a journal was damaged after its phase. Another epoch does that agent again. */
+async function hasLostAgents({ store }: Session, manifest: Manifest): Promise<boolean> {
+  const state = await readState(store, manifest);
+  if (state.status !== 'incomplete') return false;
+  const { ledger } = await new RecordReader(store, manifest).readWhatIsSound(state);
+  return ledger.some(({ result, bill }) => !result && bill?.damage);
+}
+
+async function driveOnce(
+  caller: Session,
+  manifest: Manifest,
+  pending: PendingCommand,
+  watching: Watching,
+  spends: boolean,
 ): Promise<void> {
   const store = new RetryingStore(caller.store, caller.notify, watching.signal);
   const session = caller.over(store);

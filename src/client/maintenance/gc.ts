@@ -5,7 +5,7 @@ import type { Manifest } from '../../contracts/manifest.ts';
 import { hasEnded } from '../../contracts/protocol.ts';
 import { artifactKey } from '../../store/artifacts.ts';
 import { hostOf, lockForHosting } from '../../store/host-lock.ts';
-import { leaseToSweep, pinned } from '../../store/leases.ts';
+import { leaseToSweep, pinned, type Release } from '../../store/leases.ts';
 import { lockHolder } from '../../store/lock.ts';
 import { listArtifacts, reach, readFolder } from '../../store/references.ts';
 import { listStoredRuns, readState, runKey } from '../../store/runs.ts';
@@ -43,12 +43,7 @@ const DRAFT_MS = 3_600_000;
 export async function collectGarbage(session: Session, retention: Retention): Promise<Collected> {
   const { store } = session;
   const runs = await removeOldRuns(session, retention);
-  const release = await leaseToSweep(store).catch(async (error) => {
-    if (!isOutOfSpace(error)) throw error;
-    // Even a lease takes room. These can go without one, since they can be made again at any time.
-    if (!retention.dryRun) for (const folder of await spareFolders(session, [])) await removeFolder(session, folder);
-    return retention.dryRun ? async () => {} : leaseToSweep(store);
-  });
+  const release = await leaseMakingRoom(session, retention);
   try {
     // Listed under the lease, and after the pins: a launch stores its manifest before it takes its pin away.
     const pins = await pinned(store);
@@ -59,6 +54,7 @@ export async function collectGarbage(session: Session, retention: Retention): Pr
     const none = { runs, keptRuns: kept.length, artifacts: 0, reuseEntries: 0, folders: 0, damage };
     // A host holds a lease, but a fleet's workers do not.
     const isFleetAtWork = kept.some(({ server }, index) => server === 'cluster' && states[index]?.status === 'running');
+    if (release === 'no room') return { ...none, deferred: false };
     if (!release || isFleetAtWork) return { ...none, deferred: true };
 
     const names = new Set(kept.map(({ run }) => run));
@@ -89,8 +85,22 @@ export async function collectGarbage(session: Session, retention: Retention): Pr
       deferred: false,
     };
   } finally {
-    await release?.();
+    if (release !== 'no room') await release?.();
   }
+}
+
+/** Even a lease takes room. The spare folders can go without one, since they can be made again at any time. */
+async function leaseMakingRoom(session: Session, { dryRun }: Retention): Promise<Release | 'no room' | undefined> {
+  const lease = () =>
+    leaseToSweep(session.store).catch((error) => (isOutOfSpace(error) ? ('no room' as const) : Promise.reject(error)));
+  let release = await lease();
+  if (release !== 'no room') return release;
+  if (dryRun) return async () => {};
+  for (const folder of await spareFolders(session, [])) await removeFolder(session, folder);
+  release = await lease();
+  if (release === 'no room')
+    session.notify('The disk is still full. `muster gc --older-than 0 --keep 0` removes all runs that have ended.');
+  return release;
 }
 
 /** A run whose state is damaged counts as ended. One whose manifest is has no age, and goes only if none is to be kept. */

@@ -61,3 +61,19 @@ test('a migration is told how to get the files that a partial clone lacks', asyn
     'sparse-checkout disable',
   );
 });
+
+test.runIf(process.getuid?.() === 0)('safe.directory is accepted from the environment, as git accepts it', async () => {
+  const repository = tempRepository({ 'a.js': 'a' });
+  execFileSync('chown', ['-hRP', '65534', repository]);
+  await expect(snapshotOf(repository)).rejects.toThrow('safe.directory');
+
+  vi.stubEnv('GIT_CONFIG_COUNT', '1');
+  vi.stubEnv('GIT_CONFIG_KEY_0', 'safe.directory');
+  vi.stubEnv('GIT_CONFIG_VALUE_0', repository);
+  expect((await snapshotOf(repository)).ref.origin.commit).toHaveLength(40);
+});
+
+test('source that a partial clone lacks is marked as such', async () => {
+  const { snapshot } = await snapshotOf(partialClone('--sparse'));
+  expect(snapshot.file('src/same.js')).toMatchObject({ unreadable: 'not checked out', maybeSource: true });
+});
