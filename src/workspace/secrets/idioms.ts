@@ -116,7 +116,7 @@ export function* findSecretsInIdioms(text: string, path: string): Generator<Secr
       const value = written.slice(quote, written.length - quote);
       const start = (indices?.groups?.value?.[0] ?? 0) + quote;
       const kind = refinedSecretKind(name, value);
-      if (kind && value.isWellFormed()) yield { start, end: start + value.length, kind };
+      if (kind && value.isWellFormed() && !value.startsWith('--')) yield { start, end: start + value.length, kind };
     }
   }
   if (YAML.test(path)) yield* findKubernetesSecrets(text);
