@@ -15,25 +15,25 @@ export async function live<T>(work: (watching: Watching) => Promise<T>, budgetTo
   const isTerminal = process.stderr.isTTY && process.env.TERM !== 'dumb';
   const draw = createLogUpdate(process.stderr, { showCursor: true });
   let phase = { name: '', since: 0 };
-  let logged = { line: '', at: 0 };
+  let logged = { line: '', phase: '', at: 0 };
 
   function onProgress(progress: Progress): void {
     const now = Date.now();
-    const isNewPhase = progress.phase !== phase.name;
-    if (isNewPhase) phase = { name: progress.phase, since: now };
+    if (progress.phase !== phase.name) phase = { name: progress.phase, since: now };
     if (isTerminal)
       draw(
         renderProgress(progress, { ...terminalStyleOf(process.stderr), elapsedMs: now - phase.since, budgetTokens }),
       );
-    else log(progress, isNewPhase, now);
+    else log(progress, now);
   }
 
-  function log(progress: Progress, isNewPhase: boolean, now: number): void {
+  function log(progress: Progress, now: number): void {
     const line = progressLine(progress);
     // Most phases with nothing to count are over before their line would be read.
-    const isDue = progress.total === 0 ? now - phase.since > QUIET_MS : isNewPhase || now - logged.at > LOG_EVERY_MS;
+    const isWorthSaying = progress.total > 0 || now - phase.since > QUIET_MS;
+    const isDue = isWorthSaying && (progress.phase !== logged.phase || now - logged.at > LOG_EVERY_MS);
     if (!isDue || line === logged.line) return;
-    logged = { line, at: now };
+    logged = { line, phase: progress.phase, at: now };
     say(line);
   }
 

@@ -2,6 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { readHistories } from '../../src/client/inspect/histories.ts';
+import { openStore } from '../../src/store/open.ts';
+import { openConsole } from '../console/support.ts';
 import { auditOf, honestModel, isAuditOf } from '../support/audit.ts';
 import { call, hang, until, useMuster } from '../support/muster.ts';
 import { tempFolder } from '../support/repository.ts';
@@ -59,6 +62,42 @@ export default defineWorkflow(async (run) => {
   const sizes = readdirSync(histories).map((name) => statSync(join(histories, name)).size);
   expect(sizes.length).toBeLessThanOrEqual(11);
   expect(Math.max(...sizes)).toBeLessThan(2 * sizes[0]);
+});
+
+test('after continue-as-new, no workflow task runs through all of a loop whose results are equal', async () => {
+  const folder = tempFolder({
+    'flow.ts': `import { defineWorkflow } from 'muster-agents/workflow';
+export default defineWorkflow(async (run) => {
+  for (let n = 0; n < 450; n++) await run.subagent({ task: 'Say the same' });
+});`,
+  });
+  const { muster, env } = await setUp(() => call('submit_result', { summary: 'The same.' }));
+
+  const { json } = await muster('run', join(folder, 'flow.ts'), folder, '--history-events', '500', '--json');
+
+  const histories = await readHistories(await openStore(env.MUSTER_STORE), json.run);
+  const scheduled = histories
+    .at(-1)
+    .events.map((event) => event.activityTaskScheduledEventAttributes?.activityType.name);
+  expect(json.status).toBe('complete');
+  expect(scheduled.filter((name) => name === 'readKept').length).toBeGreaterThanOrEqual(3);
+});
+
+test("the console's replay of a rules-only audit counts its candidates", async () => {
+  const { muster, start } = await setUp();
+  const { json } = await muster('audit', 'examples/shop/project', '--json');
+  const { api } = await openConsole(start);
+
+  expect(json.findings.length).toBeGreaterThan(0);
+  expect(await api(`/runs/${json.run}/replay?at=10000`)).toMatchObject({ findings: json.findings.length });
+});
+
+test.runIf(process.getuid() === 0)('an account with no passwd entry still has a name to sign with', () => {
+  const program = `const { accountName } = await import('./dist/src/client/control/account.js');
+    process.setuid(48_213);
+    process.stdout.write(accountName());`;
+
+  expect(execFileSync(process.execPath, ['--input-type=module', '-e', program], { encoding: 'utf8' })).toBe('unnamed');
 });
 
 const canMount = process.getuid() === 0 && spawnSync('unshare', ['--mount', 'true']).status === 0;

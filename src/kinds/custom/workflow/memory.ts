@@ -51,7 +51,8 @@ export class CallMemory {
     const { run: id, nonce } = run.state;
     const ref = await run.step(phase, () => activities.keepResults({ run: id, nonce }, kept), RESULTS);
     this.calls++;
-    if (!ahead.has(ref)) {
+    // Equal results have one reference. A read is due all the same, or one workflow task would run through every call.
+    if (!ahead.has(ref) || this.calls % CALLS_A_READ === 0) {
       const later = Array.from({ length: CALLS_A_READ }, (_, index) => `${RESULTS} ${this.calls + 1 + index}`);
       const known = later.flatMap((name) => (run.foldedSteps.get(name) ?? run.state.steps[name] ?? []) as string);
       const refs = [...new Set([ref, ...known])];
