@@ -1,4 +1,4 @@
-import { countBy, someOf } from '../contracts/collections.ts';
+import { countBy, groupBy, someOf } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { RunRequest } from '../contracts/manifest.ts';
 import type { FileCoverage } from '../contracts/report.ts';
@@ -6,8 +6,11 @@ import type { SnapshotFile } from '../contracts/snapshot.ts';
 import { Mode } from '../workspace/git/objects.ts';
 import { globMatcher } from '../workspace/globs.ts';
 import { isSourceName } from '../workspace/rules/languages.ts';
+import { ASSET, TOO_LARGE } from '../workspace/snapshot/classify.ts';
 import { NESTED, SUBMODULE } from '../workspace/snapshot/working-names.ts';
 import { nameForRules } from '../workspace/source.ts';
+
+const TEXT_NAME = /\.(?:sql|html?|ya?ml|json|xml|toml|ini|conf|env|properties)$/i;
 
 /** Every file of a snapshot is in exactly one of the two. */
 export interface Scope {
@@ -71,6 +74,10 @@ export function scopeRemarks({ files, excluded }: Scope): { gaps: string[]; noti
   const withCause = (wanted: Exclusion['cause']) => excluded.filter(({ cause }) => cause === wanted);
   const say = (paths: string[], sentence: string) => (paths.length > 0 ? [`${sentence}: ${someOf(paths)}.`] : []);
   const withReason = ({ path, reason }: Exclusion) => `${path} (${reason})`;
+  const setAside = withCause('by default').filter(({ reason }) => reason !== 'lock file');
+  const unread = withCause('not source').filter(({ path, reason }) =>
+    reason === TOO_LARGE ? !ASSET.test(path) : reason === 'binary' && TEXT_NAME.test(path),
+  );
   const cut = files.filter(({ cutLines }) => cutLines).map(({ path }) => path);
   return {
     gaps: [
@@ -82,6 +89,13 @@ export function scopeRemarks({ files, excluded }: Scope): { gaps: string[]; noti
     ],
     notices: [
       ...say(withCause('elsewhere').map(withReason), 'Other repositories, which need runs of their own'),
+      ...[...groupBy(setAside, ({ reason }) => reason)].flatMap(([reason, group]) =>
+        say(
+          group.map(({ path }) => path),
+          `Set aside as ${reason}, unless --include names them`,
+        ),
+      ),
+      ...say(unread.map(withReason), 'Not read, and taken for data'),
       ...say(
         cut.filter((path) => !isSourceName(path)),
         'Data with lines of over 20,000 characters, of which only the start was shown',

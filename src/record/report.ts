@@ -12,6 +12,8 @@ import { type Assessment, assess, leadGaps } from './assessment.ts';
 import { isReporting, type Ledger, resultsOf } from './ledger.ts';
 import type { RecordReader, RunRecord } from './record.ts';
 
+const LOST_JOURNALS = 'Journals are missing from the store, so the run has spent more than its usage shows.';
+
 /** The report of a run as it stands, from its record alone. What is damaged is left out, and named as a gap. */
 export async function compileReport(kind: Kind, reader: RecordReader, state: RunState): Promise<Report> {
   const record = await reader.readWhatIsSound(state);
@@ -35,7 +37,10 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
   const reported = new Set(assessment.findings.map(({ id }) => id));
   const breakdown = [...launchLines(manifest), ...usageLines(ledger)];
   const bills = ledger.flatMap(({ bill }) => bill ?? []);
-  const charged = bills.map((bill) => bill.charged).reduce(plus, spentAtLaunch(manifest));
+  const billed = bills.map((bill) => bill.charged).reduce(plus, spentAtLaunch(manifest));
+  // An agent that could not be run is charged with no journal, and its error says so.
+  const hasLostJournals = state.spent.tokens > billed.tokens && state.errors.length === 0;
+  const charged = hasLostJournals ? state.spent : billed;
   const lessons = suggestedLessons(manifest, ledger);
   return {
     format: 1,
@@ -48,7 +53,12 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     playbook: playbook.name,
     target: { path, prefix: origin.prefix, commit: origin.commit, tree },
     gaps,
-    notices: [...assessment.notices, ...journalNotices(ledger), ...lessonNotices(lessons.length, manifest.run)],
+    notices: [
+      ...assessment.notices,
+      ...journalNotices(ledger),
+      ...(hasLostJournals ? [LOST_JOURNALS] : []),
+      ...lessonNotices(lessons.length, manifest.run),
+    ],
     checks: checksOf(manifest).map(({ id, severity, description, cwe }) => ({ id, severity, description, cwe })),
     findings: assessment.findings,
     priorities: decision?.priorities.filter((id) => reported.has(id)) ?? [],
@@ -63,7 +73,7 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     ...(assessment.answer && { answer: assessment.answer }),
     ...(assessment.tests && { tests: assessment.tests }),
     usage: { ...breakdown.reduce(addUsage, NO_USAGE), breakdown },
-    ...(bills.some((bill) => unusedOf(bill).tokens > 0) && { charged }),
+    ...((hasLostJournals || bills.some((bill) => unusedOf(bill).tokens > 0)) && { charged }),
     ...(lessons.length > 0 && { lessons }),
   };
 }

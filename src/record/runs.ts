@@ -1,6 +1,7 @@
 import type { RunRow } from '../contracts/browsing.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
+import type { Progress } from '../contracts/protocol.ts';
 import { hasEnded, type RunState, usedBy } from '../contracts/protocol.ts';
 import type { Report } from '../contracts/report.ts';
 import type { RunSummary } from '../contracts/summary.ts';
@@ -11,6 +12,7 @@ import { hostOf } from '../store/host-lock.ts';
 import { ReadOnlyStore } from '../store/readonly.ts';
 import { listManifests, listStoredRuns, readManifest, readProgress, readState } from '../store/runs.ts';
 import { unlessDamaged } from '../store/store.ts';
+import { resultsOf } from './ledger.ts';
 import { RecordReader } from './record.ts';
 import { compileReport, headOf, totalsOf } from './report.ts';
 
@@ -43,7 +45,8 @@ export async function listRuns(storage: RunStorage): Promise<RunSummary[]> {
 export async function summarize(
   storage: RunStorage,
   manifest: Manifest,
-  report = () => reportOf(storage, manifest),
+  reader = new RecordReader(storage.store, manifest),
+  report = () => reportOf(storage, manifest, reader),
 ): Promise<RunSummary> {
   const { run, createdAt, request } = manifest;
   const head = { run, kind: request.playbook.kind, playbook: request.playbook.name, path: request.path, createdAt };
@@ -75,8 +78,27 @@ export async function summarize(
     ...summary,
     ...totals,
     charged,
-    progress: progress && { ...progress, ...counts, active: [], delay: undefined },
+    progress: progress && {
+      ...progress,
+      ...counts,
+      ...(await agentsEnded(reader, state, progress)),
+      active: [],
+      delay: undefined,
+    },
   };
+}
+
+/** A host that is killed leaves its last progress unwritten. */
+async function agentsEnded(
+  reader: RecordReader,
+  state: RunState,
+  { phase, total }: Progress,
+): Promise<Partial<Progress>> {
+  if (total === 0) return {};
+  const { ledger } = await reader.readWhatIsSound(state);
+  const latest = ledger.findLast(({ batch }) => batch.phase === phase)?.batch;
+  const results = resultsOf(ledger.filter(({ batch }) => batch === latest));
+  return { done: results.length, failed: results.filter(({ stop }) => stop).length };
 }
 
 function damagedStatus(damage: string) {

@@ -90,7 +90,9 @@ export function factsOf(report: Report): [string, string][] {
 /** "60 of 1,946 files, by --include src/api". */
 export function describeScope({ coverage: { files }, narrowedBy = [] }: Report): string {
   const inScope = files.filter(({ status }) => status !== 'excluded').length;
-  const limits = narrowedBy.length > 0 ? `, by ${someOf(narrowedBy, 4)}` : '';
+  const byPlaybook = files.some(({ status, reason }) => status === 'excluded' && reason.includes('playbook'));
+  const causes = narrowedBy.filter((cause) => cause.startsWith('--') || byPlaybook);
+  const limits = causes.length > 0 ? `, by ${someOf(causes, 4)}` : '';
   return `${formatNumber(inScope)} of ${counted(files.length, 'file')}${limits}`;
 }
 

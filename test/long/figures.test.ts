@@ -18,6 +18,7 @@ test('after a kill and after a cancel, every command gives one figure, and the w
   const host = start(...auditOf(3), '--concurrency', '1');
   await until(() => model.requests.length === 2);
   await host.kill();
+  expect((await muster('status', 'last', '--json')).json.progress).toMatchObject({ done: 1, total: 3 });
 
   for (const command of ['status', 'cancel']) {
     await muster(command, 'last');
@@ -27,6 +28,19 @@ test('after a kill and after a cancel, every command gives one figure, and the w
     expect((await muster('status', 'last', '--json')).json).toMatchObject(figures);
     expect((await muster('list', '--json')).json).toMatchObject([figures]);
   }
+});
+
+test('a journal that is gone is named, and what it cost is still counted', async () => {
+  const { muster, env } = await setUp(honestModel);
+  const before = (await muster(...auditOf(12), '--budget-tokens', '14000', '--json')).json;
+  const journals = join(env.MUSTER_STORE, 'runs', before.run, 'journals');
+  for (const agent of readdirSync(journals)) rmSync(join(journals, agent), { recursive: true });
+
+  const { json } = await muster('report', 'last', '--json');
+
+  expect(before.status).toBe('paused');
+  expect(json.notices).toContainEqual(expect.stringContaining('Journals are missing'));
+  expect(json.charged.tokens).toBe(before.usage.inputTokens + before.usage.outputTokens);
 });
 
 test('a replay tells a cancel from a lost host, and a running run from a paused one', async () => {

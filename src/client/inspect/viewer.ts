@@ -106,7 +106,7 @@ export class Viewer implements OpenedRun {
   }
 
   summary(): Promise<RunSummary> {
-    return summarize(this.session, this.manifest, () => this.report());
+    return summarize(this.session, this.manifest, this.reader, () => this.report());
   }
 
   private state(): Promise<RunState> {

@@ -1,4 +1,4 @@
-import { countBy, counted } from '../../contracts/collections.ts';
+import { countBy, counted, someOf } from '../../contracts/collections.ts';
 import type { Finding } from '../../contracts/findings.ts';
 import { checksOf } from '../../contracts/manifest.ts';
 import type { FileCoverage } from '../../contracts/report.ts';
@@ -6,6 +6,8 @@ import { type Assessment, fileGaps, type KindAssessment, researchGaps } from '..
 import { judge } from '../../record/judge.ts';
 import type { RunRecord } from '../../record/record.ts';
 import { runKey } from '../../store/runs.ts';
+import { isSourceName, languageOf } from '../../workspace/rules/languages.ts';
+import { nameForRules } from '../../workspace/source.ts';
 import { Coverage, scannedFiles } from './coverage.ts';
 import { lapseNotices, setAside } from './dismissals.ts';
 import { hasRules, readScan, type Scan } from './scan.ts';
@@ -46,10 +48,14 @@ function withModel(record: RunRecord, findings: Finding[], scan?: Scan): Coverag
 function withRulesAlone(record: RunRecord, scan?: Scan): CoverageAndGaps {
   const files = scannedFiles(record.scope.files, scan);
   const unchecked = checksOf(record.manifest).filter((check) => !hasRules(check));
+  const unparsed = record.scope.files.filter((file) => isSourceName(file.path) && !languageOf(nameForRules(file)));
   const notices = [
     'No model was used. Findings are rule matches that nobody has judged, and finding none does not show that the code is clean.',
     ...(unchecked.length > 0
       ? [`Not checked, because they have no rules: ${unchecked.map(({ id }) => id).join(', ')}.`]
+      : []),
+    ...(unparsed.length > 0
+      ? [`No syntax rule could read, so only regular expressions saw: ${someOf(unparsed.map(({ path }) => path))}.`]
       : []),
   ];
   return { files, gaps: [...fileGaps(files), ...ruleFailures(scan)], notices };

@@ -9,6 +9,7 @@ import type { Syntax } from './syntax.ts';
 const VARIABLE = /\${1,3}([A-Z_][A-Z0-9_]*)/g;
 const LINE_COMMENT = /^(?:\/\/|#|--)/;
 const MAY_SPAN_LINES = /`|"""|'''|<<|\[\[|\\\n|^[^"\n]*"(?:[^"\n]*"[^"\n]*")*[^"\n]*$/m;
+const STRING = /("""|'{3}|`)[\s\S]*?\1|(["'])(?:(?!\2)[^\\\n]|\\.)*\2/g;
 /** Here a block that is moved to another depth must be indented to match. */
 const INDENTED = ['python', 'yaml', 'haskell'];
 
@@ -31,6 +32,8 @@ export function replacementOf(match: AstMatch & { fix: { text: string } }, rewri
 
   const before = lineUpTo(bytes, match.bytes.start);
   const indent = /^[ \t]*/.exec(before)?.[0] ?? '';
+  if (before.trim() !== '' && /\n[^\s.,)\]}]/.test(outsideBrackets(template)))
+    throw refusal(match, 'it would put several statements where one stands within a line');
   let text = '';
   const parts = template.split(VARIABLE);
   for (const [index, part] of parts.entries()) {
@@ -39,6 +42,7 @@ export function replacementOf(match: AstMatch & { fix: { text: string } }, rewri
     else if (!nodes) text += match.transformed[part] ?? '';
     else {
       const lead = (before + text).slice((before + text).lastIndexOf('\n') + 1);
+      if (losesItsBrackets(text, nodes, match, file)) throw refusal(match, 'it would take lines out of their brackets');
       text += captureAt(lead, nodes, file);
       const rest =
         parts.slice(index + 1).join('') + textAt(bytes, { start: match.bytes.end, end: match.bytes.end + 1 });
@@ -65,6 +69,26 @@ function captureAt(lead: string, nodes: ByteRange[], { name, bytes, syntax }: Fi
       : line;
   });
   return lines.join('\n');
+}
+
+/** In Python only brackets hold the lines of an expression together. `written` is the replacement so far. */
+function losesItsBrackets(written: string, nodes: ByteRange[], match: AstMatch, { name, bytes }: File): boolean {
+  if (languageOf(name) !== 'python' || nodes.length === 0) return false;
+  const range = spanning(nodes);
+  const isOpen = (code: string) => outsideBrackets(`${code}\0`).at(-1) !== '\0';
+  const wasInBrackets = isOpen(textAt(bytes, { start: match.bytes.start, end: range.start }));
+  return wasInBrackets && !isOpen(written) && /(?<!\\)\n/.test(outsideBrackets(textAt(bytes, range)));
+}
+
+/** Code without what its strings and brackets hold. */
+function outsideBrackets(code: string): string {
+  let depth = 0;
+  return code.replace(STRING, '""').replace(/./gs, (character) => {
+    if (')]}'.includes(character)) depth--;
+    const kept = depth > 0 ? '' : character;
+    if ('([{'.includes(character)) depth++;
+    return kept;
+  });
 }
 
 /** Whatever followed it on the same line would become part of it. */

@@ -5,7 +5,7 @@ const CODE = {
   javascript: ['js', 'jsx', 'mjs', 'cjs'],
   typescript: ['ts', 'mts', 'cts'],
   tsx: ['tsx'],
-  python: ['py', 'pyi', 'pyw'],
+  python: ['py', 'pyi', 'pyw', 'wsgi'],
   go: ['go'],
   java: ['java'],
   bash: ['sh', 'bash', 'zsh', 'ksh', 'bats'],

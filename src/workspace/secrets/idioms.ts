@@ -14,6 +14,8 @@ interface Idiom {
 const { raw } = String;
 const TELLING = /pass|pwd|secret|token|key|credential/i;
 const WHOLE_NAME = raw`(?<name>[\w.:-]{0,60}(?:pass|pwd|secret|token|key|credential)[\w.-]{0,24})`;
+/** A name in quotes, or a path that ends in one. */
+const NAMED = raw`\\?["'][\w/-]{0,100}?${WHOLE_NAME}\\?["']`;
 const NAME = raw`(?<![\w.-])${WHOLE_NAME}`;
 const OPTION = raw`(?<![\w-])--(?!no-|disabled?-|ask-|prompt-)${WHOLE_NAME}`;
 /** Inside a JSON string, a double quote is escaped. */
@@ -21,7 +23,7 @@ const QUOTED = raw`\\?"(?:[^"\\\r\n]|\\[^"\r\n]){3,500}\\?"|'[^'\r\n]{3,500}'`;
 const WORD = raw`(?<value>${QUOTED}|[^\s"'\x60\\;,|&()<>-][^\s"'\x60\\;,|&()<>]{2,500})`;
 const LITERAL = `(?<value>${QUOTED})`;
 /** The rest of a command's line, up to one of its options. */
-const THEN = raw`\b[^\r\n|;]{0,200}?[ \t]`;
+const THEN = raw`(?![\w-])(?:[^\r\n|;\\]|\\\r?\n|\\[^\r\n]){0,200}?[ \t]`;
 const NOT_CODE = /^(?!.*\.(?:[cm]?[jt]sx?|py|go|java|kt|rb|php|cs|rs|c|cpp|h|swift|scala|vue|svelte|html?|css)$)/;
 const YAML = /\.(?:ya?ml|tpl|j2|template)$/;
 
@@ -33,7 +35,7 @@ const IDIOMS = [
   // A name and a value under keys of their own: Kubernetes, ECS, Terraform, plists and Hadoop.
   idiom(
     /value/i,
-    raw`\b(?:name|key|ParameterKey)["']?[ \t]?[:=][ \t]{0,20}["']?${NAME}["']?,?\s{1,80}["']?(?:Parameter)?value["']?[ \t]{0,20}[:=][ \t]{0,20}${WORD}`,
+    raw`\b(?:name|key|ParameterKey)["']?[ \t]?[:=][ \t]{0,20}["']?(?:/[\w/-]{0,100}/)?${NAME}["']?,?\s{0,80}(?:(?:#|["']?(?:type|description)\b)[^\n]{0,200}\n\s{0,80}){0,4}["']?(?:Parameter)?value["']?[ \t]{0,20}[:=][ \t]{0,20}${WORD}`,
   ),
   idiom(
     /value/i,
@@ -41,8 +43,29 @@ const IDIOMS = [
   ),
   idiom(/<\/(?:key|name)>/, raw`<(?:key|name)>${NAME}</\w{3,4}>\s{0,80}<(?:string|value)>(?<value>[^\s<]{3,500})<`),
   idiom(/name="/, raw`\bname="${NAME}"[ \t]?>(?<value>[^\s<]{3,500})<`, /\.(?:xml|config)$/),
+  idiom(/value/, raw`${NAME}["']?:\s{0,80}\{?\s{0,80}["']?(?:default)?value["']?:[ \t]{0,20}${WORD}`, NOT_CODE),
+  // The same as the arguments of a call that sets something.
+  idiom(
+    TELLING,
+    raw`\b(?:define|put|set\w{0,30}|option|config|addParameter)\(\s{0,40}${NAMED},\s{0,40}${LITERAL}\s{0,40}[,)]`,
+  ),
+  // Less common ways to assign: Make, R, triple quotes, and a user's name beside the password.
+  idiom(/\?=|:=/, raw`^[ \t]{0,20}(?:export )?${NAME}[ \t]{0,20}[?:]=[ \t]{0,20}${WORD}`, /Makefile|\.mk$/),
+  idiom(/<-/, raw`${NAME}[ ]{0,20}<-[ ]{0,20}${LITERAL}`),
+  idiom(/"""|'{3}/, raw`${NAME}[ ]{0,20}=[ ]{0,20}(?:"""|'{3})(?<value>[^\s"']{3,500})["']{3}`),
+  idiom(TELLING, raw`^[ \t]{0,40}\w{1,60}, ?${NAME} :?= (?:${QUOTED}), ?${LITERAL}`),
+  // A default in code or in a template: argparse, Click, Pydantic, Ruby and Jinja.
+  idiom(
+    /default/,
+    raw`${NAME}(?:["'],|:[^=\n]{0,60}= ?\w{1,30}\(| ?= ?\w{1,30}\()[^()\n]{0,120}?\bdefault ?[=:] ?${LITERAL}`,
+  ),
+  idiom(/fetch/, raw`\bfetch\(${NAMED}\) ?\{ ?${LITERAL}`),
+  idiom(/default/, raw`${NAME}: ["']?\{\{[^{}\n]{1,120}\| ?default[( ]${LITERAL}`),
   // The default of a parameter: Terraform, CloudFormation, a shell and Spring.
-  idiom(/variable "/, raw`\bvariable "${NAME}" \{[^{}]{0,600}?\bdefault[ \t]{0,20}=[ \t]{0,20}${LITERAL}`),
+  idiom(
+    /variable "/,
+    raw`\bvariable "${NAME}" \{(?:[^{}]|\{[^{}]{0,600}\}){0,600}?\bdefault[ \t]{0,20}=[ \t]{0,20}${LITERAL}`,
+  ),
   idiom(
     /default/i,
     raw`^(?<indent>[ ]{0,40})${NAME}:[ ]?\r?\n(?:\k<indent> [^\n]{0,200}\n){0,8}?\k<indent> {1,8}default:[ ]${WORD}`,
@@ -67,6 +90,11 @@ const IDIOMS = [
   idiom(/ pass:/, raw`[ \t]-(?:pass(?:in|out|word)?)[ \t]pass:${WORD}`),
   idiom(/chpasswd/, raw`\becho ["']?[\w-]{1,40}:(?<value>[^\s"']{3,200})["']? ?\| ?(?:sudo )?chpasswd`),
   idiom(/htpasswd/, raw`\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,100} ${WORD}`),
+  idiom(/-stdin/, raw`\becho (?:-n )?${WORD} ?\| ?\w{1,40}${THEN}--password-stdin`),
+  idiom(/configure set/, raw`\bconfigure set ${NAME} ${WORD}`),
+  idiom(/rabbitmqctl/, raw`\brabbitmqctl (?:add_user|change_password) \S{1,100} ${WORD}`),
+  idiom(/NEO4J_AUTH/, raw`\bNEO4J_AUTH[:=] ?["']?\w{1,60}/(?<value>[^\s"']{3,200})`),
+  idiom(/_header /, raw`\b(?:proxy_set|add)_header ${NAME} ${WORD}`),
   idiom(/SecureString/i, raw`ConvertTo-SecureString (?:-String )?${LITERAL}`),
   // Connection strings: ADO.NET, libpq, Go's MySQL driver and Oracle.
   idiom(
@@ -81,8 +109,9 @@ const IDIOMS = [
   idiom(/identified/i, raw`\b(?:CREATE|ALTER) USER \S{1,100}\s{1,40}IDENTIFIED BY ${WORD}`),
   idiom(
     /password/i,
-    raw`\b(?:(?:USER|ROLE|LOGIN) [^;]{1,120}?\sPASSWORD[ \t]{1,8}|SET PASSWORD [^;=]{0,80}= ?(?:PASSWORD\()?)(?<value>'[^'\r\n]{3,200}')`,
+    raw`\b(?:(?:USER|ROLE|LOGIN) [^;]{1,120}?\sPASSWORD[ \t=]{1,8}N?|SET PASSWORD [^;=]{0,80}= ?(?:PASSWORD\()?)(?<value>'[^'\r\n]{3,200}')`,
   ),
+  idiom(/crypt\(|md5\(|sha\d\(/i, raw`\b(?:SET|,) ?${NAME} ?= ?(?:crypt|md5|sha\d)\((?<value>'[^'\r\n]{3,200}')`),
   // A setting that is commented out, in the manner of INI files.
   idiom(TELLING, raw`^;[ ]?${NAME}[ ]{0,20}=[ ]{0,20}${WORD}`, /\.(?:ini|cfg|conf|cnf)$/),
   // Settings with no `=`: Redis, netrc, Gradle and pgpass.
@@ -99,6 +128,7 @@ const IDIOMS = [
   idiom(/^\S{3,500}\s{0,4}$/, raw`^(?<value>\S+)`, /(?:password|passwd|secret|token|api[_-]?key)(?:\.txt)?$/i),
   // A value on the next line of YAML, and code inside a JSON string, as in a notebook.
   idiom(TELLING, raw`${NAME}: [|>][+-]?\r?\n[ ]{1,80}(?<value>\S{3,2000})\r?$`, YAML),
+  idiom(/: &/, raw`${NAME}: &[\w-]{1,60} ${WORD}`, YAML),
   idiom(/\\"/, raw`${NAME}(?:\\"|')?\]?[ ]?[:=][ ]?(?<value>\\"[^"\\\r\n]{3,500}\\")`),
   // A user's name and a password as arguments.
   idiom(
@@ -120,6 +150,7 @@ export function* findSecretsInIdioms(text: string, path: string): Generator<Secr
     }
   }
   if (YAML.test(path)) yield* findKubernetesSecrets(text);
+  if (/insert into/i.test(text)) yield* findInsertedSecrets(text);
 }
 
 const PUBLIC_KEY_NAME = /(?:user|name|host|addr|address|port|db|database|region|\.crt)$/i;
@@ -139,5 +170,25 @@ function* findKubernetesSecrets(text: string): Generator<SecretSpan> {
       }
     }
     offset += document.length;
+  }
+}
+
+const INSERT = /\bINSERT INTO \S{1,100} ?\(([\w\s,"`[\]]{1,2000})\)\s{0,80}VALUES([^;]{1,20000})/dgi;
+const CELL = /'(?:[^'\r\n]|''){0,2000}'|[(),]/g;
+
+/** The cells of an INSERT whose columns are named as secrets. */
+function* findInsertedSecrets(text: string): Generator<SecretSpan> {
+  for (const { 1: list = '', 2: rows = '', indices } of text.matchAll(INSERT)) {
+    const columns = list.split(',').map((column) => column.replace(/\W/g, ''));
+    let [depth, column] = [0, 0];
+    for (const { 0: part, index } of TELLING.test(list) ? rows.matchAll(CELL) : []) {
+      if (part === '(' && depth++ === 0) column = 0;
+      else if (part === ')') depth--;
+      else if (part === ',' && depth === 1) column++;
+      const value = part.slice(1, -1);
+      const kind = depth === 1 && value.isWellFormed() && refinedSecretKind(columns[column] ?? '', value);
+      const start = (indices?.[2]?.[0] ?? 0) + index + 1;
+      if (kind) yield { start, end: start + value.length, kind };
+    }
   }
 }

@@ -71,14 +71,25 @@ const NAMES_A_SECRET =
 
 const SENTENCE = /\b(?:pass\w*|is|are|be|the|an?|to|of|your?|not|must|enter|required|invalid|wrong|empty|\w+ed)\b/;
 
+/** A stand-in, a mapping of ports, Docker's name for a secret, or a rule of validation. */
+const NO_SECRET = /^REPLACE[_-]|^\d+:\d+$|^id=|^(?:required|nullable|sometimes)\|/i;
+
+/** Passwords that read like a variable, a setting's path or a label, and yet name nothing of the kind. */
+const DISGUISED = [
+  /^\$(?!.*(?:pass|pwd|secret|token|key))(?=.*[a-z])(?=.*\d)[a-z\d]{7,}$/i,
+  /^(?!.*(?:pass|pwd|secret|auth|login|user|account|config|settings|env|form|field|label|error))[a-z]+(?:\.[a-z]+){2,}$/,
+  /^(?:super|very|top|my|secret|strong|secure)[a-z_-]*password$/i,
+];
+
 /** What the second edition adds to `secretKind`, and takes from it. */
 export function refinedSecretKind(name: string, value: string): string | undefined {
   const words = snakeCase(name).replace(QUALIFIER, '');
   // Kubernetes and Helm refer to a stored secret by its name, under keys such as `existingSecret`.
   const isSecretsName = NAMES_A_SECRET.test(words) && /^[a-z][a-z0-9]*(?:[.-][a-z0-9]+)*$/.test(value);
-  if (isSecretsName || /^REPLACE[_-]/i.test(value)) return undefined;
+  if (isSecretsName || NO_SECRET.test(value)) return undefined;
   const namesOwner = /^[a-z]{3,}$/.test(value) && words.replace(PASSWORD_NAME, '').includes(value);
   const isPassphrase = /^[a-z]+(?: [a-z]+){2,7}$/.test(value) && !SENTENCE.test(value);
-  if (PASSWORD_NAME.test(words) && (namesOwner || isPassphrase) && !NO_VALUE.test(value)) return 'password';
+  const isLikely = namesOwner || isPassphrase || DISGUISED.some((pattern) => pattern.test(value));
+  if (PASSWORD_NAME.test(words) && isLikely && !NO_VALUE.test(value)) return 'password';
   return secretKind(name, value);
 }

@@ -77,3 +77,17 @@ test('a file is left alone, and the others are not, if a comment would be lost o
   expect(result.refused).toEqual({ 'a.js': expect.stringContaining('comment'), 'c.js': 'it would add a syntax error' });
   expect(Object.keys(result.changes)).toEqual(['b.js', 'd.js']);
 });
+
+test.each([
+  ['x = old(\n  a\n  + b\n)\n', '$A', 'out of their brackets'],
+  ['x = old("a"\n        "b")\n', '$A', 'out of their brackets'],
+  ['if x: old(1)\n', 'first($A)\nsecond()', 'several statements'],
+  ['x = old(\n  a\n  + b\n)\n', 'fresh($A)', undefined],
+  ['x = old([\n  a,\n])\n', '$A', undefined],
+  ['if x:\n  old(1)\n', 'first($A)\nsecond()', undefined],
+])('a rewrite of %j to %j is refused only if its lines would mean something else', async (text, fix, why) => {
+  const { draft } = await draftOf({ 'a.py': text });
+  const { refused = {}, changes } = await draft.rewrite(['a.py'], [{ pattern: 'old($A)', fix }]);
+
+  expect([refused['a.py'], 'a.py' in changes]).toEqual([why && expect.stringContaining(why), !why]);
+});
