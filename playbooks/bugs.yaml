@@ -1,14 +1,16 @@
 kind: audit
 name: bugs
 description: Code that does not do what its author meant.
+depth: standard
 goal: >-
   Find code that gives a wrong result, crashes, hangs or loses data. For each, name the input or the order of events
-  that shows it. Leave out style, and cases that the callers rule out.
+  that shows it. A defect that today's callers happen to avoid is low or info, and is still reported. Leave out style.
 exclude: ["*.md", "*.rst", "*.adoc", "*.svg", "*.po", "*.css", "*.scss", "*.less", LICENSE, LICENSE.txt]
 
 checks:
   - id: wrong-logic
     severity: high
+    cwe: 670
     description: A condition, operator or variable is not the one meant, a case is missed, or a result is thrown away.
     rules:
       - id: same-operands
@@ -159,6 +161,7 @@ checks:
 
   - id: shared-state
     severity: medium
+    cwe: 664
     description: Data is changed while it is iterated or while others hold it, or a cache or copy goes stale.
     rules:
       - id: py-mutable-default
@@ -191,6 +194,7 @@ checks:
 
   - id: data-handling
     severity: medium
+    cwe: 682
     description: Units, time zones, encodings or types are mixed up, money is rounded wrongly, or a number overflows.
     rules:
       - id: java-inexact-decimal
@@ -211,6 +215,7 @@ checks:
 
   - id: broken-contract
     severity: high
+    cwe: 573
     description: >-
       Two parts disagree: a caller and its function, a template and its data, a query and its schema, or code and its
       configuration. Quote both.

@@ -1,9 +1,11 @@
 kind: audit
 name: error-handling
 description: Failures that are lost, misreported or left half done.
+depth: standard
 goal: >-
   Find where a failure is lost, misreported or leaves work half done. For each, name what fails and what the user or
-  operator then sees. Leave out errors that are ignored on purpose and harmlessly.
+  operator then sees. One that does no harm today is low or info, and is still reported. Leave out errors that are
+  ignored on purpose and harmlessly.
 exclude:
   [
     "*.md",
@@ -211,6 +213,7 @@ checks:
 
   - id: timeouts-and-retries
     severity: medium
+    cwe: 1088
     description: A remote call can hang for ever, or a retry has no bound or pause, or repeats an action that must happen once.
     rules:
       - id: py-request-without-timeout
@@ -231,6 +234,7 @@ checks:
 
   - id: last-resort
     severity: medium
+    cwe: 248
     scope: repository
     description: >-
       A server, worker or command has nothing at its top that reports an unexpected error, so one failure ends it

@@ -1,9 +1,11 @@
 kind: audit
 name: security
-description: Flaws that an attacker can exploit, in code, templates and configuration.
+description: Security flaws and weaknesses in code, templates, configuration and dependencies.
+depth: standard
 goal: >-
-  Find flaws that an attacker can exploit. For each, name what the attacker controls, where it ends up and what they
-  gain. Leave out hardening advice, and code that only tests run.
+  Find every security weakness that a careful reviewer would list. For one that can be exploited, name what the attacker
+  controls, where it ends up and what they gain. Report one that cannot be exploited by itself, such as a missing flag or
+  dangerous code that nothing calls yet, as low or info, rather than leaving it out. Leave out code that only tests run.
 exclude: ["*.md", "*.rst", "*.adoc", "*.svg", "*.po", "*.css", "*.scss", "*.less", LICENSE, LICENSE.txt]
 
 checks:
@@ -106,6 +108,7 @@ checks:
           skip: ['sql = String.format("SELECT * FROM %s WHERE name = ?", table);']
       - id: js-mongo-where
         message: A MongoDB $where clause is built from values, and runs as JavaScript.
+        cwe: 943
         severity: high
         language: *js
         exclude: *tests
@@ -236,6 +239,7 @@ checks:
           skip: [ast.literal_eval(formula), model.eval(), 'render_template_string("Hello {{ name }}", name=name)']
       - id: java-expression
         message: *evaluated
+        cwe: 917
         severity: high
         language: java
         exclude: *tests
@@ -249,7 +253,9 @@ checks:
   - id: xss
     severity: high
     cwe: 79
-    description: Outside input reaches HTML, a script or a link without escaping that fits the place, in code or in a template.
+    description: >-
+      Outside or stored input reaches HTML, a script or a link without escaping that fits the place, in code or in a
+      template. Each place that prints it is a finding, and so is escaping that is switched off.
     rules:
       - id: js-html-sink
         message: A value is written to the page as HTML.
@@ -500,6 +506,7 @@ checks:
         examples: { match: ["in = new ObjectInputStream(body);"], skip: ["in = new DataInputStream(body);"] }
       - id: java-xml-entities
         message: An XML parser is made with external entities left on.
+        cwe: 611
         severity: medium
         language: java
         exclude: *tests
@@ -515,18 +522,21 @@ checks:
     severity: high
     cwe: 862
     description: >-
-      A caller can read or change what is not theirs: a route without the guard that its siblings have, a record fetched
-      by id with no owner check, or a role, price or other field taken from the request.
+      A caller can read or change what is not theirs: a route that needs a login or a role and checks none, a record
+      fetched by id with no owner check, a role, price or other field taken from the request, or a check that only the
+      client makes.
 
   - id: authentication
     severity: high
     cwe: 287
     description: >-
-      A login, session, token or password reset can be bypassed, forged, guessed or fixed, or passwords are stored
-      without a slow, salted hash.
+      A login, session, token or password reset can be bypassed, forged, guessed, fixed or replayed; a session
+      outlives logout or never expires; a password can be changed without the old one, may be weak, or is stored
+      without a slow, salted hash; or answers tell which accounts exist.
     rules:
       - id: token-not-verified
         message: A token is accepted without its signature being checked.
+        cwe: 347
         files: *code
         exclude: *tests
         regex: '\bverify_signature["'']: *False|\balgorithms["'']? *[:=] *\[[^\]\n]{0,80}["'']none["'']|\.parseClaimsJwt\(|\bUnsafeAllowNoneSignatureType\b'
@@ -539,8 +549,9 @@ checks:
     severity: high
     cwe: 798
     description: >-
-      A real password, key or token is in the repository, or is the fallback when a setting is missing. A MASKED_
-      placeholder stands for such a literal: judge it by its name, length and use.
+      A password, key or token is in the repository, used or not, is the fallback when a setting is missing, or
+      belongs to an account that is seeded. A MASKED_ placeholder stands for such a literal: judge it by its name,
+      length and use.
     rules:
       - id: secret
         secrets: true
@@ -561,6 +572,7 @@ checks:
     rules:
       - id: tls-not-verified
         message: TLS certificates are not checked.
+        cwe: 295
         files: *code
         exclude: *tests
         regex: '(?:\brejectUnauthorized: *false|\bNODE_TLS_REJECT_UNAUTHORIZED\W{1,8}0|\bInsecureSkipVerify(?::| =) *true|[(, ]verify=False\b|\b_create_unverified_context\(|\bNoopHostnameVerifier(?:\.INSTANCE|\())(?<!(?:\s|^)(?://|#).{0,200})'
@@ -582,6 +594,7 @@ checks:
           skip: ['Cipher.getInstance("AES/GCM/NoPadding")', 'Cipher.getInstance("RSA/ECB/OAEPPadding")']
       - id: fast-password-hash
         message: A password goes through a fast hash.
+        cwe: 916
         files: *code
         exclude: *tests
         regex: '\b(?:md5|sha1|sha256)(?:Hex|\.Sum(?:256)?|["'']\)\.update)?\([^\n,;]{0,40}passw(?:or)?d'
@@ -591,6 +604,7 @@ checks:
           skip: [hashlib.md5(file_bytes)]
       - id: guessable-secret
         message: A secret comes from a predictable random generator.
+        cwe: 338
         files: *code
         exclude: *tests
         regex: '(?:[tT]oken|[sS]ecret|[pP]assword|[nN]once|\botp|[sS]alt|[sS]ession_?[iI]d|[rR]eset_?[cC]ode) *:?= *[^\n;]{0,80}(?:\bMath\.random\(|\brandom\.(?:random|randint|choices?|getrandbits)\(|\bnew Random\(|\brand\.Int(?:n|31|63)\()'
@@ -601,18 +615,24 @@ checks:
   - id: data-exposure
     severity: medium
     cwe: 200
-    description: Credentials, personal data or internals reach a response, a log or a URL that should not hold them.
+    description: >-
+      Credentials, personal data, stack traces or other internals reach a response, a log, a URL or the browser's
+      storage that should not hold them, or are stored or sent in clear.
 
   - id: denial-of-service
     severity: medium
     cwe: 400
-    description: One cheap request can exhaust or crash the service, through a backtracking pattern or an unbounded read, loop or allocation.
+    description: >-
+      A cheap request can exhaust or crash the service, through a backtracking pattern or an unbounded read, upload,
+      loop or allocation.
 
   - id: misconfiguration
     severity: medium
+    cwe: 16
     description: >-
-      A setting that ships weakens the system: debug mode, CORS that lets any site use credentials, CSRF protection off,
-      cookies open to scripts, a privileged container, a public bucket or port.
+      A setting that ships weakens the system: debug mode, CORS open to any site, a protection that is switched off or
+      commented out, cookies without HttpOnly, Secure or SameSite, cleartext transport, any host allowed, a privileged
+      or root container, a public bucket or port.
     rules:
       - id: protection-off
         message: A protection of the web framework is switched off.
@@ -624,20 +644,31 @@ checks:
           skip: [app.run(debug=settings.debug), "cookie: { httpOnly: true }"]
       - id: privileged-container
         message: A container gets control of its host.
+        cwe: 250
         files: ["*.{yml,yaml}"]
         exclude: *tests
         regex: '^[ \t]*(?:privileged: true|hostPID: true|- ["'']?/var/run/docker\.sock:)'
         examples: { match: ["privileged: true"], skip: ["privileged: false"] }
 
+  - id: vulnerable-dependency
+    severity: medium
+    cwe: 1395
+    description: >-
+      A manifest, image or page pins a version that is past its end of life, or that you know to have a published flaw.
+      One finding for each file, naming the worst. Say that it is from memory, and cite no advisory that you are unsure of.
+
   - id: missing-defence
     severity: medium
+    cwe: 693
     scope: repository
     description: >-
-      The application as a whole lacks a defence that it needs: a limit on login attempts, CSRF protection for cookie
-      sessions, or authentication in front of its administration. Show the exposed entry point, and search for the defence.
+      The application lacks a defence that it needs: a limit on login attempts or on other requests that can be
+      abused, CSRF protection for cookie sessions, protective response headers, authentication in front of its
+      administration, or a log of security events. Show the exposed entry point, or the place where the defence
+      belongs.
 
   - id: other
     severity: medium
     description: >-
-      Any other exploitable flaw, such as abusable business logic, a race, an unrestricted upload, header or log
-      injection, or memory corruption. Name the weakness in the title.
+      Any other weakness, such as abusable business logic, missing validation, a race, an unrestricted upload, header
+      or log injection, or memory corruption. Name it in the title.

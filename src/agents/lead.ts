@@ -6,7 +6,7 @@ import { actionTools } from './tools/request-action.ts';
 import { submitDecision } from './tools/submit-decision.ts';
 import { NO_WORK } from './transcript.ts';
 
-const RESEARCH_FOLLOW_UPS = `\
+export const RESEARCH_FOLLOW_UPS = `\
 - Cite findings by id. Ask for a follow-up only where its answer could change what the engineer does. Each costs a \
 subagent, which sees only your question and its paths.`;
 
@@ -61,6 +61,7 @@ export const lead: Role<LeadTask, LeadWork> = {
         items: followUps.map(({ question, answer }) => `- ${oneLine(question)}\n  ${oneLine(answer, 1500)}`),
         allowance: share(0.1, 'the report has them'),
       },
+      { heading: 'Your summary in the round before', items: task.earlier ? [defuse(task.earlier)] : [] },
       { heading: 'This round', items: [...(task.instruction ? [defuse(task.instruction)] : []), allowance] },
     ]);
   },

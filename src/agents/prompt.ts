@@ -66,14 +66,14 @@ export function showSpans(source: Source, spans: readonly Span[]): Promise<Promp
   return Promise.all(spans.map((span) => showSpan(source, span)));
 }
 
-export function fence(tag: 'file' | 'finding', attributes: Record<string, string>, body: string): string {
+export function fence(tag: 'file' | 'finding' | 'related', attributes: Record<string, string>, body: string): string {
   const escaped = Object.entries(attributes).map(([name, value]) => ` ${name}="${escapeAttribute(value)}"`);
   return `<${tag}${escaped.join('')}>\n${defuse(body)}\n</${tag}>`;
 }
 
 /** Keeps outside text from opening or closing a fence. */
 export function defuse(text: string): string {
-  return text.replace(/<(?=\/?(file|finding)\b)/gi, '<\\');
+  return text.replace(/<(?=\/?(file|finding|related)\b)/gi, '<\\');
 }
 
 /** Outside text as one item of a list. */

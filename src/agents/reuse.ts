@@ -15,16 +15,21 @@ export interface JournalName {
 }
 
 export async function findReusableReplies(store: Store, firstRequest: string): Promise<ReusableReplies | undefined> {
-  // Where anything is damaged, the calls are made again.
-  const { run, agent } = (await unlessDamaged(getJson<JournalName>(store, indexKey(firstRequest)))) ?? {};
-  if (!run || !agent || !/^\w[\w.-]* \w[\w.-]*$/.test(`${run} ${agent}`)) return undefined;
-  const { steps } = await Journal.open(store, run, agent);
-  if (steps.at(-1)?.type !== 'result' || steps.some(({ type }) => type === 'damage')) return undefined;
+  const journal = await findReusableJournal(store, firstRequest);
+  if (!journal) return undefined;
   return new Map(
-    callsIn(steps).flatMap(({ claim, answer }) =>
-      answer?.type === 'reply' ? [[claim.request, { ...answer, reusedFrom: answer.reusedFrom ?? run }]] : [],
+    callsIn(journal.steps).flatMap(({ claim, answer }) =>
+      answer?.type === 'reply' ? [[claim.request, { ...answer, reusedFrom: answer.reusedFrom ?? journal.run }]] : [],
     ),
   );
+}
+
+/** The journal that was offered under this hash. None where anything is damaged, so its calls are made again. */
+export async function findReusableJournal(store: Store, hash: string) {
+  const { run, agent } = (await unlessDamaged(getJson<JournalName>(store, indexKey(hash)))) ?? {};
+  if (!run || !agent || !/^\w[\w.-]* \w[\w.-]*$/.test(`${run} ${agent}`)) return undefined;
+  const { steps } = await Journal.open(store, run, agent);
+  return steps.at(-1)?.type === 'result' && !steps.some(({ type }) => type === 'damage') ? { run, steps } : undefined;
 }
 
 /** Offers a successful journal to later runs. Losing the note only costs them the calls. */

@@ -19,6 +19,8 @@ export interface ResearcherTask extends Task {
   /** Set where the question is a check that is asked once, of the whole repository. */
   check?: string;
   settles?: string[];
+  /** A stored `Survey`. */
+  survey?: Ref;
 }
 
 export interface LeadTask extends Task {
@@ -29,6 +31,8 @@ export interface LeadTask extends Task {
   digest: Ref;
   /** How many follow-ups it may ask for; none in the last round. */
   followUps: number;
+  /** Its summary in the round before. */
+  earlier?: string;
 }
 
 /** What one agent is asked to do. Its JSON names the agent, so a stored role's keys keep their order. */

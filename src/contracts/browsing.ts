@@ -1,7 +1,7 @@
 // A run in pieces small enough for a screen, or for a coding agent's context.
 
 import type { ActionView, PendingAction } from './actions.ts';
-import type { Evidence, Finding, Severity } from './findings.ts';
+import type { Finding, Quoted, Severity } from './findings.ts';
 import type { Budget, RunStatus } from './protocol.ts';
 import type { Moment } from './replay.ts';
 import type { FileStatus } from './report.ts';
@@ -79,7 +79,7 @@ export interface FindingLine extends Pick<Finding, 'id' | 'check' | 'severity' |
 
 /** A quote with the lines around it. */
 export interface CodeExcerpt {
-  evidence: Evidence;
+  evidence: Quoted;
   firstLine: number;
   lines: string[];
 }

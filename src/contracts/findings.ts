@@ -33,6 +33,15 @@ export const Verdict = z.object({
   evidence: z.array(Evidence),
   /** The verifier's agent id. */
   by: z.string(),
+  /** These three correct the finding's own. */
+  severity: Severity.optional(),
+  cwe: z.int().optional(),
+  fix: z.string().optional(),
+  /** Another finding, which the same change would close. */
+  sameAs: z.string().optional(),
+  /** In a deep audit: whether the flaw can be reached, and what follows if it is. */
+  reachability: z.string().optional(),
+  impact: z.string().optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 
@@ -51,6 +60,18 @@ export const Finding = z.object({
   /** Who reported it: agent ids, and `rule:<id>`. */
   sources: z.array(z.string()),
   verdict: Verdict.optional(),
+  /** Its class in the Common Weakness Enumeration. */
+  cwe: z.int().optional(),
+  fix: z.string().optional(),
+  /** What must hold for it to do harm. */
+  preconditions: z.string().optional(),
+  /** Every place that must change. In a report the anchor is the first. */
+  sites: z.array(Evidence).optional(),
+  /** What its verdict rests on: the code was read, the way from entry to flaw was quoted, or a test showed it. */
+  basis: z.enum(['read', 'traced', 'reproduced']).optional(),
+  /** The ids of the reports that were merged into it. Each stands for it in dismissals, baselines and commands. */
+  mergedIds: z.array(z.string()).optional(),
+  rerated: z.object({ from: Severity, by: z.enum(['verifier', 'lead']), reason: z.string().optional() }).optional(),
   /** In the shape that a user's workflow asked for. */
   data: z.unknown().optional(),
   /** Only in the report of a run with a baseline. */
@@ -72,3 +93,15 @@ export const OpenQuestion = z.object({
   by: z.string(),
 });
 export type OpenQuestion = z.infer<typeof OpenQuestion>;
+
+/** A short map of a program, which every later agent of an audit is shown. */
+export const Survey = z.object({
+  summary: z.string(),
+  facts: z.array(z.object({ fact: z.string(), evidence: z.array(Evidence) })),
+  /** The earlier run that made it. */
+  reusedFrom: z.string().optional(),
+});
+export type Survey = z.infer<typeof Survey>;
+
+/** Evidence, under any caption. */
+export type Quoted = Omit<Evidence, 'role'> & { role?: string };

@@ -3,8 +3,8 @@ import type { Finding, Severity } from './findings.ts';
 import type { Memory } from './memory.ts';
 import type { PinnedModel, Routing } from './model.ts';
 import type { OutsideTool } from './outside-tool.ts';
-import type { Check, PlaybookBase } from './playbook.ts';
-import type { Limits, Spend } from './protocol.ts';
+import type { Check, PlaybookBase, Rule } from './playbook.ts';
+import type { Depth, Limits, Spend } from './protocol.ts';
 import type { Corpus } from './question.ts';
 import type { Ref, SnapshotRef } from './snapshot.ts';
 
@@ -13,6 +13,9 @@ export interface RunPlaybook extends PlaybookBase {
   kind: string;
   goal?: string;
   checks?: Check[];
+  depth?: Depth;
+  /** Rules that find the entry points of a framework that Muster does not know. */
+  entryPoints?: Rule[];
   /** For the playbook's commands. An export withholds the values. */
   env?: Record<string, string>;
   /** Set where the workflow is a user's: compiled at launch, or served by a team's own workers. */
@@ -37,6 +40,8 @@ export interface RunRequest {
   tools?: string[];
   /** The tools that a team's own workers have. */
   workerTools?: OutsideTool[];
+  /** Only where a flag gave it. */
+  depth?: Depth;
   branch?: string;
   reviewPilot?: boolean;
   /** False where the user has waived the sandbox. */
@@ -91,6 +96,10 @@ export interface Manifest {
   /** A stored `Baseline`. */
   baseline?: Ref;
   memory?: Memory;
+  /** An audit's. One that Muster 0.1 launched has none, and keeps the phases and the report that it had then. */
+  depth?: Depth;
+  /** The files that the latest commits changed. */
+  recent?: string[];
   checkout?: Checkout;
   /** A stored note of what the launch has planned, so that the workflow need not plan it again. */
   plan?: Ref;

@@ -19,6 +19,10 @@ export function oneOrMore<T extends z.ZodType>(item: T) {
 }
 
 export const Globs = oneOrMore(z.string().min(1).max(1000));
+export const Cwe = z.preprocess(
+  (value) => (typeof value === 'string' && /^(CWE-)?\d+$/i.test(value) ? Number(value.replace(/\D/g, '')) : value),
+  z.int().positive(),
+);
 const Models = z.partialRecord(z.enum(capabilities), PlaybookText);
 const Examples = z.strictObject({ match: oneOrMore(Verbatim).default([]), skip: oneOrMore(Verbatim).default([]) });
 /** Part of a rule in ast-grep's own syntax, which ast-grep checks. */
@@ -48,6 +52,8 @@ export const Rule = z
   .strictObject({
     ...ruleFields,
     ...astFields,
+    /** Where it is not the check's. */
+    cwe: Cwe.optional(),
     regex: Verbatim.optional(),
     flags: z
       .string()
@@ -70,11 +76,6 @@ export const Rewrite = z
   .strictObject({ ...ruleFields, ...astFields, fix: z.union([z.string().max(MAX_TEXT), AstSyntax]) })
   .superRefine((rewrite, context) => requireOne(rewrite, ['pattern', 'rule'], context));
 export type Rewrite = z.infer<typeof Rewrite>;
-
-const Cwe = z.preprocess(
-  (value) => (typeof value === 'string' && /^(CWE-)?\d+$/i.test(value) ? Number(value.replace(/\D/g, '')) : value),
-  z.int().positive(),
-);
 
 export const Check = z.strictObject({
   id: Id,

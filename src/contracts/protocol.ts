@@ -4,6 +4,9 @@ import type { FailureKind } from './model.ts';
 
 export const severities = ['critical', 'high', 'medium', 'low', 'info'] as const;
 
+export const depths = ['quick', 'standard', 'deep'] as const;
+export type Depth = (typeof depths)[number];
+
 export const askModes = ['single', 'subagents', 'hypotheses', 'panel'] as const;
 
 export const runStatuses = ['running', 'waiting', 'paused', 'complete', 'incomplete', 'cancelled', 'failed'] as const;
@@ -99,6 +102,21 @@ export interface Cursor {
   done: number;
   failed: number;
   parked: AgentSlot[];
+  /** The batches that were planned while this one ran, and have agents left. */
+  beside?: Lane[];
+  /** How many of its agents have brought findings since the last of those was planned. */
+  arrivals?: number;
+  /** How many steps have been taken because the budget ran short. */
+  shortages?: number;
+}
+
+/** A batch at work. */
+export interface Lane {
+  phase: string;
+  batch: Batch;
+  cursor: Cursor;
+  /** The share of the budget that its agents leave to others. */
+  leaves: number;
 }
 
 export interface Pause {

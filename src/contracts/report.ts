@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Comparison } from './comparison.ts';
-import { DroppedFinding, Finding, OpenQuestion, Severity } from './findings.ts';
+import { DroppedFinding, Finding, OpenQuestion, Severity, Survey } from './findings.ts';
 import { Lesson } from './memory.ts';
-import { actionStatuses, runStatuses } from './protocol.ts';
+import { actionStatuses, depths, runStatuses } from './protocol.ts';
 import { Answer } from './question.ts';
 
 export const FileStatus = z.enum([
@@ -83,6 +83,21 @@ export const Tests = z.object({
 });
 export type Tests = z.infer<typeof Tests>;
 
+/** Where the outside reaches the program, and whether its handler was reviewed. */
+export const EntryPointCoverage = z.object({ name: z.string(), path: z.string(), line: z.int(), status: FileStatus });
+export type EntryPointCoverage = z.infer<typeof EntryPointCoverage>;
+
+/** One reading of the code in a deep audit. Its cost includes the verifying of what it found. */
+export const Pass = z.object({
+  name: z.string(),
+  /** How many of the report's findings it was the first to find. */
+  added: z.int(),
+  calls: z.int(),
+  tokens: z.int(),
+  costUsd: z.number().nullable(),
+});
+export type Pass = z.infer<typeof Pass>;
+
 export const Report = z.object({
   format: z.literal(1),
   run: z.string(),
@@ -106,7 +121,10 @@ export const Report = z.object({
   /** The ids of the findings that the lead would fix first. */
   priorities: z.array(z.string()),
   dropped: z.array(DroppedFinding),
-  coverage: z.object({ files: z.array(FileCoverage) }),
+  coverage: z.object({ files: z.array(FileCoverage), entryPoints: z.array(EntryPointCoverage).optional() }),
+  depth: z.enum(depths).optional(),
+  survey: Survey.optional(),
+  passes: z.array(Pass).optional(),
   openQuestions: z.array(OpenQuestion),
   /** What the lead had followed up, and what came of it. */
   followUps: z.array(z.object({ question: z.string(), answer: z.string(), by: z.string() })),

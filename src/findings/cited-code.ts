@@ -1,6 +1,7 @@
 import type { Evidence } from '../contracts/findings.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import type { Source } from '../workspace/source.ts';
+import { quoteSpan } from './evidence.ts';
 import { normalizeLine } from './identity.ts';
 
 /** Evidence in a line this long may hold only a part of it. */
@@ -31,4 +32,13 @@ export function placesAmong(lines: readonly string[], code: string): Omit<Span, 
       ? { startLine, endLine: own[start + wanted.length - 1]?.number ?? startLine }
       : [],
   );
+}
+
+/** The same evidence in a later snapshot, at the place nearest to where it was. */
+export async function findAgain(source: Source, evidence: Evidence): Promise<Evidence | undefined> {
+  const { path, startLine } = evidence;
+  const file = source.file(path);
+  const places = !file || file.unreadable ? [] : placesAmong((await source.read(path)).lines, codeOf(evidence));
+  const [nearest] = places.sort((a, b) => Math.abs(a.startLine - startLine) - Math.abs(b.startLine - startLine));
+  return nearest && { ...(await quoteSpan(source, { path, ...nearest })), role: evidence.role };
 }

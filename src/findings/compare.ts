@@ -6,7 +6,7 @@ import type { SnapshotFile } from '../contracts/snapshot.ts';
 import { NotInBundle } from '../workspace/snapshot/bundled.ts';
 import type { Source } from '../workspace/source.ts';
 import { codeOf, timesIn } from './cited-code.ts';
-import { normalizeLine } from './identity.ts';
+import { idsOf, normalizeLine } from './identity.ts';
 
 type Fate = Pick<Compared, 'fate' | 'reason'>;
 type Files = Map<string, FileCoverage>;
@@ -61,8 +61,9 @@ export function compare(baseline: Baseline, report: Report): Comparison {
       ? marked(finding, { fate: 'persisting', reason: '' })
       : marked(finding, { fate: 'new', reason: '' }),
   );
+  const reported = new Set(report.findings.flatMap(idsOf));
   const absent = baseline.findings
-    .filter((finding) => !paired.has(finding))
+    .filter((finding) => !paired.has(finding) && !reported.has(finding.id))
     .map((finding) => marked(finding, fateOf(finding, baseline.changed.includes(finding.id), report, files)));
   return { before: baseline.side, after: figuresOf(report), findings: [...present, ...absent] };
 }
@@ -83,6 +84,14 @@ function pair(earlier: Finding[], later: Finding[], files: Files): Map<Finding, 
     }
   };
   pairBy(({ id }) => id);
+  // Reports that are merged in one run may be apart in the other, or merged under another id.
+  const byAnyId = new Map(earlier.flatMap((old) => idsOf(old).map((id) => [id, old] as const)));
+  for (const now of later.filter((finding) => !twins.has(finding))) {
+    const old = idsOf(now)
+      .map((id) => byAnyId.get(id))
+      .find(Boolean);
+    if (old) twins.set(now, old);
+  }
   pairBy(
     ({ check, lineHash }) => `${check} ${lineHash}`,
     (old) => !files.has(pathOf(old)),
@@ -105,7 +114,7 @@ function anchorLines({ evidence: [anchor] }: Finding): string[] {
 /** Of a finding that the later run does not report. A model's silence alone proves nothing. */
 function fateOf(finding: Finding, isChanged: boolean, report: Report, files: Files): Fate {
   const unknown = (reason: string): Fate => ({ fate: 'not_rechecked', reason });
-  const dropped = report.dropped.find(({ id }) => id === finding.id);
+  const dropped = report.dropped.find((other) => idsOf(other).includes(finding.id));
   const file = files.get(pathOf(finding));
   if (dropped?.by === 'person') return { fate: 'persisting', reason: `dismissed: ${dropped.reason}` };
   if (!report.checks.some(({ id }) => id === finding.check)) return unknown(`${finding.check} was not checked`);

@@ -63,7 +63,7 @@ export async function recheck(source: Source, evidence: Evidence): Promise<strin
 /** As given; then without the line numbers and escapes that the model saw and may have copied. */
 function spellings(quote: string): string[] {
   const plain = quote.replace(/\r\n?/g, '\n').replace(/^\n+|\n+$/g, '');
-  return [...new Set([plain, plain.replace(/^ *\d+\|/gm, '').replace(/<\\(?=\/?(file|finding)\b)/gi, '<')])];
+  return [...new Set([plain, plain.replace(/^ *\d+\|/gm, '').replace(/<\\(?=\/?(file|finding|related)\b)/gi, '<')])];
 }
 
 function occurrences(path: string, lines: readonly string[], quote: string): Evidence[] {

@@ -1,3 +1,4 @@
+import type { Finding } from '../contracts/findings.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import { shortHash } from '../store/artifacts.ts';
 import type { Source } from '../workspace/source.ts';
@@ -26,4 +27,8 @@ export function findingId(...parts: string[]): string {
 /** A line without what differs between formatters, or between stores: spacing, and the keys of masked secrets. */
 export function normalizeLine(line: string): string {
   return line.replace(/(MASKED_\d+_CHARS)_[0-9a-f]+/g, '$1').replace(/\s+/g, '');
+}
+
+export function idsOf({ id, mergedIds = [] }: Pick<Finding, 'id' | 'mergedIds'>): string[] {
+  return [id, ...mergedIds];
 }

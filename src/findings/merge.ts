@@ -1,6 +1,7 @@
 import { compareText, groupBy, uniqueBy } from '../contracts/collections.ts';
 import { type Finding, NOTE } from '../contracts/findings.ts';
 import { severities } from '../contracts/protocol.ts';
+import { findingId } from './identity.ts';
 import { bySpan, contains, describeSpan, overlaps } from './spans.ts';
 
 const MAX_EVIDENCE = 12;
@@ -40,6 +41,17 @@ export function absorbCandidates(findings: readonly Finding[], candidates: reado
   return { findings: findings.map(credited), untaken };
 }
 
+/** Flaws of different classes on one line would share an id. The later gets one of its own. */
+export function tellApart<F extends Finding>(reports: readonly F[], earlier: readonly Finding[] = []): F[] {
+  const classes = new Map(earlier.map(({ id, cwe }) => [id, cwe]));
+  return reports.map((report) => {
+    const { id, cwe } = report;
+    if (!classes.has(id)) classes.set(id, cwe);
+    const isOther = cwe !== undefined && (classes.get(id) ?? cwe) !== cwe;
+    return isOther ? { ...report, id: findingId(id, `${cwe}`) } : report;
+  });
+}
+
 export function bySeverity(a: Finding, b: Finding): number {
   const [first, second] = [a.evidence[0], b.evidence[0]];
   return rankOf(a) - rankOf(b) || (first && second ? bySpan(first, second) : 0) || compareText(a.id, b.id);
@@ -72,7 +84,7 @@ function onlyOne<T>(items: T[]): T | undefined {
   return items.length === 1 ? items[0] : undefined;
 }
 
-function combine(first: Finding, second: Finding): Finding {
+export function combine(first: Finding, second: Finding): Finding {
   const [a = '', b = ''] = [first, second].map(({ evidence }) => evidence[0]?.quote.trim());
   // Two flaws on one line share an id. The second must not vanish for that.
   const isKnown = first.title === second.title || first.explanation.includes(second.title);
@@ -86,5 +98,6 @@ function combine(first: Finding, second: Finding): Finding {
     evidence: uniqueBy([...first.evidence, ...second.evidence], describeSpan).slice(0, MAX_EVIDENCE),
     absences: uniqueBy([...first.absences, ...second.absences], (absence) => JSON.stringify(absence)),
     sources: [...new Set([...first.sources, ...second.sources])],
+    ...(second.sites && { sites: uniqueBy([...(first.sites ?? []), ...second.sites], describeSpan) }),
   };
 }

@@ -1,4 +1,5 @@
 import { compareText } from '../contracts/collections.ts';
+import type { Evidence, Finding } from '../contracts/findings.ts';
 import type { Span } from '../contracts/snapshot.ts';
 
 export function overlaps(a: Span, b: Span): boolean {
@@ -37,4 +38,9 @@ export function bySpan(a: Span, b: Span): number {
 
 export function describeSpan({ path, startLine, endLine }: Span): string {
   return startLine === endLine ? `${path}:${startLine}` : `${path}:${startLine}-${endLine}`;
+}
+
+/** The places to change that are not among its evidence. */
+export function otherSites({ evidence, sites = [] }: Pick<Finding, 'evidence' | 'sites'>): Evidence[] {
+  return sites.filter((site) => !evidence.some((cited) => contains(cited, site)));
 }

@@ -10,6 +10,7 @@ import { createManifest, findManifest, readManifest } from '../store/runs.ts';
 import { takeSnapshot } from '../workspace/snapshot/take.ts';
 import { checkPrices, chooseModels, HOW_TO_ADD_A_MODEL } from './models.ts';
 import { checkOptions, type LaunchOptions, launchOptions } from './options.ts';
+import { builtInNames } from './playbooks.ts';
 import { checkAllowed } from './request.ts';
 import { pinTools } from './tools.ts';
 
@@ -52,7 +53,8 @@ export async function prepareLaunch<Options extends LaunchOptions>(
   const request = await launcher.request(context, options);
   const run = options.id === undefined ? newRunId(request.playbook.kind) : checkRunId(options.id);
   const existing = dryRun ? undefined : await findManifest(context.store, run);
-  if (existing) return { manifest: attach(context, existing, request), isNew: false, record: async () => existing };
+  if (existing)
+    return { manifest: await attach(context, existing, request), isNew: false, record: async () => existing };
 
   const { concurrency = context.config.concurrency, budgetTokens: tokens, budgetUsd: usd, failOn } = options;
   const limits = { concurrency, budget: { tokens, usd }, historyEvents: settings.historyEvents ?? HISTORY_EVENTS };
@@ -111,8 +113,16 @@ async function recordRun(context: LaunchContext, draft: Manifest): Promise<Manif
   return isNew ? manifest : attach(context, await readManifest(context.store, manifest.run), manifest.request);
 }
 
-function attach(context: LaunchContext, existing: Manifest, request: RunRequest): Manifest {
-  const [stored, asked]: Record<string, unknown>[] = JSON.parse(JSON.stringify([existing.request, request]));
+async function attach(context: LaunchContext, existing: Manifest, request: RunRequest): Promise<Manifest> {
+  const { playbook } = existing.request;
+  // A built-in playbook is asked for by its name, and its text changes from one version to the next.
+  const isSame =
+    existing.version !== version &&
+    playbook.name === request.playbook.name &&
+    (await builtInNames()).includes(playbook.name);
+  const [stored, asked]: Record<string, unknown>[] = JSON.parse(
+    JSON.stringify([existing.request, isSame ? { ...request, playbook } : request]),
+  );
   const differences = Object.keys({ ...stored, ...asked }).filter(
     (key) => !isDeepStrictEqual(stored?.[key], asked?.[key]),
   );

@@ -5,6 +5,7 @@ import { counted } from '../contracts/collections.ts';
 import type { McpSettings } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
+import { depths } from '../contracts/protocol.ts';
 import { kinds } from '../kinds/index.ts';
 import { kindNamed } from '../kinds/kind.ts';
 import { estimate } from '../launch/estimate.ts';
@@ -23,6 +24,7 @@ const Globs = z.array(z.string().max(1000)).max(100).optional();
 const LaunchArguments = z.strictObject({
   playbook: z.string().optional().describe('A name from list_playbooks. Default: security, unless there is a goal.'),
   goal: z.string().optional().describe('For an audit: what to look for, in a sentence.'),
+  depth: z.enum(depths).optional().describe('For an audit: deep finds more, at several times the cost.'),
   path: z.string().default('.').describe("A folder within the server's own."),
   since: z.string().optional().describe('For an audit: only files changed since HEAD parted from this git ref.'),
   include: Globs.describe('Only the files that match these globs.'),

@@ -92,7 +92,7 @@ export function scopeRemarks({ files, excluded }: Scope): { gaps: string[]; noti
       ...[...groupBy(setAside, ({ reason }) => reason)].flatMap(([reason, group]) =>
         say(
           group.map(({ path }) => path),
-          `Set aside as ${reason}, unless --include names them`,
+          `Set aside (${reason}), unless --include names them`,
         ),
       ),
       ...say(unread.map(withReason), 'Not read, and taken for data'),

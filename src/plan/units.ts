@@ -3,15 +3,16 @@ import type { PinnedModel } from '../contracts/model.ts';
 import type { SnapshotFile, Span } from '../contracts/snapshot.ts';
 import { estimateTokens } from '../contracts/tokens.ts';
 import { sha256 } from '../store/artifacts.ts';
+import type { CodeIndex } from '../workspace/index/code-index.ts';
 import type { Source } from '../workspace/source.ts';
 
 /** What is given to one subagent. */
-interface Unit {
+export interface Unit {
   spans: Span[];
   tokens: number;
 }
 
-interface UnitLimits {
+export interface UnitLimits {
   files: number;
   tokens: number;
 }
@@ -35,13 +36,27 @@ export function tokensOf({ bytes, lines }: SnapshotFile): number {
   return estimateTokens(bytes + lines * LINE_NUMBER_BYTES);
 }
 
-/** `files` are in path order, and so are the units. */
-export async function planUnits(source: Source, files: SnapshotFile[], limits: UnitLimits): Promise<Unit[]> {
+/** Files that are to share a unit, under the path by which they are placed among the others. */
+export interface Cluster {
+  path: string;
+  files: SnapshotFile[];
+}
+
+/** `clusters` are in path order, and so are the units. `index` lets a long file be cut between its functions. */
+export async function planUnits(
+  source: Source,
+  clusters: Cluster[],
+  limits: UnitLimits,
+  index?: CodeIndex,
+): Promise<Unit[]> {
   const units: Unit[] = [];
-  const fitsOneUnit = (group: SnapshotFile[]) => group.length <= limits.files && sum(group, tokensOf) <= limits.tokens;
-  for (const group of groupStably(files, fitsOneUnit)) {
-    if (fitsOneUnit(group)) units.push({ spans: group.map(wholeFile), tokens: sum(group, tokensOf) });
-    else for (const file of group) units.push(...(await slice(source, wholeFile(file), limits.tokens)));
+  const fitsOneUnit = (group: Cluster[]) =>
+    sum(group, ({ files }) => files.length) <= limits.files &&
+    sum(group, ({ files }) => sum(files, tokensOf)) <= limits.tokens;
+  for (const group of groupStably(clusters, fitsOneUnit)) {
+    const files = group.flatMap((cluster) => cluster.files);
+    if (fitsOneUnit(group)) units.push({ spans: files.map(wholeFile), tokens: sum(files, tokensOf) });
+    else for (const file of files) units.push(...(await slice(source, wholeFile(file), limits.tokens, index)));
   }
   return units;
 }
@@ -50,10 +65,10 @@ export async function planUnits(source: Source, files: SnapshotFile[], limits: U
  * Cuts the list at its strongest seam until each piece fits. A seam's strength depends only on the paths beside it,
  * so adding or removing a file moves no cut but those next to it, and the other units' journals stay valid.
  */
-function groupStably(files: SnapshotFile[], fitsOneUnit: (group: SnapshotFile[]) => boolean): SnapshotFile[][] {
-  const seams = files.map((file, index) => seamStrength(files[index - 1]?.path ?? '', file.path));
-  const cut = (start: number, end: number): SnapshotFile[][] => {
-    const group = files.slice(start, end);
+function groupStably(clusters: Cluster[], fitsOneUnit: (group: Cluster[]) => boolean): Cluster[][] {
+  const seams = clusters.map(({ path }, index) => seamStrength(clusters[index - 1]?.path ?? '', path));
+  const cut = (start: number, end: number): Cluster[][] => {
+    const group = clusters.slice(start, end);
     if (group.length === 1 || fitsOneUnit(group)) return [group];
     let at = start + 1;
     for (let index = at; index < end; index++) if ((seams[index] ?? 0) > (seams[at] ?? 0)) at = index;
@@ -62,7 +77,7 @@ function groupStably(files: SnapshotFile[], fitsOneUnit: (group: SnapshotFile[])
     const joined = [...left.slice(-1), ...right.slice(0, 1)].flat();
     return fitsOneUnit(joined) ? [...left.slice(0, -1), joined, ...right.slice(1)] : [...left, ...right];
   };
-  return files.length === 0 ? [] : cut(0, files.length);
+  return clusters.length === 0 ? [] : cut(0, clusters.length);
 }
 
 /** Strong between folders, weaker within one, weakest between `a.test.ts` and `a.ts`; a hash breaks ties. */
@@ -77,8 +92,8 @@ function partsOf(path: string): string[] {
   return path.replace(/(?<=[^/])(_test|_spec|Test)?\.[^/]*$/, '').split('/');
 }
 
-/** Cuts a span into overlapping units of at most `maxTokens`, or of one line where that is longer. */
-export async function slice(source: Source, span: Span, maxTokens: number): Promise<Unit[]> {
+/** Cuts a span into units of at most `maxTokens`, or of one line where that is longer. They overlap, unless the cut is before a function. */
+export async function slice(source: Source, span: Span, maxTokens: number, index?: CodeIndex): Promise<Unit[]> {
   const { lines } = await source.read(span.path);
   const lineTokens = (line: number) => (Buffer.byteLength(lines[line - 1] ?? '') + LINE_NUMBER_BYTES + 1) / 4;
   const units: Unit[] = [];
@@ -86,9 +101,12 @@ export async function slice(source: Source, span: Span, maxTokens: number): Prom
     let endLine = startLine;
     let tokens = lineTokens(startLine);
     while (endLine < span.endLine && tokens + lineTokens(endLine + 1) <= maxTokens) tokens += lineTokens(++endLine);
+    const severed = endLine < span.endLine ? index?.definitionAround(span.path, endLine + 1) : undefined;
+    const isClean = severed?.kind === 'function' && severed.startLine > startLine;
+    while (isClean && endLine >= severed.startLine) tokens -= lineTokens(endLine--);
     units.push({ spans: [{ path: span.path, startLine, endLine }], tokens: Math.ceil(tokens) });
     if (endLine >= span.endLine) return units;
-    startLine = endLine + 1 - Math.min(OVERLAP_LINES, Math.floor((endLine - startLine) / 10));
+    startLine = endLine + 1 - (isClean ? 0 : Math.min(OVERLAP_LINES, Math.floor((endLine - startLine) / 10)));
   }
 }
 

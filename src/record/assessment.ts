@@ -1,8 +1,16 @@
 import type { Digest, LeadWork, Result } from '../contracts/agent.ts';
 import { counted } from '../contracts/collections.ts';
-import type { DroppedFinding, Finding, OpenQuestion } from '../contracts/findings.ts';
+import type { DroppedFinding, Finding, OpenQuestion, Survey } from '../contracts/findings.ts';
 import type { Answer } from '../contracts/question.ts';
-import type { ArtifactLink, FileCoverage, FileStatus, Report, Tests } from '../contracts/report.ts';
+import type {
+  ArtifactLink,
+  EntryPointCoverage,
+  FileCoverage,
+  FileStatus,
+  Pass,
+  Report,
+  Tests,
+} from '../contracts/report.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { scopeRemarks } from '../plan/scope.ts';
 import { actionGaps } from './actions.ts';
@@ -33,6 +41,9 @@ export interface Assessment {
   tests?: Tests;
   answer?: Answer;
   output?: unknown;
+  entryPoints?: EntryPointCoverage[];
+  survey?: Survey;
+  passes?: Pass[];
 }
 
 /** What a kind leaves out is empty, or follows from the lead and its researchers. */

@@ -17,14 +17,22 @@ export function judge(
 ): Judged {
   const results = resultsOf(ledger).filter(isReporting);
   const reported = absorbCandidates(mergeFindings(results.flatMap((result) => result.findings)), candidates);
+  const found = [...reported.findings, ...reported.untaken];
+  return dispose(
+    ledger,
+    found.map((finding) => withVerdict(finding, verdicts.get(finding.id))),
+  );
+}
+
+/** Drops those that were refuted or set aside, and the claims whose evidence did not hold. */
+export function dispose(ledger: Ledger, found: Finding[]): Judged {
   const dismissedBy = {
     auditor: dismissals(resultsOf(ledger.filter(({ task }) => task.role !== 'lead')).filter(isReporting)),
     lead: dismissals(resultsOf(leadsOf(ledger))),
   };
 
   const judged: Judged = { findings: [], dropped: [] };
-  for (const found of [...reported.findings, ...reported.untaken].sort(bySeverity)) {
-    const finding = withVerdict(found, verdicts.get(found.id));
+  for (const finding of found.toSorted(bySeverity)) {
     const drop = (by: DroppedFinding['by'], reason: string) => judged.dropped.push({ ...finding, by, reason });
     const auditorsReason = finding.status === 'candidate' && dismissedBy.auditor.get(finding.id);
     const leadsReason = dismissedBy.lead.get(finding.id);
@@ -33,11 +41,13 @@ export function judge(
     else if (leadsReason) drop('lead', leadsReason);
     else judged.findings.push(finding);
   }
-  const unproven = results.flatMap((result) => result.unproven);
+  const unproven = resultsOf(ledger)
+    .filter(isReporting)
+    .flatMap((result) => result.unproven);
   return { ...judged, dropped: [...judged.dropped, ...uniqueBy(unproven, ({ id }) => id)] };
 }
 
-function withVerdict(finding: Finding, verdict: Verdict | undefined): Finding {
+export function withVerdict(finding: Finding, verdict: Verdict | undefined): Finding {
   if (!verdict) return finding;
   return { ...finding, verdict, status: verdict.verdict === 'confirmed' ? 'confirmed' : 'unverified' };
 }

@@ -4,6 +4,7 @@ import type { Lesson } from '../contracts/memory.ts';
 import { type Action, plus, type RunState, type RunStatus, type Totals } from '../contracts/protocol.ts';
 import type { ActionReport, Report, UsageLine } from '../contracts/report.ts';
 import { againstBaseline } from '../findings/compare.ts';
+import { idsOf } from '../findings/identity.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { addUsage, NO_USAGE, unusedOf } from '../models/bill.ts';
 import { coverageOfExcluded } from '../plan/scope.ts';
@@ -34,7 +35,7 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
   const gaps = [...stateGaps(state), ...record.damage, ...assessment.gaps, ...leadGaps(ledger)];
   const status: RunStatus = state.status === 'complete' && gaps.length > 0 ? 'incomplete' : state.status;
   const { decision } = assessment;
-  const reported = new Set(assessment.findings.map(({ id }) => id));
+  const reported = new Map(assessment.findings.flatMap((finding) => idsOf(finding).map((id) => [id, finding.id])));
   const breakdown = [...launchLines(manifest), ...usageLines(ledger)];
   const bills = ledger.flatMap(({ bill }) => bill ?? []);
   const billed = bills.map((bill) => bill.charged).reduce(plus, spentAtLaunch(manifest));
@@ -61,9 +62,12 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     ],
     checks: checksOf(manifest).map(({ id, severity, description, cwe }) => ({ id, severity, description, cwe })),
     findings: assessment.findings,
-    priorities: decision?.priorities.filter((id) => reported.has(id)) ?? [],
+    priorities: [...new Set(decision?.priorities.flatMap((id) => reported.get(id) ?? []))],
     dropped: assessment.dropped,
-    coverage: { files: files.sort((a, b) => compareText(a.path, b.path)) },
+    coverage: { files: files.sort((a, b) => compareText(a.path, b.path)), entryPoints: assessment.entryPoints },
+    depth: manifest.depth,
+    survey: assessment.survey,
+    passes: assessment.passes,
     openQuestions: assessment.openQuestions,
     followUps: assessment.followUps,
     artifacts: [...(assessment.artifacts ?? []), ...resultsOf(ledger).flatMap((result) => result.artifacts)],

@@ -1,4 +1,4 @@
-import type { Evidence } from '../contracts/findings.ts';
+import type { Quoted } from '../contracts/findings.ts';
 import { printableLines } from './text.ts';
 
 /** Past this, the lines around a quote would bury it. */
@@ -11,7 +11,7 @@ interface ExcerptLine {
 }
 
 /** The lines of a piece of evidence: printable, numbered, and without the indentation that they share. */
-export function excerptLines({ quote, excerpt = quote, startLine }: Evidence): ExcerptLine[] {
+export function excerptLines({ quote, excerpt = quote, startLine }: Quoted): ExcerptLine[] {
   const lines = printableLines(excerpt.length - quote.length > MAX_CONTEXT_CHARS ? quote : excerpt);
   const indent = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/[^ ]/)));
   const digits = `${startLine + lines.length - 1}`.length;

@@ -1,8 +1,18 @@
 import { createHash } from 'node:crypto';
-import type { Evidence, Finding } from '../contracts/findings.ts';
+import { counted } from '../contracts/collections.ts';
+import type { Finding, Quoted } from '../contracts/findings.ts';
 import type { ActionReport, Report } from '../contracts/report.ts';
 import type { Wording } from '../kinds/kind.ts';
 import { claimLabel } from './answer.ts';
+import {
+  describeEntryPoints,
+  describePasses,
+  detailsOf,
+  entryPointsOf,
+  isFolded,
+  quotesOf,
+  surveyIntroduction,
+} from './details.ts';
 import { excerptLines } from './excerpt.ts';
 import { style } from './html-style.ts';
 import { type Content, html } from './html-text.ts';
@@ -28,6 +38,11 @@ export function renderHtml(report: Report, wording: Wording): string {
     section('Open questions', questions(report)),
     section('Follow-ups', followUps(report)),
     section('Actions', bullets(report.actions, action)),
+    section('Survey', survey(report)),
+    section(
+      'Passes',
+      bullets(describePasses(report), (pass) => pass),
+    ),
     section('Coverage', coverage(report)),
     section('Checks', checks(report)),
     section('Artifacts', artifacts(report)),
@@ -80,7 +95,10 @@ function priorities(report: Report): Content {
 function findings(report: Report): Content {
   return words.findingGroups(report).map(([severity, group]) => {
     const title = `${capitalize(severity)} (${formatNumber(group.length)})`;
-    return html`<h2 id="${severity}">${title}</h2>\n${group.map((finding) => card(report, finding))}`;
+    const cards = group.map((finding) => card(report, finding));
+    const noun = counted(group.length, words.findingNoun(report));
+    const body = isFolded(severity) ? html`<details><summary>${noun}</summary>${cards}</details>\n` : cards;
+    return html`<h2 id="${severity}">${title}</h2>\n${body}`;
   });
 }
 
@@ -91,14 +109,15 @@ function card(report: Report, finding: Finding): Content {
 <h3>${finding.title}</h3>
 <p class="quiet"><span class="tag">${finding.severity}</span> · ${origin}</p>
 ${paragraphs(finding.explanation)}
-${finding.evidence.map(excerpt)}
+${quotesOf(finding).map(excerpt)}
 ${finding.absences.map((absence) => html`<p class="quiet">${words.describeAbsence(absence)}</p>`)}
+${detailsOf(finding).map(([name, text]) => html`<p><b>${name}:</b> ${flowed(text)}</p>`)}
 <p><span class="tag ${finding.status === 'confirmed' ? 'good' : 'caution'}">${label}:</span> ${flowed(reason)}</p>
 ${finding.verdict?.evidence.map(excerpt)}
 </article>\n`;
 }
 
-function excerpt(evidence: Evidence): Content {
+function excerpt(evidence: Quoted): Content {
   const caption = html`<code>${words.placeOf(evidence)}</code>${evidence.role && ` · ${evidence.role}`}`;
   const lines = excerptLines(evidence).map(({ number, text }) => html`<span data-line="${number}">${text}</span>`);
   return html`<figure><figcaption>${caption}</figcaption><pre>${lines}</pre></figure>`;
@@ -133,7 +152,22 @@ function coverage(report: Report): Content {
       return html`<details${words.isGap(status) && ' open'}><summary>${title}</summary>${paths}</details>\n`;
     }),
   );
-  return [paragraphs(words.describeCoverage(report)), groups];
+  const entryPoints = bullets(entryPointsOf(report), ({ name, path, line, status }) => {
+    return html`<span class="tag ${status}">${status}</span> <code>${name}</code> ${codes([`${path}:${line}`])}`;
+  });
+  const folded = describeEntryPoints(report).map(
+    (title) => html`<details><summary>${title}</summary>${entryPoints}</details>\n`,
+  );
+  return [paragraphs(words.describeCoverage(report)), folded, groups];
+}
+
+function survey({ survey: made }: Report): Content {
+  const facts = bullets(made?.facts ?? [], ({ fact, evidence }) => [
+    flowed(fact),
+    ' ',
+    codes(evidence.map(words.placeOf)),
+  ]);
+  return made && [paragraphs(surveyIntroduction(made)), facts];
 }
 
 function checks(report: Report): Content {

@@ -1,7 +1,17 @@
-import type { DroppedFinding, Evidence, Finding } from '../contracts/findings.ts';
+import { counted } from '../contracts/collections.ts';
+import type { DroppedFinding, Finding, Quoted } from '../contracts/findings.ts';
 import type { ActionReport, Report } from '../contracts/report.ts';
 import type { Wording } from '../kinds/kind.ts';
 import { claimLabel } from './answer.ts';
+import {
+  describeEntryPoints,
+  describePasses,
+  detailsOf,
+  entryPointsOf,
+  isFolded,
+  quotesOf,
+  surveyIntroduction,
+} from './details.ts';
 import { excerptLines } from './excerpt.ts';
 import { cell, code, codeBlock, inline, paragraphs } from './markdown-text.ts';
 import { capitalize, formatNumber } from './text.ts';
@@ -31,12 +41,17 @@ export function renderMarkdown(report: Report, wording: Wording): string {
     ...section('Fix first', bullets(words.prioritiesOf(report), mention)),
     ...words.findingGroups(report).flatMap(([severity, findings]) => {
       const body = findings.flatMap((finding) => findingBlocks(report, finding));
-      return section(`${capitalize(severity)} (${formatNumber(findings.length)})`, body);
+      return section(
+        `${capitalize(severity)} (${formatNumber(findings.length)})`,
+        isFolded(severity) ? folded(counted(findings.length, words.findingNoun(report)), body) : body,
+      );
     }),
     ...section('Dropped', dropped(report)),
     ...section('Open questions', questions(report)),
     ...section('Follow-ups', followUps(report)),
     ...section('Actions', bullets(report.actions, action)),
+    ...section('Survey', survey(report)),
+    ...section('Passes', bullets(describePasses(report), inline)),
     ...section('Coverage', coverage(report)),
     ...section('Checks', checks(report)),
     ...section('Artifacts', artifacts(report)),
@@ -52,14 +67,15 @@ function findingBlocks(report: Report, finding: Finding): string[] {
     `### ${inline(finding.title)}`,
     `${code(finding.id)} · ${inline(words.checkLabel(report, finding))} · ${finding.status}${sources}`,
     ...paragraphs(finding.explanation),
-    ...finding.evidence.flatMap(excerpt),
+    ...quotesOf(finding).flatMap(excerpt),
     ...finding.absences.map((absence) => inline(words.describeAbsence(absence))),
+    ...detailsOf(finding).map(([name, text]) => `**${name}:** ${inline(text)}`),
     `**${label}:** ${inline(reason)}`,
     ...(finding.verdict?.evidence.flatMap(excerpt) ?? []),
   ];
 }
 
-function excerpt(evidence: Evidence): string[] {
+function excerpt(evidence: Quoted): string[] {
   return [
     code(words.placeOf(evidence)) + (evidence.role ? ` (${evidence.role})` : ''),
     codeBlock(excerptLines(evidence).map(({ number, text }) => `${number} | ${text}`.trimEnd())),
@@ -100,7 +116,29 @@ function coverage(report: Report): string[] {
       return [inline(capitalize(reason || status)), ...group.map((file) => code(file.path))].join('\n  - ');
     }),
   ]);
-  return [words.describeCoverage(report), ...groups];
+  const entryPoints = bullets(
+    entryPointsOf(report),
+    ({ name, path, line, status }) => `${code(name)}, ${code(`${path}:${line}`)}: ${status}`,
+  );
+  return [
+    words.describeCoverage(report),
+    ...describeEntryPoints(report).flatMap((title) => folded(title, entryPoints)),
+    ...groups,
+  ];
+}
+
+function survey({ survey: made }: Report): string[] {
+  if (!made) return [];
+  const facts = bullets(
+    made.facts,
+    ({ fact, evidence }) => `${inline(fact)} (${evidence.map(words.placeOf).map(code).join(', ')})`,
+  );
+  return [...paragraphs(surveyIntroduction(made)), ...facts];
+}
+
+/** `title` is Muster's own text. */
+function folded(title: string, blocks: string[]): string[] {
+  return [`<details><summary>${title}</summary>`, ...blocks, '</details>'];
 }
 
 function checks(report: Report): string[] {

@@ -1,7 +1,10 @@
+import { uniqueBy } from '../contracts/collections.ts';
 import type { Evidence, Finding, Severity } from '../contracts/findings.ts';
 import { version } from '../contracts/package.ts';
 import type { Report } from '../contracts/report.ts';
+import type { Span } from '../contracts/snapshot.ts';
 import type { Wording } from '../kinds/kind.ts';
+import { detailsOf, quotesOf } from './details.ts';
 import { formatNumber, printable, printableJson, printableLines } from './text.ts';
 import { bySeverity, describeScope, factsOf, gapFiles, headline, isWhole, noticesOf, verdictLabel } from './wording.ts';
 
@@ -58,13 +61,18 @@ export function renderSarif(report: Report, wording: Wording): string {
   return printableJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });
 }
 
-/** The playbook's checks, and one for any finding that names another. */
+/** The playbook's checks, and a rule for each other pair of class and severity that a finding has. */
 function checksOf({ checks, findings }: Report): Check[] {
-  const byId = new Map(checks.map((check) => [check.id, check]));
-  for (const { check: id, severity } of findings) {
-    if (!byId.has(id)) byId.set(id, { id, severity, description: id });
-  }
-  return [...byId.values()];
+  const own = findings.map((finding) => ruleOf(finding, checks));
+  return uniqueBy([...checks, ...own], ({ id }) => id);
+}
+
+/** Code scanning takes the severity and the class of an alert from its rule alone. */
+function ruleOf({ check: id, severity, cwe: own }: Finding, checks: Check[]): Check {
+  const check: Check = checks.find((known) => known.id === id) ?? { id, severity: 'info', description: id };
+  const cwe = own ?? check.cwe;
+  const parts = [id, cwe !== check.cwe && `cwe-${cwe}`, severity !== check.severity && severity];
+  return { ...check, id: parts.filter(Boolean).join('/'), severity, cwe };
 }
 
 function rule({ id, severity, description, cwe }: Check) {
@@ -90,8 +98,12 @@ function resultsThatFit(report: Report, checks: Check[]) {
   for (const finding of bySeverity(report.findings).flatMap(([, group]) => group)) {
     const [anchor] = finding.evidence;
     if (!anchor) continue;
-    const ruleIndex = checks.findIndex(({ id }) => id === finding.check);
-    const entry = { ruleId: finding.check, ruleIndex, ...result(finding, anchor, report.target.prefix) };
+    const ruleId = ruleOf(finding, report.checks).id;
+    const entry = {
+      ruleId,
+      ruleIndex: checks.findIndex(({ id }) => id === ruleId),
+      ...result(finding, anchor, report.target.prefix),
+    };
     bytes += Buffer.byteLength(JSON.stringify(entry));
     if (kept.length === MAX_RESULTS || bytes > MAX_RESULT_BYTES) break;
     kept.push(entry);
@@ -100,24 +112,36 @@ function resultsThatFit(report: Report, checks: Check[]) {
 }
 
 function result(finding: Finding, anchor: Evidence, prefix: string) {
+  const { id, check, severity, status, basis, cwe } = finding;
   const { label, reason } = verdictLabel(finding);
-  const related = finding.evidence.slice(1, 1 + MAX_RELATED_LOCATIONS).map((evidence, index) => ({
-    id: index + 1,
-    ...location(evidence, prefix),
-    message: message(evidence.role ?? 'evidence'),
-  }));
+  const related = quotesOf(finding)
+    .slice(1, 1 + MAX_RELATED_LOCATIONS)
+    .map((evidence, index) => ({
+      id: index + 1,
+      ...location(evidence, prefix),
+      message: message(evidence.role ?? 'evidence'),
+    }));
   return {
     level: grades[finding.severity].level,
-    message: message([finding.title, finding.explanation, `${label}: ${reason}`].filter(Boolean).join('\n\n')),
+    message: message(
+      [
+        finding.title,
+        finding.explanation,
+        ...detailsOf(finding).map((detail) => detail.join(': ')),
+        `${label}: ${reason}`,
+      ]
+        .filter(Boolean)
+        .join('\n\n'),
+    ),
     locations: [location(anchor, prefix)],
     ...(related.length > 0 && { relatedLocations: related }),
     ...(finding.fate && { baselineState: finding.fate === 'new' ? 'new' : 'unchanged' }),
     partialFingerprints: { primaryLocationLineHash: finding.lineHash },
-    properties: { id: finding.id, severity: finding.severity, status: finding.status },
+    properties: { id, check, severity, status, basis, cwe: cwe && `CWE-${cwe}` },
   };
 }
 
-function location({ path, startLine, endLine }: Evidence, prefix: string) {
+function location({ path, startLine, endLine }: Span, prefix: string) {
   const uri = (prefix + path).toWellFormed().split('/').map(encodeURIComponent).join('/');
   return { physicalLocation: { artifactLocation: { uri }, region: { startLine, endLine } } };
 }

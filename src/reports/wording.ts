@@ -77,12 +77,13 @@ export function noticesOf({ mode, notices }: Report): string[] {
 /** What was looked at, as label and value. */
 export function factsOf(report: Report): [string, string][] {
   const { run, playbook, target, answer, createdAt } = report;
+  const depth = report.depth && report.mode === 'model' ? `, ${report.depth}` : '';
   const commit = target.commit ? ` at ${target.commit.slice(0, 10)}` : ', with no commit';
   return [
     ['Scope', describeScope(report)],
     ['Target', target.path + commit],
     ['Date', createdAt ? `${createdAt.slice(0, 16).replace('T', ' ')} UTC` : 'unknown'],
-    answer ? ['Question', answer.question.replace(/\s+/g, ' ')] : ['Playbook', playbook],
+    answer ? ['Question', answer.question.replace(/\s+/g, ' ')] : ['Playbook', playbook + depth],
     ['Run', run],
   ];
 }
@@ -113,21 +114,21 @@ export function prioritiesOf({ priorities, findings, answer }: Report): Finding[
 }
 
 /** The check, with its weakness class if it has one, and how the finding stands to the baseline if there is one. */
-export function checkLabel({ checks }: Report, { check, fate }: Finding): string {
-  const cwe = checks.find(({ id }) => id === check)?.cwe;
+export function checkLabel({ checks }: Report, { check, fate, cwe: own }: Finding): string {
+  const cwe = own ?? checks.find(({ id }) => id === check)?.cwe;
   const label = cwe ? `${check} (CWE-${cwe})` : check;
   return fate ? `${label} · ${fate}` : label;
 }
 
 /** How far a finding can be trusted, in a word or two, and why. */
-export function verdictLabel({ status, verdict }: Finding): { label: string; reason: string } {
-  if (verdict) return { label: `Verifier ${verdict.verdict}`, reason: verdict.reason };
+export function verdictLabel({ status, verdict, basis }: Finding): { label: string; reason: string } {
+  if (verdict) return { label: `Verifier ${verdict.verdict}${basis ? ` (${basis})` : ''}`, reason: verdict.reason };
   if (status === 'candidate') return { label: 'Candidate', reason: "a rule's match that no model has judged" };
   if (status === 'unverified') return { label: 'Unverified', reason: 'no verifier gave a verdict' };
   return { label: 'Confirmed', reason: 'no reason was recorded' };
 }
 
-export function placeOf({ path, startLine, endLine, page }: Evidence): string {
+export function placeOf({ path, startLine, endLine, page }: Omit<Evidence, 'role'>): string {
   if (page) return `${path}, page ${page}`;
   return `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}`;
 }

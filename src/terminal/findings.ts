@@ -1,8 +1,9 @@
 import { counted } from '../contracts/collections.ts';
-import type { Evidence, Finding, Severity } from '../contracts/findings.ts';
+import type { Finding, Quoted, Severity } from '../contracts/findings.ts';
 import type { Answer } from '../contracts/question.ts';
 import type { Report } from '../contracts/report.ts';
 import { claimLabel, describeResearch } from '../reports/answer.ts';
+import { detailsOf, isFolded, quotesOf } from '../reports/details.ts';
 import { excerptLines } from '../reports/excerpt.ts';
 import { capitalize, formatNumber, printable } from '../reports/text.ts';
 import { bySeverity, checkLabel, describeAbsence, findingNoun, placeOf, verdictLabel } from '../reports/wording.ts';
@@ -19,7 +20,7 @@ const severityColors = {
   info: 'blue',
 } as const satisfies Record<Severity, string>;
 
-/** The first `limit` findings under a heading for each severity, as blocks of lines. */
+/** The first `limit` findings under a heading for each severity, as blocks of lines. With a limit, a minor one takes a line. */
 export function findingBlocks(screen: Screen, report: Report, limit: number): string[][] {
   const blocks: string[][] = [];
   let room = limit;
@@ -27,7 +28,9 @@ export function findingBlocks(screen: Screen, report: Report, limit: number): st
     if (room <= 0) break;
     const title = `${capitalize(severity)} (${formatNumber(findings.length)})`;
     blocks.push([screen.heading(title, screen.paint[severityColors[severity]])]);
-    for (const finding of findings.slice(0, room)) blocks.push(findingBlock(screen, report, finding));
+    const shown = findings.slice(0, room);
+    if (isFolded(severity) && limit < Infinity) blocks.push(shown.flatMap((finding) => foldedLines(screen, finding)));
+    else for (const finding of shown) blocks.push(findingBlock(screen, report, finding));
     room -= findings.length;
   }
   if (report.findings.length <= limit) return blocks;
@@ -56,14 +59,20 @@ function findingBlock(screen: Screen, report: Report, finding: Finding): string[
   return [
     ...screen.wrap(bullet, bold(printable(finding.title))),
     ...screen.wrap(INDENT, dim(printable(tags.join(' · ')))),
-    ...finding.evidence.flatMap((evidence) => excerpt(screen, evidence)),
+    ...quotesOf(finding).flatMap((evidence) => excerpt(screen, evidence)),
     ...(finding.explanation === finding.title ? [] : screen.prose(INDENT, finding.explanation)),
     ...finding.absences.flatMap((absence) => screen.prose(INDENT, describeAbsence(absence), dim)),
+    ...detailsOf(finding).flatMap(([name, text]) => screen.prose(INDENT, `${name}: ${text}`)),
     ...verdictLines(screen, finding),
   ];
 }
 
-function excerpt(screen: Screen, evidence: Evidence): string[] {
+function foldedLines(screen: Screen, { id, severity, title, evidence }: Finding): string[] {
+  const tags = screen.paint.dim(printable([...evidence.slice(0, 1).map(placeOf), id].join(' · ')));
+  return screen.wrap(`${screen.paint[severityColors[severity]]('●')} `, `${printable(title)} ${tags}`);
+}
+
+function excerpt(screen: Screen, evidence: Quoted): string[] {
   const { cyan, dim } = screen.paint;
   const role = evidence.role && evidence.role !== 'anchor' ? dim(` (${evidence.role})`) : '';
   const rows = excerptLines(evidence).flatMap(({ number, text }) => {

@@ -1,6 +1,7 @@
 import { counted } from '../contracts/collections.ts';
 import type { Report } from '../contracts/report.ts';
 import type { Wording } from '../kinds/kind.ts';
+import { describeEntryPoints, describePasses, entryPointsOf, surveyIntroduction } from '../reports/details.ts';
 import { formatCompact, formatNumber, formatUsd, printable } from '../reports/text.ts';
 import * as words from '../reports/wording.ts';
 import { claimBlocks, findingBlocks, seeAll } from './findings.ts';
@@ -31,6 +32,12 @@ export function renderTerminal(report: Report, wording: Wording, options: Termin
     ...(report.answer ? claimBlocks(screen, report.answer) : findingBlocks(screen, report, limit)),
     report.dropped.length > 0 ? screen.prose('', words.describeDropped(report), screen.paint.dim) : [],
     titled(screen, 'Output', output(page)),
+    titled(screen, 'Survey', survey(page)),
+    titled(
+      screen,
+      'Passes',
+      describePasses(report).flatMap((pass) => screen.prose('  ', pass)),
+    ),
     titled(screen, 'Coverage', coverage(page)),
     titled(screen, 'Open questions', questions(page)),
     titled(screen, 'Actions', actions(page)),
@@ -73,7 +80,23 @@ function coverage(page: Page): string[] {
       screen.wrap(`  ${yellow(status.padEnd(9))}`, `${printable(path)}${dim(`: ${printable(reason)}`)}`),
     ),
     ...list(page, excluded, ([reason, files]) => exclusion(screen, reason, files.length)),
+    ...describeEntryPoints(report).flatMap((line) => screen.prose('  ', line)),
+    ...list(
+      page,
+      entryPointsOf(report).filter(({ status }) => words.isGap(status)),
+      ({ name, path, line, status }) =>
+        screen.wrap(`  ${yellow(status.padEnd(9))}`, `${printable(name)}${dim(`: ${printable(path)}:${line}`)}`),
+    ),
   ];
+}
+
+function survey(page: Page): string[] {
+  const { screen, report } = page;
+  if (!report.survey) return [];
+  const facts = list(page, report.survey.facts, ({ fact, evidence }) =>
+    screen.prose('  - ', `${fact} (${evidence.map(words.placeOf).join(', ')})`),
+  );
+  return [...screen.prose('  ', surveyIntroduction(report.survey)), ...facts];
 }
 
 function questions(page: Page): string[] {

@@ -1,4 +1,5 @@
 import { CancellationScope, condition, isCancellation, scheduleActivity } from '@temporalio/workflow';
+import type { Lane, Spend } from '../contracts/protocol.ts';
 import {
   type AgentCall,
   type AgentOutcome,
@@ -12,15 +13,18 @@ import {
 } from '../contracts/protocol.ts';
 import { describeFailure, ONE_ATTEMPT, persist } from './activities.ts';
 import { BudgetPool } from './budget.ts';
+import type { Pacing } from './lanes.ts';
+import { Lanes } from './lanes.ts';
 import type { Run } from './run.ts';
 import { Setbacks } from './setbacks.ts';
 
 /** How many units that the budget cannot start are passed over in search of one that it can. */
 const MAX_PASSED_OVER = 16;
 
-/** Keeps as many agents of one batch at work as concurrency, budget and the length of history allow. */
+/** Keeps as many agents of one fan-out at work as concurrency, budget and the length of history allow. */
 export class AgentPool {
-  private readonly active = new Set<number>();
+  private readonly active = new Map<AgentSlot, Lane>();
+  private readonly lanes: Lanes;
   private readonly pool: BudgetPool;
   private readonly setbacks: Setbacks;
   private changed = false;
@@ -28,28 +32,36 @@ export class AgentPool {
 
   constructor(
     private readonly run: Run,
-    private readonly batch: Batch,
-    private readonly cursor: Cursor,
+    batch: Batch,
+    cursor: Cursor,
+    pacing?: Pacing,
   ) {
+    this.lanes = new Lanes(run, batch, cursor, pacing, () => {
+      this.changed = true;
+    });
     this.pool = new BudgetPool(run.state);
     this.setbacks = new Setbacks(run.state);
   }
 
   async drain(): Promise<void> {
-    const { run, cursor, batch } = this;
+    const { run, lanes } = this;
     try {
-      while (cursor.done < batch.count) {
+      while (lanes.open.length > 0 || lanes.isPlanning) {
         this.fill();
         this.pulse();
-        if (this.active.size > 0) await this.nextChange();
+        if (this.isBusy) await this.nextChange();
         else if (run.state.pause) await run.waitWhilePaused();
         else await run.continueAsNew();
       }
     } finally {
       // Also when cancelled: the report is written only after the last agent has stopped.
-      await CancellationScope.nonCancellable(() => condition(() => this.active.size === 0));
+      await CancellationScope.nonCancellable(() => condition(() => !this.isBusy));
     }
     this.pulse();
+  }
+
+  private get isBusy(): boolean {
+    return this.active.size > 0 || this.lanes.isPlanning;
   }
 
   private async nextChange(): Promise<void> {
@@ -59,50 +71,64 @@ export class AgentPool {
   }
 
   private fill(): void {
-    const { state } = this.run;
-    while (!state.pause && !this.run.historyIsFull && this.active.size < state.limits.concurrency) {
-      const slot = this.nextSlot();
-      if (!slot) {
-        if (this.active.size === 0)
-          state.pause = this.pool.exhausted(this.cursor.parked[0]?.needs ?? this.batch.firstCall);
-        return;
+    const { run, lanes, active } = this;
+    const { state } = run;
+    while (!state.pause && !run.historyIsFull && active.size < state.limits.concurrency) {
+      lanes.planForArrivals();
+      const [lane, slot] = this.next() ?? [];
+      if (lane && slot) {
+        active.set(slot, lane);
+        void this.serve(lane, slot).finally(() => {
+          active.delete(slot);
+          this.changed = true;
+        });
+      } else if (this.isBusy) return;
+      else if (!lanes.windDown()) {
+        const [{ batch, cursor } = lanes.main] = lanes.open;
+        state.pause = this.pool.exhausted(cursor.parked[0]?.needs ?? batch.firstCall);
       }
-      this.active.add(slot.index);
-      void this.serve(slot).finally(() => {
-        this.active.delete(slot.index);
-        this.changed = true;
-      });
     }
   }
 
+  /** A lane that waits for budget holds the later ones back, for as long as an agent at work may hand some in. */
+  private next(): [Lane, AgentSlot] | undefined {
+    for (const lane of this.lanes.open) {
+      const slot = this.nextSlot(lane);
+      if (slot) return [lane, slot];
+      if (this.isBusy && (lane.cursor.next < lane.batch.count || lane.cursor.parked.length > 0)) return undefined;
+    }
+    return undefined;
+  }
+
   /** Agents that have begun come first. */
-  private nextSlot(): AgentSlot | undefined {
-    const { cursor, pool, batch } = this;
-    const ready = cursor.parked.findIndex((slot) => pool.affords(slot.needs ?? NOTHING));
+  private nextSlot(lane: Lane): AgentSlot | undefined {
+    const { cursor, batch } = lane;
+    const affords = (call: Spend) => this.pool.affords(call, this.lanes.leavesOf(lane));
+    const ready = cursor.parked.findIndex((slot) => affords(slot.needs ?? NOTHING));
     if (ready >= 0) return cursor.parked.splice(ready, 1)[0];
     if (cursor.next === batch.count) return undefined;
-
     // `firstCall` is the largest of the batch. With no one else to wait for, only the agent can tell if it is smaller.
     const isWorthTrying =
-      this.active.size === 0 &&
+      !this.isBusy &&
       cursor.parked.length < MAX_PASSED_OVER &&
       cursor.parked.every((slot) => slot.charged.tokens === 0);
-    if (!isWorthTrying && (cursor.parked.length > 0 || !pool.affords(batch.firstCall))) return undefined;
+    if (!isWorthTrying && (cursor.parked.length > 0 || !affords(batch.firstCall))) return undefined;
     return { index: cursor.next++, charged: NOTHING, failures: 0, waitedMs: 0 };
   }
 
   /** One attempt, and the wait after it. The agent then has ended or is parked. */
-  private async serve(slot: AgentSlot): Promise<void> {
+  private async serve(lane: Lane, slot: AgentSlot): Promise<void> {
     const { state } = this.run;
     try {
       const lastTry = this.setbacks.isLastTry(slot);
-      const outcome = await this.attempt(slot, lastTry);
+      const outcome = await this.attempt(lane, slot, lastTry);
       if (outcome.progressed) this.setbacks.noteProgress(slot);
       else if (lastTry && outcome.kind === 'ended') this.setbacks.noteExhausted();
       if (outcome.kind === 'ended') {
-        this.cursor.done++;
-        this.cursor.failed += Number(outcome.failed);
+        lane.cursor.done++;
+        lane.cursor.failed += Number(outcome.failed);
         state.findings += outcome.findings;
+        if (outcome.findings > 0) this.lanes.noteArrival();
         return;
       }
       slot.needs = outcome.kind === 'needs' ? outcome.needs : slot.needs;
@@ -111,36 +137,37 @@ export class AgentPool {
         if ('cause' in next) state.pause ??= next;
         else await this.wait(next.waitMs, outcome.message);
       }
-      this.cursor.parked.push(slot);
+      lane.cursor.parked.push(slot);
     } catch (error) {
       if (!isCancellation(error)) throw error;
     }
   }
 
   /** A lost host repeats the attempt under the same lease, whose use the journal has kept count of. */
-  private async attempt(slot: AgentSlot, lastTry: boolean): Promise<AgentOutcome> {
-    const { run, nonce, epoch, phase, limits } = this.run.state;
+  private async attempt(lane: Lane, slot: AgentSlot, lastTry: boolean): Promise<AgentOutcome> {
+    const { run, nonce, epoch, limits } = this.run.state;
+    const { phase, batch } = lane;
     const { index, charged } = slot;
-    const ceiling: Budget = this.pool.lend(index, charged, slot.needs ?? this.batch.firstCall);
+    const ceiling: Budget = this.pool.lend(slot, slot.needs ?? batch.firstCall, this.lanes.leavesOf(lane));
     const call: AgentCall = {
       run,
       nonce,
       epoch,
-      tasks: this.batch.tasks,
+      tasks: batch.tasks,
       index,
       ceiling,
       budget: { ...limits.budget },
       lastTry,
     };
-    const options = { ...ONE_ATTEMPT, summary: `${phase} ${index + 1} of ${this.batch.count}` };
+    const options = { ...ONE_ATTEMPT, summary: `${phase} ${index + 1} of ${batch.count}` };
     const outcome = await persist(() => scheduleActivity<AgentOutcome>('runAgent', [call], options)).catch((error) => {
       if (isCancellation(error)) throw error;
       this.run.noteError(`An agent of the ${phase} phase could not be run: ${describeFailure(error)}`);
-      const atWorst = plus(charged, this.pool.leaseOf(index));
-      const unused = plus(slot.unused ?? NOTHING, this.pool.leaseOf(index));
+      const atWorst = plus(charged, this.pool.leaseOf(slot));
+      const unused = plus(slot.unused ?? NOTHING, this.pool.leaseOf(slot));
       return { kind: 'ended', failed: true, findings: 0, charged: atWorst, unused, progressed: false } as const;
     });
-    this.pool.settle(index, minus(outcome.charged, charged));
+    this.pool.settle(slot, minus(outcome.charged, charged));
     const { unused = NOTHING }: AgentOutcome = outcome;
     this.run.state.unused = plus(this.run.state.unused ?? NOTHING, minus(unused, slot.unused ?? NOTHING));
     Object.assign(slot, { charged: outcome.charged, unused });
@@ -155,13 +182,14 @@ export class AgentPool {
   }
 
   private pulse(): void {
-    const { batch, cursor, active, delay } = this;
+    const { lanes, active, delay } = this;
+    const { batch, cursor } = lanes.main;
     this.run.pulse({
       tasks: batch.tasks,
       total: batch.count,
       done: cursor.done,
       failed: cursor.failed,
-      active: [...active],
+      active: [...active].flatMap(([{ index }, lane]) => (lane === lanes.main ? index : [])),
       delay,
     });
   }

@@ -7,7 +7,13 @@ const files = Array.from({ length: 600 }, (_, n) => {
   return { path: `src/${Math.floor(Math.sqrt(n)) + 10}/${padded}.js`, bytes: 400, lines: 10 };
 });
 const plan = async (list) =>
-  (await planUnits(undefined, list, LIMITS)).map(({ spans }) => spans.map(({ path }) => path));
+  (
+    await planUnits(
+      undefined,
+      list.map((file) => ({ path: file.path, files: [file] })),
+      LIMITS,
+    )
+  ).map(({ spans }) => spans.map(({ path }) => path));
 
 test('every file is in one unit, and no two neighbouring units would fit in one', async () => {
   const units = await plan(files);

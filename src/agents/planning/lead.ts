@@ -35,7 +35,10 @@ export async function planLead(
     followUps: mayFollowUp ? MAX_FOLLOW_UPS : 0,
   };
   const previous = leadsOf(ledger).at(-1);
-  return previous && isDone(previous) && agentName(previous.task) === agentName(task) ? [] : [task];
+  if (!previous || !isDone(previous)) return [task];
+  const { earlier: _, ...asked } = previous.task;
+  if (agentName(asked) === agentName(task)) return [];
+  return [manifest.depth ? { ...task, earlier: previous.result?.summary } : task];
 }
 
 /** Without counts, so that adding a file does not by itself cost a later run its lead. */
@@ -46,10 +49,20 @@ function narrowing({ request: { include, exclude } }: Manifest): string[] {
   ];
 }
 
-function factsOf({ summary, summaryForLead = summary, files, dropped, gaps, notices, tests }: Assessment): string[] {
+function factsOf({
+  summary,
+  summaryForLead = summary,
+  survey,
+  files,
+  dropped,
+  gaps,
+  notices,
+  tests,
+}: Assessment): string[] {
   const missed = files.filter(({ status }) => status === 'failed' || status === 'partial');
   const migrated = files.filter(({ status }) => status === 'migrated').sort((a, b) => compareText(a.reason, b.reason));
   return [
+    ...(survey?.summary ? [`The program: ${survey.summary}`] : []),
     summaryForLead,
     ...(tests ? [`The final test ${tests.status}.`] : []),
     ...countBy(dropped, ({ by }) => by).map(([by, count]) => `${counted(count, 'finding')} dropped by the ${by} step.`),

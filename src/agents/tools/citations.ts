@@ -8,16 +8,14 @@ import { LineNumber, listOf } from './tool.ts';
 /** How often a finishing call is sent back to be corrected. After that, what is still wrong is recorded as such. */
 export const CORRECTIONS = 2;
 
-export const Citations = listOf(
-  z.object({
-    path: Path,
-    startLine: LineNumber.optional(),
-    endLine: LineNumber.optional(),
-    quote: z.string().describe('Copied exactly, without line numbers'),
-    role: EvidenceRole.optional().catch(undefined),
-  }),
-  12,
-);
+export const Citation = z.object({
+  path: Path,
+  startLine: LineNumber.optional(),
+  endLine: LineNumber.optional(),
+  quote: z.string().describe('Copied exactly, without line numbers'),
+});
+
+export const Citations = listOf(Citation.extend({ role: EvidenceRole.optional().catch(undefined) }), 12);
 
 /** The citations that hold, the anchor first, and what is wrong with the others. */
 export async function checkCitations(source: Source, citations: z.output<typeof Citations> = []) {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Digest, LeadTask } from '../../contracts/agent.ts';
 import { type Finding, type OpenQuestion, Severity } from '../../contracts/findings.ts';
-import { describeSpan } from '../../findings/spans.ts';
+import { describeSpan, otherSites } from '../../findings/spans.ts';
 import { getJsonArtifact } from '../../store/artifacts.ts';
 import type { Store } from '../../store/store.ts';
 import { fence, oneLine } from '../prompt.ts';
@@ -45,24 +45,29 @@ export const listQuestions = defineTool({
   },
 });
 
-export function digestLine({ id, severity, status, check, title, evidence: [anchor] }: Finding): string {
-  return oneLine(`${id} ${severity} ${status} [${check}] ${anchor ? describeSpan(anchor) : ''} ${title}`);
+export function digestLine({ id, severity, status, check, cwe, title, evidence: [anchor] }: Finding): string {
+  return oneLine(
+    `${id} ${severity} ${status} [${check}${cwe ? ` CWE-${cwe}` : ''}] ${anchor ? describeSpan(anchor) : ''} ${title}`,
+  );
 }
 
 export function questionLine({ id, question, paths }: OpenQuestion): string {
   return `${id} ${oneLine(paths.length > 0 ? `${question} (${paths.join(', ')})` : question, 600)}`;
 }
 
-export function showFinding(finding: Finding, checkDescription?: string): string {
-  const { id, check, severity, title, explanation, evidence, absences, verdict } = finding;
+export function showFinding(finding: Finding): string {
+  const { id, check, severity, cwe, title, explanation, preconditions, fix, evidence, absences, verdict } = finding;
   const lines = [
-    `Check: ${check} (${severity})${checkDescription ? `: ${checkDescription}` : ''}`,
+    `Check: ${check} (${severity}${cwe ? `, CWE-${cwe}` : ''})`,
     finding.status === 'candidate' ? `A pattern matched, and no one has judged it: ${title}` : `Claim: ${title}`,
     explanation,
+    preconditions && `Only if: ${preconditions}`,
+    fix && `Fix: ${fix}`,
     finding.data === undefined ? '' : JSON.stringify(finding.data),
     ...evidence.map(
       (cited) => `${cited.role ?? 'Evidence'} at ${describeSpan(cited)}:\n${cited.excerpt ?? cited.quote}`,
     ),
+    ...otherSites(finding).map((site) => `Also to change, at ${describeSpan(site)}:\n${site.quote}`),
     ...absences.map(({ pattern, glob }) => `A search for /${pattern}/ in ${glob ?? 'all files'} finds nothing.`),
     verdict ? `Verifier: ${verdict.verdict}. ${verdict.reason}` : '',
   ];

@@ -2,24 +2,34 @@ import { z } from 'zod';
 import { messageOf } from '../../contracts/errors.ts';
 import { SearchTimeout, searchSource } from '../../workspace/rules/search.ts';
 import type { Source } from '../../workspace/source.ts';
-import { oneLine } from '../prompt.ts';
+import { defuse, oneLine } from '../prompt.ts';
 import { filesMatching, Glob, hiddenNote } from './list-files.ts';
 import { Cursor, page } from './paging.ts';
-import { defineTool, toolError } from './tool.ts';
+import { defineTool, LineNumber, toolError } from './tool.ts';
 
 const PAGE_MATCHES = 60;
 const MATCH_CHARS = 240;
+const MAX_CONTEXT_LINES = 20;
 
 export const Pattern = z.string().min(1).max(1000);
 
 export const search = defineTool({
   name: 'search',
   description: 'Find lines that match a JavaScript regular expression. Begin it with (?i) to ignore case.',
-  args: { pattern: Pattern, glob: Glob, cursor: Cursor },
-  async run({ pattern, glob, cursor = 0 }, { source, pageBytes }) {
-    const found = await findLines(source, pattern, glob, cursor + PAGE_MATCHES);
+  args: {
+    pattern: Pattern,
+    glob: Glob,
+    context: LineNumber.optional().describe('Lines to show around each match'),
+    cursor: Cursor,
+  },
+  async run({ pattern, glob, context = 0, cursor = 0 }, { source, pageBytes }) {
+    const found = await findLines(source, pattern, glob, cursor + PAGE_MATCHES, Math.min(context, MAX_CONTEXT_LINES));
     if ('problem' in found) return toolError('bad_search', found.problem, 'Change the pattern or the glob.');
-    return { output: page(found.lines, cursor, pageBytes / 2, found.total) + found.notSearched };
+    return {
+      output:
+        (found.total > 0 ? page(found.lines, cursor, pageBytes / 2, found.total) : 'None. No line matches.') +
+        found.notSearched,
+    };
   },
 });
 
@@ -28,6 +38,7 @@ export async function findLines(
   pattern: string,
   glob: string | null | undefined,
   limit: number,
+  context = 0,
 ): Promise<{ lines: string[]; total: number; notSearched: string } | { problem: string }> {
   const readable = filesMatching(source, glob).filter((file) => !file.unreadable);
   if (readable.length === 0) return { problem: `No text file matches the glob ${glob}.${hiddenNote(source, glob)}` };
@@ -37,7 +48,12 @@ export async function findLines(
   try {
     const expression = pattern.startsWith('(?i)') ? new RegExp(pattern.slice(4), 'i') : new RegExp(pattern);
     const { matches, total } = await searchSource(source, { pattern: expression, paths, limit });
-    const lines = matches.map(({ path, line, text }) => oneLine(`${path}:${line}: ${text}`, path.length + MATCH_CHARS));
+    const lines = await Promise.all(
+      matches.map(async ({ path, line, text }) => {
+        const match = oneLine(`${path}:${line}: ${text}`, path.length + MATCH_CHARS);
+        return context > 0 ? withLinesAround(match, line, (await source.read(path)).lines, context) : match;
+      }),
+    );
     const isPartial = total === 0 && paths.length < readable.length;
     const vendored = isPartial
       ? '\n(Vendored and generated files were not searched. A glob for them alone does that.)'
@@ -47,4 +63,12 @@ export async function findLines(
     if (error instanceof SyntaxError || error instanceof SearchTimeout) return { problem: messageOf(error) };
     throw error;
   }
+}
+
+function withLinesAround(match: string, line: number, lines: readonly string[], context: number): string {
+  const first = Math.max(1, line - context);
+  const numbered = lines
+    .slice(first - 1, line + context)
+    .map((text, index) => (first + index === line ? match : `${first + index}|${defuse(text.slice(0, MATCH_CHARS))}`));
+  return `${numbered.join('\n')}\n--`;
 }

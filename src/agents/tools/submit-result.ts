@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ReportingWork, Task } from '../../contracts/agent.ts';
 import { counted, uniqueBy } from '../../contracts/collections.ts';
 import type { DroppedFinding, Finding, OpenQuestion } from '../../contracts/findings.ts';
-import { mergeFindings } from '../../findings/merge.ts';
+import { mergeFindings, tellApart } from '../../findings/merge.ts';
 import { openQuestion } from '../../record/questions.ts';
 import { CORRECTIONS } from './citations.ts';
 import { Claim, checkClaim, PlainClaim, type Reported, unprovenId } from './claims.ts';
@@ -44,13 +44,17 @@ function submitTool(Reportable: z.ZodType<Reported>): Tool<Task, ReportingWork> 
       skipped: Skipped,
       openQuestions: Questions,
       lessons: Lessons,
+      more: z.boolean().optional().describe('True to send the rest of the findings in another call'),
     },
     async run(args, context: ToolContext<Task, ReportingWork>) {
       if (args.summary === undefined && args.findings === undefined) {
         return toolError('bad_arguments', 'The result is empty.', 'Give a summary, and findings (or an empty list).');
       }
       const claims = args.findings ?? [];
-      const checked = await Promise.all(claims.map((claim) => checkClaim(claim, context)));
+      const checked = tellApart(
+        await Promise.all(claims.map((claim) => checkClaim(claim, context))),
+        context.work.findings,
+      );
       const proven = checked.filter((finding) => !isDropped(finding));
       const unproven = checked.filter(isDropped);
       const fresh = claims.filter((_, index) => !context.work.findings.some(({ id }) => id === checked[index]?.id));
@@ -65,6 +69,13 @@ function submitTool(Reportable: z.ZodType<Reported>): Tool<Task, ReportingWork> 
         openQuestions: withQuestions(context, args.openQuestions),
         ...(await withLessons(context, args.lessons)),
       };
+      if (args.more) {
+        const refused = unproven.map(({ title, reason }) => ` Not "${title}": ${reason}.`).join('');
+        return {
+          output: `Accepted: ${counted(work.findings?.length ?? 0, 'finding')} so far.${refused} Send the rest.`,
+          work,
+        };
+      }
       if (unproven.length === 0 || context.uses >= CORRECTIONS) return { output: 'Accepted.', work, finished: true };
 
       const problems = unproven.map(({ title, reason }) => `"${title}": ${reason}`).join('; ');

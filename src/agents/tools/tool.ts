@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Assignment, Task, Work } from '../../contracts/agent.ts';
 import type { ToolOutcome } from '../../contracts/journal.ts';
 import type { ToolSpec } from '../../contracts/model.ts';
+import { isRecord } from '../../contracts/protocol.ts';
 import { parseJson } from '../../models/json.ts';
 import type { TaskOutline } from '../role.ts';
 import type { RunContext } from '../run-context.ts';
@@ -31,9 +32,11 @@ export function defineTool<Shape extends z.ZodRawShape, T extends Task = Task, W
   name: string;
   description: string;
   args: Shape;
+  /** Arguments that are neither shown nor refused. A script may send them to every tool of this name. */
+  ignored?: string[];
   run(args: z.output<z.ZodObject<Shape>>, context: ToolContext<T, W>): Promise<ToolOutcome<W>>;
 }): Tool<T, W> {
-  const { name, description } = definition;
+  const { name, description, ignored = [] } = definition;
   // Strict, so that findings under a misspelt key are an error and not a clean result.
   const schema = z.strictObject(definition.args);
   let spec: ToolSpec | undefined;
@@ -44,7 +47,10 @@ export function defineTool<Shape extends z.ZodRawShape, T extends Task = Task, W
       return spec;
     },
     async run(args, context) {
-      const parsed = schema.safeParse(withoutNulls(args));
+      const given = isRecord(args)
+        ? Object.fromEntries(Object.entries(args).filter(([key]) => !ignored.includes(key)))
+        : args;
+      const parsed = schema.safeParse(withoutNulls(given));
       if (parsed.success) return definition.run(parsed.data, context);
       const issues = parsed.error.issues
         .slice(0, 5)

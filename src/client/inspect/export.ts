@@ -112,10 +112,12 @@ async function addArtifacts(store: Store, values: Values): Promise<Ref[]> {
   return withheld;
 }
 
-function evidenceOf({ ledger }: RunRecord, { findings, dropped }: Report): Evidence[] {
+function evidenceOf({ ledger }: RunRecord, { findings, dropped, survey }: Report): Evidence[] {
   const results = resultsOf(ledger);
   const lessons = results.filter(isReporting).flatMap((result) => result.lessons ?? []);
-  return [...findings, ...dropped, ...results, ...lessons].flatMap(({ evidence }) => evidence);
+  return [...findings, ...dropped, ...results, ...lessons, ...(survey?.facts ?? [])].flatMap(
+    ({ evidence }) => evidence,
+  );
 }
 
 function citedViews(session: Session, manifest: Manifest, evidence: Evidence[]): Promise<Views> {

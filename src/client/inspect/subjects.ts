@@ -6,6 +6,7 @@ import type { DroppedFinding, Finding } from '../../contracts/findings.ts';
 import type { Action, DecisionRecord } from '../../contracts/protocol.ts';
 import type { FileCoverage, Report } from '../../contracts/report.ts';
 import type { AgentTrace, Explanation } from '../../contracts/trace.ts';
+import { idsOf } from '../../findings/identity.ts';
 import { describeSpan } from '../../findings/spans.ts';
 import { type Entry, leadsOf } from '../../record/ledger.ts';
 import { checkLabel, verdictLabel, whyDropped } from '../../reports/wording.ts';
@@ -25,6 +26,7 @@ export function aboutFinding(finding: Finding | DroppedFinding, report: Report):
   const facts: Fact[] = [
     ['Check', `${checkLabel(report, finding)}, ${severity}`],
     ['Reported by', sources.join(', ')],
+    ...(finding.mergedIds ? [['Merged with', finding.mergedIds.join(', ')] satisfies Fact] : []),
     ['Verdict', `${label}: ${reason}`],
     [
       'Outcome',
@@ -32,7 +34,11 @@ export function aboutFinding(finding: Finding | DroppedFinding, report: Report):
     ],
   ];
   function partOf({ task, result }: Entry, role: Role): string | undefined {
-    const remark = result && role.remarkOn?.(id, result);
+    const remark =
+      result &&
+      idsOf(finding)
+        .map((each) => role.remarkOn?.(each, result))
+        .find(Boolean);
     if (sources.includes(task.agent)) return 'reported it';
     if (remark) return remark;
     if (task.role === 'lead') return reachedLead ? 'weighed the results' : undefined;

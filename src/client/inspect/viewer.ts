@@ -1,7 +1,7 @@
 import { describeTask } from '../../agents/role.ts';
 import type { AgentFilter, AgentLine, CodeExcerpt, Frame, Page, RunDetail } from '../../contracts/browsing.ts';
 import { sum } from '../../contracts/collections.ts';
-import type { Evidence } from '../../contracts/findings.ts';
+import type { Quoted } from '../../contracts/findings.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import { hasEnded, type RunState } from '../../contracts/protocol.ts';
 import type { Moment } from '../../contracts/replay.ts';
@@ -80,7 +80,7 @@ export class Viewer implements OpenedRun {
     return { ...page, items: await Promise.all(page.items.map((planned) => readAgent(this, planned, active))) };
   }
 
-  passages(cited: Evidence[]): Promise<CodeExcerpt[]> {
+  passages(cited: Quoted[]): Promise<CodeExcerpt[]> {
     return withSource(this.session, this.manifest, (source) =>
       Promise.all(
         cited.map(async (evidence) => {
@@ -157,7 +157,7 @@ function isEmpty(result: unknown): boolean {
 }
 
 /** The quote stands alone where the file is not at hand, or its lines would bury it. */
-function passageOf(evidence: Evidence, file: readonly string[]): CodeExcerpt {
+function passageOf(evidence: Quoted, file: readonly string[]): CodeExcerpt {
   const { startLine, endLine, quote } = evidence;
   const firstLine = Math.max(1, startLine - CONTEXT_LINES);
   const lines = file.slice(firstLine - 1, endLine + CONTEXT_LINES);

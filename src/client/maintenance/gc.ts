@@ -156,7 +156,7 @@ async function spareFolders({ home }: Session, goingOn: Manifest[]): Promise<str
   const spare: string[] = [];
   for (const folder of [
     ...(await under(cacheFolder(home))),
-    ...(await Promise.all(['work', 'embeddings', 'modules'].map((name) => under(join(home, name))))).flat(),
+    ...(await Promise.all(['work', 'embeddings', 'modules', 'indexes'].map((name) => under(join(home, name))))).flat(),
     ...hosts,
   ]) {
     const stats = await stat(folder).catch(() => undefined);

@@ -8,6 +8,7 @@ import { findingStates } from '../../contracts/browsing.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import { Severity } from '../../contracts/findings.ts';
 import { browseFindings } from '../../reports/browse.ts';
+import { quotesOf } from '../../reports/details.ts';
 import { checkLabel } from '../../reports/wording.ts';
 import type { FindingList, FindingView } from '../api.ts';
 import { bodyOf, Offset, queryOf, small, Text } from '../input.ts';
@@ -49,13 +50,16 @@ export function findingRoutes(viewers: Viewers): Hono {
 async function viewFinding(viewer: Viewer, id: string): Promise<FindingView> {
   const report = await viewer.report();
   const finding = pick([...report.findings, ...report.dropped], id, 'finding', report.run);
-  const passages = await viewer.passages([...finding.evidence, ...(finding.verdict?.evidence ?? [])]);
+  const quotes = quotesOf(finding);
+  const passages = await viewer.passages([...quotes, ...(finding.verdict?.evidence ?? [])]);
   return {
     finding,
     check: checkLabel(report, finding),
-    passages: passages.slice(0, finding.evidence.length),
-    verdictPassages: passages.slice(finding.evidence.length),
-    dismissal: (await dismissalsOf(viewer)).find(({ entry }) => entry.id === finding.id),
+    passages: passages.slice(0, quotes.length),
+    verdictPassages: passages.slice(quotes.length),
+    dismissal: (await dismissalsOf(viewer)).find(
+      ({ entry }) => entry.id === finding.id || finding.mergedIds?.includes(entry.id),
+    ),
   };
 }
 

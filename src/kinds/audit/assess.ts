@@ -3,37 +3,59 @@ import type { Finding } from '../../contracts/findings.ts';
 import { checksOf } from '../../contracts/manifest.ts';
 import type { FileCoverage } from '../../contracts/report.ts';
 import { type Assessment, fileGaps, type KindAssessment, researchGaps } from '../../record/assessment.ts';
-import { judge } from '../../record/judge.ts';
+import { followUpsOf, openQuestionsOf, researchAnswers } from '../../record/questions.ts';
 import type { RunRecord } from '../../record/record.ts';
 import { runKey } from '../../store/runs.ts';
 import { isSourceName, languageOf } from '../../workspace/rules/languages.ts';
 import { nameForRules } from '../../workspace/source.ts';
 import { Coverage, scannedFiles } from './coverage.ts';
 import { lapseNotices, setAside } from './dismissals.ts';
+import { judgeAudit } from './judge.ts';
+import { passesOf, passGaps } from './passes.ts';
+import { dataIn } from './plan/units.ts';
+import { programMapOf } from './program-map.ts';
 import { hasRules, readScan, type Scan } from './scan.ts';
-import { verifiersOf } from './types.ts';
-import { verdictsOf } from './verdicts.ts';
+import { decisionsOf, verifiersOf } from './types.ts';
+
+const PLAIN_DATA = 'plain data: matched against rules; no model read it';
 
 export async function assessAudit(record: RunRecord): Promise<KindAssessment> {
   const scan = await readScan(record);
-  const { findings, dropped } = setAside(
-    record.manifest,
-    judge(record.ledger, scan?.candidates, verdictsOf(record.ledger)),
-  );
+  const { findings, dropped } = setAside(record.manifest, judgeAudit(record, scan?.candidates));
   const covered = record.manifest.models ? withModel(record, findings, scan) : withRulesAlone(record, scan);
   const notices = [...covered.notices, ...lapseNotices(record.manifest)];
   const lost = `The rules' matches, in ${runKey(record.manifest.run, 'scan.json')}, are damaged or missing. Resuming the run finds them again.`;
   const gaps = !scan && record.ledger.length > 0 ? [lost, ...covered.gaps] : covered.gaps;
-  return { findings, dropped, ...covered, gaps, notices, ...summarize(findings, covered.files) };
+  return { findings, dropped, ...covered, gaps, notices, ...summarize(findings, covered.files), ...leadsPart(record) };
 }
 
-type CoverageAndGaps = Pick<Assessment, 'files' | 'gaps' | 'notices'>;
+/** While a later lead is at work, or if it has failed, the summary is the one before. */
+function leadsPart({ manifest, ledger }: RunRecord): Partial<Assessment> {
+  if (!manifest.depth) return {};
+  const decisions = decisionsOf(ledger);
+  const closed = decisions.flatMap(({ task, result }) =>
+    (result?.closed ?? []).map((each) => ({ ...each, by: task.agent })),
+  );
+  return {
+    decision: decisions.at(-1)?.result,
+    openQuestions: openQuestionsOf(ledger, [
+      ...researchAnswers(ledger),
+      { questions: [], paths: [], settles: closed.map(({ id }) => id) },
+    ]),
+    followUps: [...followUpsOf(ledger), ...closed.map(({ question, answer, by }) => ({ question, answer, by }))],
+  };
+}
+
+type CoverageAndGaps = Pick<Assessment, 'files' | 'gaps' | 'notices' | 'entryPoints' | 'survey' | 'passes'>;
 
 function withModel(record: RunRecord, findings: Finding[], scan?: Scan): CoverageAndGaps {
   const { manifest, scope, ledger } = record;
-  const coverage = new Coverage(ledger);
+  const [coverage, data, map] = [new Coverage(ledger), dataIn(record), programMapOf(record)];
   const files = checksOf(manifest).some((check) => check.scope === 'file')
-    ? scope.files.map((file) => coverage.of(file))
+    ? scope.files.map(
+        (file): FileCoverage =>
+          data.has(file.path) ? { path: file.path, status: 'scanned', reason: PLAIN_DATA } : coverage.of(file),
+      )
     : scope.files.map(
         ({ path }): FileCoverage => ({ path, status: 'excluded', reason: 'no check is asked of single files' }),
       );
@@ -41,8 +63,19 @@ function withModel(record: RunRecord, findings: Finding[], scan?: Scan): Coverag
   const cause = verifiersOf(ledger).findLast(({ result }) => result?.stop)?.result?.stop?.message;
   const verification =
     unjudged === 0 ? [] : [`${counted(unjudged, 'finding')} not verified${cause ? `: ${cause}` : ''}.`];
-  // An auditor reads a file whether or not a rule could.
-  return { files, gaps: [...fileGaps(files), ...researchGaps(ledger), ...verification], notices: ruleFailures(scan) };
+  const dataNotice =
+    data.size > 0
+      ? [`Set aside as plain data, for the rules alone, unless --include names them: ${someOf([...data])}.`]
+      : [];
+  return {
+    files,
+    gaps: [...fileGaps(files), ...researchGaps(ledger), ...passGaps(ledger), ...verification],
+    // An auditor reads a file whether or not a rule or the index could.
+    notices: [...ruleFailures(scan), ...(map?.notices ?? []), ...dataNotice],
+    entryPoints: map && coverage.ofEntryPoints(map.entryPoints, files),
+    survey: map?.survey,
+    passes: manifest.depth === 'deep' ? passesOf(ledger, findings) : undefined,
+  };
 }
 
 function withRulesAlone(record: RunRecord, scan?: Scan): CoverageAndGaps {

@@ -1,9 +1,10 @@
 import type { ReportingWork } from '../../contracts/agent.ts';
 import { groupBy } from '../../contracts/collections.ts';
-import type { FileCoverage } from '../../contracts/report.ts';
+import type { EntryPointCoverage, FileCoverage } from '../../contracts/report.ts';
 import type { SnapshotFile, Span } from '../../contracts/snapshot.ts';
 import { subtract } from '../../findings/spans.ts';
 import type { Entry, Ledger } from '../../record/ledger.ts';
+import type { EntryPoint } from '../../workspace/index/code-index.ts';
 import type { Scan } from './scan.ts';
 import { type AuditorTask, auditorsOf } from './types.ts';
 
@@ -22,6 +23,15 @@ export class Coverage {
 
   gapsIn(span: Span): Span[] {
     return subtract(span, this.reviewed.get(span.path) ?? []);
+  }
+
+  /** One whose handler was not reviewed has the status of the handler's file. */
+  ofEntryPoints(entryPoints: EntryPoint[], files: FileCoverage[]): EntryPointCoverage[] {
+    const statuses = new Map(files.map(({ path, status }) => [path, status]));
+    return entryPoints.map(({ name, path, startLine, handler }) => {
+      const status = this.gapsIn(handler).length === 0 ? 'reviewed' : (statuses.get(handler.path) ?? 'excluded');
+      return { name, path, line: startLine, status };
+    });
   }
 
   of({ path, lines }: SnapshotFile): FileCoverage {

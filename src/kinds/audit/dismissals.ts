@@ -4,6 +4,7 @@ import { checksOf, type Manifest } from '../../contracts/manifest.ts';
 import type { Dismissal, Memory, MemoryFile } from '../../contracts/memory.ts';
 import { CarryOver } from '../../findings/carry-over.ts';
 import { timesIn } from '../../findings/cited-code.ts';
+import { idsOf } from '../../findings/identity.ts';
 import type { Judged } from '../../record/judge.ts';
 import type { Snapshot, Source } from '../../workspace/source.ts';
 
@@ -31,10 +32,12 @@ export function setAside({ memory, request: { since } }: Manifest, judged: Judge
   const changed = new Set(since?.paths);
   const [findings, dropped]: [Finding[], DroppedFinding[]] = [[], [...judged.dropped]];
   for (const finding of judged.findings) {
-    const dismissal = dismissals.get(finding.id);
+    const dismissal = idsOf(finding)
+      .map((id) => dismissals.get(id))
+      .find(Boolean);
     if (dismissal)
       dropped.push({ ...finding, by: 'person', reason: `${dismissal.reason} (${signatureOf(dismissal)})` });
-    else if (since && !finding.evidence.some(({ path }) => changed.has(path))) {
+    else if (since && ![...finding.evidence, ...(finding.sites ?? [])].some(({ path }) => changed.has(path))) {
       dropped.push({ ...finding, by: 'scope', reason: `none of its evidence has changed since ${since.ref}` });
     } else findings.push(finding);
   }

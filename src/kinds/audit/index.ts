@@ -1,4 +1,3 @@
-import { lead } from '../../agents/lead.ts';
 import { counted } from '../../contracts/collections.ts';
 import { targetsOf } from '../../eval/label-matching.ts';
 import { score } from '../../eval/score.ts';
@@ -11,7 +10,9 @@ import { assessAudit } from './assess.ts';
 import { type AuditOptions, auditLaunch } from './launch.ts';
 import { auditPlaybooks } from './playbook.ts';
 import { auditor } from './roles/auditor.ts';
+import { auditLead } from './roles/lead.ts';
 import { researcher } from './roles/researcher.ts';
+import { surveyor } from './roles/surveyor.ts';
 import { verifier } from './roles/verifier.ts';
 import { readScan } from './scan.ts';
 import { auditorsOf } from './types.ts';
@@ -20,7 +21,7 @@ export const audit: Kind<AuditOptions> = {
   name: 'audit',
   launch: auditLaunch,
   playbook: auditPlaybooks,
-  roles: { auditor, researcher, verifier, lead },
+  roles: { surveyor, auditor, researcher, verifier, lead: auditLead },
   activities: auditActivities,
   assess: assessAudit,
 

@@ -4,6 +4,8 @@ import { firstRequestBytes, sourceTokens } from '../../agents/estimate.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest, RunRequest, Since } from '../../contracts/manifest.ts';
 import { MemoryFile } from '../../contracts/memory.ts';
+import type { Depth } from '../../contracts/protocol.ts';
+import { depths } from '../../contracts/protocol.ts';
 import { estimateTokens } from '../../contracts/tokens.ts';
 import { baselineFor } from '../../findings/baseline.ts';
 import { pinPanel } from '../../launch/models.ts';
@@ -13,33 +15,40 @@ import { requestOf, requireScope } from '../../launch/request.ts';
 import { readYamlFile } from '../../plan/yaml-file.ts';
 import { openReport } from '../../record/open.ts';
 import { putJsonArtifact } from '../../store/artifacts.ts';
-import { changedSince } from '../../workspace/git/since.ts';
+import { changedSince, recentlyChanged } from '../../workspace/git/since.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { KindLaunch, LaunchContext } from '../kind.ts';
 import { inTodaysTerms, stillValid } from './dismissals.ts';
 import { planAuditors } from './plan/auditors.ts';
+import { UNIT_FILES } from './plan/sizes.ts';
 import { type AuditPlaybook, auditPlaybooks, playbookForGoal } from './playbook.ts';
 import { hasRules } from './scan.ts';
 
 export interface AuditOptions extends LaunchOptions {
   playbook?: string;
   goal?: string;
+  depth?: Depth;
   since?: string;
   baseline?: string;
   dismissals?: string;
 }
 
-/** Smaller units make a change cheaper to audit again, and larger ones repeat the prompt less often. */
-const UNIT_FILES = 16;
 const Text = z.string().optional();
 
 export const auditLaunch: KindLaunch<AuditOptions> = {
-  options: { playbook: Text, goal: Text, since: Text, baseline: Text, dismissals: Text },
+  options: {
+    playbook: Text,
+    goal: Text,
+    depth: z.enum(depths).optional(),
+    since: Text,
+    baseline: Text,
+    dismissals: Text,
+  },
 
   async request(context, options) {
-    const { since, baseline, dismissals } = options;
+    const { depth, since, baseline, dismissals } = options;
     const common = await requestOf(options, await choosePlaybook(context, options), UNIT_FILES);
-    const request = { ...common, baseline, dismissals: dismissals && resolve(dismissals) };
+    const request = { ...common, depth, baseline, dismissals: dismissals && resolve(dismissals) };
     return since === undefined ? request : { ...request, since: await scopeSince(context, request, since) };
   },
 
@@ -48,6 +57,8 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
     const { panel } = draft.request.playbook as AuditPlaybook;
     return {
       ...(await readEarlierRuns(context, draft)),
+      depth: depthOf(draft.request),
+      recent: draft.models && !draft.request.forkOf ? await recentlyChanged(draft.request.path) : undefined,
       panel: draft.models && panel ? await pinPanel(context, panel) : undefined,
     };
   },
@@ -79,14 +90,20 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
           tokens: Math.round(sourceTokens(context, task)),
         })),
       requestTokens,
-      least: [{ capability: 'explore', count: 1, outputTokens: 200 }],
+      least: [{ capability: 'explore', count: context.manifest.depth === 'deep' ? 2 : 1, outputTokens: 200 }],
       most: [
-        { capability: 'explore', count: 4, outputTokens: 800 },
+        { capability: 'explore', count: context.manifest.depth === 'deep' ? 12 : 4, outputTokens: 800 },
         { capability: 'verify', count: 2, outputTokens: 900 },
       ],
     };
   },
 };
+
+/** A user's playbook that names no depth pays for no phase that it did not ask for. */
+function depthOf({ depth, playbook }: RunRequest): Depth {
+  const isGoal = playbook.name === 'goal' && playbook.checks?.[0]?.description === playbook.goal?.trim();
+  return depth ?? playbook.depth ?? (isGoal ? 'standard' : 'quick');
+}
 
 async function choosePlaybook(context: LaunchContext, { playbook: name, goal }: AuditOptions): Promise<AuditPlaybook> {
   if (goal !== undefined && name === undefined) return playbookForGoal(goal);

@@ -1,6 +1,15 @@
 import { z } from 'zod';
 import { UsageError } from '../../contracts/errors.ts';
-import { Check, MAX_TEXT, PlaybookText, playbookFields, requireUniqueIds } from '../../contracts/playbook.ts';
+import {
+  Check,
+  MAX_LIST,
+  MAX_TEXT,
+  PlaybookText,
+  playbookFields,
+  Rule,
+  requireUniqueIds,
+} from '../../contracts/playbook.ts';
+import { depths } from '../../contracts/protocol.ts';
 import { problemsOfRules } from '../../plan/rule-problems.ts';
 import type { PlaybookFormat } from '../kind.ts';
 
@@ -10,6 +19,9 @@ export const AuditPlaybook = z.strictObject({
   kind: z.literal('audit'),
   ...playbookFields,
   goal: PlaybookText.optional(),
+  depth: z.enum(depths).optional(),
+  /** Rules that find the entry points of a framework that Muster does not know. */
+  entryPoints: z.array(Rule).max(MAX_LIST).optional(),
   /** Models that each verify every finding. */
   panel: z.array(PlaybookText).min(2).max(8).optional(),
   checks: z.array(Check).min(1).max(MAX_CHECKS).superRefine(requireUniqueIds),
@@ -19,10 +31,11 @@ export type AuditPlaybook = z.infer<typeof AuditPlaybook>;
 
 export const auditPlaybooks: PlaybookFormat<AuditPlaybook> = {
   schema: AuditPlaybook,
-  problems: ({ checks }) =>
-    problemsOfRules(
-      checks.flatMap(({ rules }, at) => rules.map((rule, index) => [['checks', at, 'rules', index], rule] as const)),
-    ),
+  problems: ({ checks, entryPoints = [] }) =>
+    problemsOfRules([
+      ...checks.flatMap(({ rules }, at) => rules.map((rule, index) => [['checks', at, 'rules', index], rule] as const)),
+      ...entryPoints.map((rule, index) => [['entryPoints', index], rule] as const),
+    ]),
   describe: ({ checks }) => `Looks for ${checks.map(({ id }) => id).join(', ')}.`,
   wrongKindMessage: 'is an audit. Run it with `muster audit`.',
 };

@@ -59,6 +59,7 @@ async function scan(source: Source, checks: Check[], paths: string[], signal?: A
       evidence: [anchor],
       absences: [],
       sources: [`rule:${match.rule}`],
+      cwe: match.cwe,
     });
   }
   return { candidates: mergeFindings(candidates), failures };

@@ -23,8 +23,13 @@ export function verdictsOf(ledger: Ledger): Map<string, Verdict> {
 /** A panel does not vote: it confirms or refutes only as one, and otherwise the reader is told who said what. */
 function together(last: Verdict, given: Map<number, Verdict>, names: string[]): Verdict {
   const all = names.flatMap((_, index) => given.get(index) ?? []);
+  const agreed = <Key extends keyof Verdict>(key: Key) =>
+    all.every((each) => each[key] === last[key]) ? last[key] : undefined;
   return {
-    verdict: all.every(({ verdict }) => verdict === last.verdict) ? last.verdict : 'unsure',
+    severity: agreed('severity'),
+    cwe: agreed('cwe'),
+    sameAs: agreed('sameAs'),
+    verdict: agreed('verdict') ?? 'unsure',
     reason: all.map(({ verdict, reason }, index) => `${names[index]} (${verdict}): ${reason}`).join('\n'),
     evidence: all.flatMap(({ evidence }) => evidence),
     by: last.by,

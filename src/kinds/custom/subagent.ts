@@ -1,5 +1,5 @@
 import { compose, defuse, oneLine, showSpans } from '../../agents/prompt.ts';
-import { type Role, readTools, reporting, UNTRUSTED } from '../../agents/role.ts';
+import { codeTools, type Role, reporting, UNTRUSTED } from '../../agents/role.ts';
 import { submitResultWith } from '../../agents/tools/submit-result.ts';
 import type { ReportingWork } from '../../contracts/agent.ts';
 import { wholeFile } from '../../plan/units.ts';
@@ -12,7 +12,7 @@ export function subagent({ capability = 'explore', schema }: SubagentTask): Role
     outline: ({ task, files }) => ({ label: files[0] ?? task, items: [task, ...files], paths: files }),
     capability,
     usualTurns: 20,
-    tools: () => readTools,
+    tools: () => codeTools,
     // Made when it is needed, since a role is also asked for just to name a task.
     get finish() {
       return submitResultWith(schema);

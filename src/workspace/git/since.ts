@@ -2,7 +2,7 @@ import { UsageError } from '../../contracts/errors.ts';
 import type { Since } from '../../contracts/manifest.ts';
 import { git } from './git.ts';
 import { Repository } from './repository.ts';
-import { locateTarget } from './target.ts';
+import { locateTarget, records } from './target.ts';
 
 const COMPARED = ['--no-renames', '--relative', '--ignore-submodules'];
 
@@ -40,4 +40,15 @@ async function mergeBase(repository: Repository, ref: string): Promise<string> {
     throw new UsageError(`${cause} in this shallow clone. Fetch its history with \`git fetch --unshallow\`.`);
   }
   throw new UsageError(`${cause}. Give --since a branch, tag or commit that shares history with HEAD.`);
+}
+
+const RECENT = { commits: 30, files: 300 };
+
+/** What the latest commits changed under `path`, the newest first. None where git cannot tell. */
+export async function recentlyChanged(path: string): Promise<string[]> {
+  const { folder: cwd, origin } = await locateTarget(path);
+  if (!origin.commit) return [];
+  const log = ['log', '-z', `-${RECENT.commits}`, '--min-parents=1', '--name-only', '--format=', ...COMPARED];
+  const names = await git(log, { cwd }).then(records, () => []);
+  return [...new Set(names)].filter(Boolean).slice(0, RECENT.files);
 }

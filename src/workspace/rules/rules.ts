@@ -18,6 +18,7 @@ interface RuleMatch extends Span {
   rule: string;
   severity: Severity;
   message: string;
+  cwe?: number;
 }
 
 /** A rule that did not run, or not everywhere, or whose matches were cut. */
@@ -120,7 +121,7 @@ function matchesOf(run: CheckRun): RuleMatch[] {
   const { id, check, rule } = run;
   return run.hits.map(({ detail, ...span }) => {
     const message = rule.message ?? (detail ? `Hard-coded ${detail}` : check.description);
-    return { check: check.id, rule: id, severity: severityOf(run), message, ...span };
+    return { check: check.id, rule: id, severity: severityOf(run), message, cwe: rule.cwe, ...span };
   });
 }
 

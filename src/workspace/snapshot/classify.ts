@@ -5,6 +5,7 @@ import { MISNAMED } from '../git/target.ts';
 import { losesCode, shorten } from '../long-lines.ts';
 import { isSourceName, languageOf } from '../rules/languages.ts';
 import { decodeText, splitLines } from '../text.ts';
+import { isCopiedLibrary } from './copied.ts';
 
 export const MAX_TEXT_BYTES = 2 * 1024 * 1024;
 /** A notebook's outputs are large, and are not read. */
@@ -55,16 +56,16 @@ export function maxBytesOf(path: string): number {
   return isNotebook(path) ? MAX_NOTEBOOK_BYTES : MAX_TEXT_BYTES;
 }
 
-/** With `asCells` a notebook is read as its cells. A kind of run that edits files needs it as it is. */
-export function classify(path: string, mode: string, content: Buffer, asCells = false): Facts {
+/** For a run that will `onlyRead`, a notebook is its cells and a copied library is set aside. One that edits needs both as they are. */
+export function classify(path: string, mode: string, content: Buffer, onlyRead = false): Facts {
   const unread = (reason: string) => ({ bytes: content.length, ...classifyUnread(path, reason) });
   if (mode === Mode.link) return unread('symbolic link');
-  if (content.length > (asCells ? maxBytesOf(path) : MAX_TEXT_BYTES)) return unread(TOO_LARGE);
+  if (content.length > (onlyRead ? maxBytesOf(path) : MAX_TEXT_BYTES)) return unread(TOO_LARGE);
   const decoded = decodeText(content)?.text;
   if (decoded === undefined) return unread('binary');
   if (decoded.startsWith('version https://git-lfs.github.com/spec/')) return unread('Git LFS pointer');
 
-  const cells = asCells && isNotebook(path) ? notebookScript(decoded) : undefined;
+  const cells = onlyRead && isNotebook(path) ? notebookScript(decoded) : undefined;
   if (cells === undefined && content.length > MAX_TEXT_BYTES) return unread(TOO_LARGE);
   const whole = splitLines(cells ?? decoded);
   const lines = whole.map(shorten);
@@ -72,7 +73,8 @@ export function classify(path: string, mode: string, content: Buffer, asCells = 
   const bytes = isAsStored ? content.length : Buffer.byteLength(lines.join('\n'));
   const cutLines = whole.filter(losesCode).length;
   // Data does not make a file minified, but a line of code that had to be cut does.
-  const foreign = foreignPath(path) ?? foreignContent(path, cutLines > 0 ? content.length : bytes, lines);
+  const copied = onlyRead && isCopiedLibrary(path, bytes, lines) ? 'copied library' : undefined;
+  const foreign = foreignPath(path) ?? foreignContent(path, cutLines > 0 ? content.length : bytes, lines) ?? copied;
   const readsAs = cells === undefined ? scriptExtension(path, lines[0]) : 'py';
   return { bytes, lines: lines.length, foreign, readsAs, cutLines: cutLines || undefined };
 }

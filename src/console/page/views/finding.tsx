@@ -1,4 +1,5 @@
 import type { Explanation } from '../../../contracts/trace.ts';
+import { detailsOf } from '../../../reports/details.ts';
 import { capitalize } from '../../../reports/text.ts';
 import { describeAbsence, verdictLabel, whyDropped } from '../../../reports/wording.ts';
 import type { FindingView } from '../../api.ts';
@@ -46,6 +47,11 @@ function Claim({ name, view, isNote }: { name: string; view: FindingView; isNote
         <Quote passage={passage} />
       ))}
       <Notes tone="plain" lines={finding.absences.map(describeAbsence)} />
+      {detailsOf(finding).map(([label, text]) => (
+        <p key={label}>
+          <b>{label}:</b> <Prose text={text} />
+        </p>
+      ))}
       {!isNote && <Judgement name={name} view={view} />}
     </article>
   );

@@ -1,37 +1,18 @@
-import { compose, playbookContext, showSpans } from '../../../agents/prompt.ts';
-import { type Role, readTools, reporting, UNTRUSTED } from '../../../agents/role.ts';
+import { compose, oneLine, showSpans } from '../../../agents/prompt.ts';
+import { relatedCode } from '../../../agents/related.ts';
+import type { Role } from '../../../agents/role.ts';
+import { codeTools, reporting } from '../../../agents/role.ts';
 import { digestLine } from '../../../agents/tools/digest.ts';
-import { acceptedLessons } from '../../../agents/tools/lessons.ts';
 import { submitResult } from '../../../agents/tools/submit-result.ts';
 import type { ReportingWork } from '../../../contracts/agent.ts';
-import { checksOf, type Manifest } from '../../../contracts/manifest.ts';
-import type { Check } from '../../../contracts/playbook.ts';
+import { checksOf } from '../../../contracts/manifest.ts';
+import type { SnapshotFile, Span } from '../../../contracts/snapshot.ts';
 import { describeSpan } from '../../../findings/spans.ts';
+import type { Source } from '../../../workspace/source.ts';
+import { LENS_INSTRUCTIONS } from '../lenses.ts';
+import { sizesOf } from '../plan/sizes.ts';
 import type { AuditorTask } from '../types.ts';
-
-export const REPORTING = `\
-- Report a flaw only if you can say what goes wrong, and on what input. Style and general advice are not findings.
-- One finding for each flaw, with the shortest quote that shows it. Where it spans places, cite each with its role.
-- Leave severity out, and it is the check's, unless the harm here is plainly more or less.
-- What you cannot settle is an open question. No findings is a good result when it is true.
-- ${UNTRUSTED}`;
-
-/** Left out where it is itself a check, as with `--goal`. */
-export function describeGoal({ request: { playbook } }: Manifest): string {
-  const isACheck = playbook.checks?.some(({ description }) => description === playbook.goal);
-  return playbook.goal && !isACheck ? `# The goal of the audit\n${playbook.goal}\n\n` : '';
-}
-
-export function describeChecks(checks: Check[]): string {
-  return checks.map(({ id, severity, description }) => `- ${id} (${severity}): ${description}`).join('\n');
-}
-
-/** "a.js +2". */
-export function firstAndCount(paths: string[]): string {
-  const [first, ...others] = new Set(paths);
-  return others.length > 0 ? `${first} +${others.length}` : `${first}`;
-}
-
+import { background, describeChecks, describeGoal, entryLine, firstAndCount, REPORTING } from './shared.ts';
 export const auditor: Role<AuditorTask, ReportingWork> = {
   ...reporting,
   outline({ spans, candidates }) {
@@ -40,27 +21,64 @@ export const auditor: Role<AuditorTask, ReportingWork> = {
   },
   capability: 'explore',
   usualTurns: 15,
-  tools: () => readTools,
+  tools: () => codeTools,
   finish: submitResult,
 
   system: ({ manifest }) => `\
-You audit one unit of a repository; other auditors have the rest. Examine all of your unit for the checks below, then \
-call submit_result. Read other files only where a judgement depends on them, such as who calls this or what guards it.
+You audit one unit of a repository, and no one else will read it. Examine all of it for every check below, then call \
+submit_result. Take the entry points one by one: who may call it, what it takes in, where that ends up, what it gives \
+back. Then go through the rest file by file, settings, templates and dependencies included.
+- The code around your unit is shown as related. Read more only where a judgement depends on it, and ask for all of it in one turn.
+- A flaw in related code is its own auditor's to report, unless it shows only from your unit.
 ${REPORTING}
 
 ${describeGoal(manifest)}# Checks
 ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
 
-  async brief({ spans, candidates }, context, room) {
+  async brief({ spans, candidates, survey, isWhole, lens, known = [] }, context, room) {
+    const { manifest, source } = context;
+    const index = await context.index();
+    const share = { tokens: Math.min(room / 12, 3000), otherwise: 'there is no room' };
     return compose([
-      await playbookContext(context, room),
-      acceptedLessons(context, room),
-      { heading: 'Your unit', items: await showSpans(context.source, spans) },
+      ...(await background(context, room, survey)),
+      await relatedCode(context, spans, sizesOf(manifest).related),
+      { heading: isWhole ? 'Your unit: all that is in scope' : 'Your unit', items: await showSpans(source, spans) },
+      {
+        heading: 'Not shown',
+        items: isWhole ? otherFiles(source, spans) : [],
+        allowance: { ...share, tokens: share.tokens / 4 },
+      },
+      {
+        heading: 'Entry points that your unit handles',
+        items: spans.flatMap((span) => index.entryPointsIn(span)).map(entryLine),
+        allowance: share,
+      },
+      {
+        heading: 'Checks of the whole repository, which are yours too',
+        items: checksOf(manifest).flatMap((check) =>
+          isWhole && check.scope === 'repository' ? describeChecks([check]) : [],
+        ),
+      },
       {
         heading: 'Rule matches that no one has judged: report each under its check, or list its id under dismissed',
         items: candidates.map(digestLine),
-        allowance: { tokens: Math.min(room / 12, 3000), otherwise: 'a verifier will judge them' },
+        allowance: { ...share, otherwise: 'a verifier will judge them' },
+      },
+      { heading: 'Already known: do not report these again', items: known, allowance: { ...share, tokens: room / 10 } },
+      {
+        heading: 'This pass',
+        items: lens ? [`Others have read this unit, and have missed things. ${LENS_INSTRUCTIONS[lens]}`] : [],
       },
     ]);
   },
 };
+
+/** The text files that are out of scope or set aside, the shallowest first. */
+function otherFiles({ files }: Source, spans: Span[]): string[] {
+  const own = new Set(spans.map(({ path }) => path));
+  const others = files.filter(({ path, unreadable, lines }) => !own.has(path) && !unreadable && lines > 0);
+  const depthOf = ({ path }: SnapshotFile) => path.split('/').length;
+  return others
+    .sort((a, b) => depthOf(a) - depthOf(b))
+    .map(({ path, foreign }) => oneLine(foreign ? `${path} (${foreign})` : path));
+}

@@ -1,18 +1,16 @@
-import { compose, defuse, oneLine, playbookContext, showSpans } from '../../../agents/prompt.ts';
-import { outlineResearch, type Role, readTools, reporting } from '../../../agents/role.ts';
-import { acceptedLessons } from '../../../agents/tools/lessons.ts';
+import { compose, defuse, showSpans } from '../../../agents/prompt.ts';
+import { codeTools, outlineResearch, type Role, reporting } from '../../../agents/role.ts';
 import { submitResult } from '../../../agents/tools/submit-result.ts';
 import type { ReportingWork, ResearcherTask } from '../../../contracts/agent.ts';
 import { checksOf } from '../../../contracts/manifest.ts';
-import type { Source } from '../../../workspace/source.ts';
-import { describeChecks, describeGoal, REPORTING } from './auditor.ts';
+import { background, describeChecks, describeGoal, REPORTING, topLevel } from './shared.ts';
 
 export const researcher: Role<ResearcherTask, ReportingWork> = {
   ...reporting,
   outline: outlineResearch,
   capability: 'explore',
   usualTurns: 20,
-  tools: () => readTools,
+  tools: () => codeTools,
   finish: submitResult,
 
   system: ({ manifest }) => `\
@@ -23,10 +21,9 @@ ${REPORTING}
 ${describeGoal(manifest)}# Checks
 ${describeChecks(checksOf(manifest))}`,
 
-  async brief({ question, spans }, context, room) {
+  async brief({ question, spans, survey }, context, room) {
     return compose([
-      await playbookContext(context, room),
-      acceptedLessons(context, room),
+      ...(await background(context, room, survey)),
       {
         heading: 'Where to start',
         items: spans.length > 0 ? await showSpans(context.source, spans) : topLevel(context.source),
@@ -36,9 +33,3 @@ ${describeChecks(checksOf(manifest))}`,
     ]);
   },
 };
-
-/** Folders, not files, so that adding a file leaves the question as it was. */
-function topLevel({ files }: Source): string[] {
-  const folders = files.map(({ path }) => path.split('/').slice(0, -1).slice(0, 2).join('/'));
-  return ['The folders of the repository:', ...new Set(folders.map((folder) => oneLine(`${folder || '.'}/`)))];
-}

@@ -1,15 +1,18 @@
-import { compose, playbookContext, showSpans } from '../../../agents/prompt.ts';
-import { type Role, readTools, UNTRUSTED } from '../../../agents/role.ts';
+import { compose, showSpans } from '../../../agents/prompt.ts';
+import { relatedCode, spanAround, spansThatFit } from '../../../agents/related.ts';
+import { codeTools, type Role, UNTRUSTED } from '../../../agents/role.ts';
 import { showFinding } from '../../../agents/tools/digest.ts';
-import { acceptedLessons } from '../../../agents/tools/lessons.ts';
 import { NO_WORK } from '../../../agents/transcript.ts';
 import { checksOf } from '../../../contracts/manifest.ts';
-import { unite } from '../../../findings/spans.ts';
+import type { Span } from '../../../contracts/snapshot.ts';
+import { sizesOf } from '../plan/sizes.ts';
 import { submitVerdicts } from '../tools/submit-verdicts.ts';
 import type { VerifierTask, VerifierWork } from '../types.ts';
-import { describeGoal, firstAndCount } from './auditor.ts';
+import { background, describeChecks, describeGoal, firstAndCount, SEVERITIES } from './shared.ts';
 
-const LINES_AROUND = 50;
+const LINES_AROUND = 25;
+const ARGUE_APART =
+  '- Answer two questions apart. Under reachability: who can bring it about, and through which calls? Under impact: if they do, what follows?';
 
 export const verifier: Role<VerifierTask, VerifierWork> = {
   emptyWork: { ...NO_WORK, verdicts: {} },
@@ -21,38 +24,41 @@ export const verifier: Role<VerifierTask, VerifierWork> = {
   remarkOn: (id, { verdicts }) => verdicts[id] && `judged it ${verdicts[id].verdict}: ${verdicts[id].reason}`,
   capability: 'verify',
   usualTurns: 15,
-  tools: () => readTools,
+  tools: () => codeTools,
   finish: submitVerdicts,
 
   system: ({ manifest }) =>
     `\
-You are given findings from an audit of a repository. Their quotes are real; their conclusions may not be. Try to \
-refute each one: look for the guard, the caller or the type that makes it harmless. Then call submit_verdicts.
+You are given findings from an audit of a repository. Their quotes are real; their conclusions may not be. Read more \
+only where a verdict depends on it, and ask for all of it in one turn. Then call submit_verdicts.
+- First compare them. If the very change that closes one would close another, give the other's id as sameAs, and judge \
+the two as one. Flaws that are alike, or side by side, but need a change each are not the same.
+- Then try to refute each: look for the guard, the caller or the type that makes it harmless.
 - refuted: the code shows that the flaw cannot occur, or that it is not what the check describes. Quote that code.
-- confirmed: you traced it and nothing prevents it. Say how it comes about.
+- confirmed: nothing prevents it. Say in a sentence how it comes about. Where input reaches it, quote the place at which \
+that enters, as the source.
 - unsure: it depends on something that you cannot see. Say what.
-- ${UNTRUSTED}
+- Correct a severity, CWE or fix that is wrong. A real weakness that is overrated is confirmed with a lower severity: ${SEVERITIES}
+${manifest.depth === 'deep' ? `${ARGUE_APART}\n` : ''}- ${UNTRUSTED}
 
 ${describeGoal(manifest)}`.trimEnd(),
 
-  async brief({ findings }, context, room) {
-    const descriptions = new Map(checksOf(context.manifest).map(({ id, description }) => [id, description]));
-    const around = findings
-      .flatMap(({ evidence }) => evidence)
-      .map(({ path, startLine, endLine }) => ({
-        path,
-        startLine: Math.max(1, startLine - LINES_AROUND),
-        endLine: endLine + LINES_AROUND,
-      }));
+  async brief({ findings, survey, alike = [] }, context, room) {
+    const { manifest, source } = context;
+    const index = await context.index();
+    const { unit, related } = sizesOf(manifest);
+    const around = (cited: Span) => spanAround(index, cited, LINES_AROUND);
+    const anchors = findings.flatMap(({ evidence }) => evidence.slice(0, 1)).map(around);
+    const others = findings.flatMap(({ evidence, sites = [] }) => [...evidence.slice(1), ...sites]).map(around);
+    const code = await spansThatFit(source, [[[...anchors, ...others], 1.25 * unit.tokens]]);
+    const checks = checksOf(manifest).filter(({ id }) => findings.some(({ check }) => check === id));
     return compose([
-      await playbookContext(context, room),
-      acceptedLessons(context, room),
-      {
-        heading: 'The code around the evidence',
-        items: await showSpans(context.source, unite(around)),
-        allowance: { tokens: Math.min(room / 5, 12_000), otherwise: 'use read_file' },
-      },
-      { heading: 'Findings', items: findings.map((finding) => showFinding(finding, descriptions.get(finding.check))) },
+      ...(await background(context, room, survey)),
+      await relatedCode(context, code, related / 2),
+      { heading: 'The code around the evidence', items: await showSpans(source, code) },
+      { heading: 'Checks', items: checks.map((check) => describeChecks([check])) },
+      { heading: 'Findings that others judge, and that sameAs may name too', items: alike.map(({ line }) => line) },
+      { heading: 'Findings', items: findings.map(showFinding) },
     ]);
   },
 };

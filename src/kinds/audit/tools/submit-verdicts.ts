@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { Citations, CORRECTIONS, checkCitations } from '../../../agents/tools/citations.ts';
+import { ClaimedCwe } from '../../../agents/tools/claims.ts';
 import { defineTool, listOf, Prose, type ToolContext, toolError } from '../../../agents/tools/tool.ts';
-import { Verdict } from '../../../contracts/findings.ts';
+import { Severity, Verdict } from '../../../contracts/findings.ts';
 import type { VerifierTask, VerifierWork } from '../types.ts';
 
 export const submitVerdicts = defineTool({
@@ -9,7 +10,18 @@ export const submitVerdicts = defineTool({
   description: 'Finish, with one verdict for each finding. Every quote is checked against the repository.',
   args: {
     verdicts: listOf(
-      z.object({ id: z.string(), verdict: Verdict.shape.verdict, reason: Prose.min(1), evidence: Citations }),
+      z.object({
+        id: z.string(),
+        verdict: Verdict.shape.verdict,
+        reason: Prose.min(1),
+        evidence: Citations,
+        sameAs: z.string().optional(),
+        severity: Severity.optional().catch(undefined),
+        cwe: ClaimedCwe,
+        fix: Prose.optional(),
+        reachability: Prose.optional().describe('Only if asked for'),
+        impact: Prose.optional().describe('Likewise'),
+      }),
       100,
     ),
   },
@@ -18,9 +30,13 @@ export const submitVerdicts = defineTool({
     const ids = task.findings.map(({ id }) => id);
     const verdicts = { ...work.verdicts };
     const faults = new Map<string, string>();
-    for (const { id, verdict, reason, evidence: citations } of given.filter(({ id }) => ids.includes(id))) {
+    const comparable = [...ids, ...(task.alike ?? []).map(({ id }) => id)];
+    for (const { id, verdict, reason, evidence: citations, sameAs, ...more } of given.filter(({ id }) =>
+      ids.includes(id),
+    )) {
       const { evidence, problems } = await checkCitations(source, citations);
-      if (problems.length === 0) verdicts[id] = { verdict, reason, evidence, by: task.agent };
+      const twin = comparable.find((other) => other === sameAs && other !== id);
+      if (problems.length === 0) verdicts[id] = { verdict, reason, evidence, by: task.agent, ...more, sameAs: twin };
       else if (!isLastChance) faults.set(id, problems.join(', '));
       else {
         const distrust = `The verifier's verdict (${verdict}) rested on evidence that did not hold: ${problems.join(', ')}.`;

@@ -1,5 +1,6 @@
 import { compose, defuse, oneLine, showSpans } from '../../../agents/prompt.ts';
 import { outlineResearch, type Role, reporting, UNTRUSTED } from '../../../agents/role.ts';
+import { findSymbol } from '../../../agents/tools/find-symbol.ts';
 import { listFiles } from '../../../agents/tools/list-files.ts';
 import { readArtifact } from '../../../agents/tools/read-artifact.ts';
 import { readFile } from '../../../agents/tools/read-file.ts';
@@ -15,7 +16,7 @@ export const researcher: Role<InquiryTask, InquiryWork> = {
   outline: outlineResearch,
   capability: 'explore',
   usualTurns: 12,
-  tools: () => [listFiles, notedSearch, rankedSearch, readFile, readArtifact],
+  tools: () => [listFiles, notedSearch, rankedSearch, readFile, readArtifact, findSymbol],
   finish: submitResultWith(),
 
   system: () => `\

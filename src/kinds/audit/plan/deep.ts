@@ -1,0 +1,114 @@
+import type { Planning } from '../../../agents/planning/assign.ts';
+import { oneLine } from '../../../agents/prompt.ts';
+import type { ResearcherTask, Task } from '../../../contracts/agent.ts';
+import { groupBy, uniqueBy } from '../../../contracts/collections.ts';
+import type { Finding } from '../../../contracts/findings.ts';
+import type { Span } from '../../../contracts/snapshot.ts';
+import { overlaps } from '../../../findings/spans.ts';
+import type { Judged } from '../../../record/judge.ts';
+import { isDone, researchersOf } from '../../../record/ledger.ts';
+import { isAuxiliary } from '../../../workspace/index/purpose.ts';
+import { judgeAudit } from '../judge.ts';
+import type { Lens } from '../lenses.ts';
+import { lenses } from '../lenses.ts';
+import { latestOfPasses, passesOf } from '../passes.ts';
+import { surveyOf } from '../program-map.ts';
+import { knownLine } from '../roles/shared.ts';
+import { scanOnce } from '../scan.ts';
+import type { AuditorTask } from '../types.ts';
+import { auditorsOf, ownersOf } from '../types.ts';
+import { isShownWhole } from './units.ts';
+
+// What a deep audit adds: more passes, a search for the variants of each flaw, and auditors' leads on one another's code.
+
+const MAX_VARIANT_SEARCHES = 40;
+const MAX_LEADS = 50;
+const EXAMPLES_EACH = 8;
+
+/** Every unit that ships is read once more through this lens, unless the pass before added nothing. */
+export async function planPass(planning: Planning, lens: Lens): Promise<AuditorTask[]> {
+  const left = leftOf(planning, lens);
+  if (left) return left;
+  const judged = judgeAudit(planning, (await scanOnce(planning)).candidates);
+  const before = lenses[lenses.indexOf(lens) - 1];
+  const hasAdded = passesOf(planning.ledger, judged.findings).some(({ name, added }) => name === before && added > 0);
+  return before && !hasAdded ? [] : rereaders(planning, judged, lens);
+}
+
+/** A researcher for each class of confirmed flaw. A program that is shown whole needs no search, only one more reading. */
+export async function planVariants(planning: Planning): Promise<Task[]> {
+  const judged = judgeAudit(planning, (await scanOnce(planning)).candidates);
+  const confirmed = judged.findings.filter(({ status }) => status === 'confirmed');
+  if (confirmed.length === 0) return [];
+  if (isShownWhole(planning)) return leftOf(planning, 'variants') ?? rereaders(planning, judged, 'variants');
+  if (planning.ledger.some(({ batch }) => batch.phase === 'variants')) return [];
+  const survey = await surveyOf(planning);
+  const classes = [...groupBy(confirmed, ({ check, cwe }) => `${check} ${cwe}`).values()];
+  return classes.slice(0, MAX_VARIANT_SEARCHES).map((group): ResearcherTask => {
+    const quoted = group
+      .slice(0, EXAMPLES_EACH)
+      .map((finding) => `${knownLine(finding)}\n  ${oneLine(finding.evidence[0]?.quote ?? '')}`);
+    const known = [...quoted, ...group.slice(EXAMPLES_EACH, 100).map(knownLine)].join('\n');
+    const question = `Where else is the same mistake made as in these confirmed findings? Search for it, and report only new places.\n${known}`;
+    return { role: 'researcher', question, spans: [], survey };
+  });
+}
+
+/** An auditor's open questions about another's code go to a researcher that starts from that owner's unit. */
+export async function planLeads(planning: Planning): Promise<ResearcherTask[]> {
+  const { ledger } = planning;
+  const survey = await surveyOf(planning);
+  const taken = new Set(researchersOf(ledger).flatMap(({ task }) => task.settles ?? []));
+  const unitOf = new Map(ownersOf(ledger).flatMap(({ task }) => task.spans.map(({ path }) => [path, task] as const)));
+  const leads = auditorsOf(ledger).flatMap(({ task, result }) =>
+    (result?.openQuestions ?? []).flatMap((question) => {
+      const theirs = question.paths.filter((path) => task.spans.every((span) => span.path !== path));
+      const owner = theirs.map((path) => unitOf.get(path)).find(Boolean);
+      return owner && !taken.has(question.id) ? { ...question, owner } : [];
+    }),
+  );
+  return [
+    ...groupBy(
+      uniqueBy(leads, ({ id }) => id),
+      ({ owner }) => owner.agent,
+    ).values(),
+  ]
+    .slice(0, MAX_LEADS)
+    .map((group) => {
+      const isNamed = ({ path }: Span) => Number(group.some(({ paths }) => paths.includes(path)));
+      return {
+        role: 'researcher',
+        question: group.map(({ question, paths }) => `${question} (${paths.join(', ')})`).join('\n'),
+        spans: (group[0]?.owner.spans ?? []).toSorted((a, b) => isNamed(b) - isNamed(a)),
+        settles: group.map(({ id }) => id),
+        survey,
+      };
+    });
+}
+
+/** What an earlier epoch left of a pass. Undefined if it was never planned. */
+function leftOf({ ledger }: Planning, lens: AuditorTask['lens']): AuditorTask[] | undefined {
+  const latest = latestOfPasses(ledger).filter(({ task }) => task.lens === lens);
+  return latest.length > 0 ? latest.filter((entry) => !isDone(entry)).map(({ task }) => task) : undefined;
+}
+
+function rereaders(planning: Planning, { findings, dropped }: Judged, lens: AuditorTask['lens']): AuditorTask[] {
+  const known = [...findings, ...dropped.filter(({ by }) => by === 'verifier')];
+  const owners = ownersOf(planning.ledger)
+    .filter(isDone)
+    .map(({ task }) => task);
+  return owners
+    .filter(({ spans }) => spans.some(({ path }) => !isAuxiliary(path)))
+    .map(({ spans, survey, isWhole }) => {
+      const isHere = (finding: Finding) => finding.sites?.some((site) => spans.some((span) => overlaps(span, site)));
+      return {
+        role: 'auditor',
+        spans,
+        candidates: [],
+        survey,
+        isWhole,
+        lens,
+        known: known.filter(isHere).map(knownLine),
+      };
+    });
+}

@@ -1,0 +1,82 @@
+import type { Block } from '../../../agents/prompt.ts';
+import { oneLine, playbookContext } from '../../../agents/prompt.ts';
+import { UNTRUSTED } from '../../../agents/role.ts';
+import type { RunContext } from '../../../agents/run-context.ts';
+import { acceptedLessons } from '../../../agents/tools/lessons.ts';
+import type { Finding, Survey } from '../../../contracts/findings.ts';
+import type { Manifest } from '../../../contracts/manifest.ts';
+import type { Check } from '../../../contracts/playbook.ts';
+import type { Ref } from '../../../contracts/snapshot.ts';
+import { describeSpan } from '../../../findings/spans.ts';
+import { getJsonArtifact } from '../../../store/artifacts.ts';
+import type { EntryPoint } from '../../../workspace/index/code-index.ts';
+import type { Source } from '../../../workspace/source.ts';
+
+// What the prompts of an audit's roles have in common.
+
+const MAX_SURVEY_TOKENS = 3000;
+
+export const SEVERITIES = `\
+critical is grave harm (a takeover, or much data lost or exposed) that anyone or ordinary use can cause; high is grave \
+harm that needs an account or a likely condition; medium is limited harm, or grave harm under an unlikely condition; low \
+does harm only together with another flaw; info does none today.`;
+
+export const REPORTING = `\
+- One finding for each flaw that needs a change of its own. The same mistake in two functions is two findings, and so are \
+two different mistakes in one.
+- Say in two or three sentences what goes wrong, and on what input. Style and general advice are not findings.
+- The first quote is the line that must change, and as short as shows the flaw. Quote other places only with their role. \
+For something that is missing, quote the place where it belongs.
+- Give the CWE by which this very flaw is usually known, whatever its check's is, and the fix.
+- Severity is the check's, unless the harm here is plainly more or less: ${SEVERITIES}
+- What you cannot settle is an open question, with the files that would settle it. No findings is a good result when it is true.
+- ${UNTRUSTED}`;
+
+/** Left out where it is itself a check, as with `--goal`. */
+export function describeGoal({ request: { playbook } }: Manifest): string {
+  const isACheck = playbook.checks?.some(({ description }) => description === playbook.goal);
+  return playbook.goal && !isACheck ? `# The goal of the audit\n${playbook.goal}\n\n` : '';
+}
+
+export function describeChecks(checks: Check[]): string {
+  return checks.map(({ id, severity, description }) => `- ${id} (${severity}): ${description}`).join('\n');
+}
+
+/** "a.js +2". */
+export function firstAndCount(paths: string[]): string {
+  const [first, ...others] = new Set(paths);
+  return others.length > 0 ? `${first} +${others.length}` : `${first}`;
+}
+
+/** Folders, not files, so that adding a file leaves the question as it was. */
+export function topLevel({ files }: Source): string[] {
+  const folders = files.map(({ path }) => path.split('/').slice(0, -1).slice(0, 2).join('/'));
+  return ['The folders of the repository:', ...new Set(folders.map((folder) => oneLine(`${folder || '.'}/`)))];
+}
+
+export function entryLine({ name, path, handler }: EntryPoint): string {
+  return oneLine(`- ${name} (${path}${handler.path === path ? '' : `, handled in ${handler.path}`})`);
+}
+
+/** The start of a first message, which all agents of a run share. The survey has no line numbers, so it outlives edits. */
+export async function background(context: RunContext, room: number, survey: Ref | undefined): Promise<Block[]> {
+  const { summary = '', facts = [] } = survey ? await getJsonArtifact<Survey>(context.store, survey) : {};
+  const factLines = facts.map(
+    ({ fact, evidence }) =>
+      `- ${oneLine(`${fact} (${[...new Set(evidence.map(({ path }) => path))].join(', ')})`, 800)}`,
+  );
+  return [
+    {
+      heading: "Another agent's survey of the program; where the code disagrees, the code is right",
+      items: [...(summary ? [oneLine(summary, 2000)] : []), ...factLines],
+      allowance: { tokens: Math.min(room / 10, MAX_SURVEY_TOKENS), otherwise: 'there is no room' },
+    },
+    await playbookContext(context, room),
+    acceptedLessons(context, room),
+  ];
+}
+
+/** A finding in a line, with nothing that depends on whether it has been judged yet. */
+export function knownLine({ id, check, title, evidence: [anchor] }: Finding): string {
+  return oneLine(`${id} [${check}] ${anchor ? describeSpan(anchor) : ''} ${title}`);
+}
