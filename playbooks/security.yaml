@@ -255,7 +255,8 @@ checks:
     cwe: 79
     description: >-
       Outside or stored input reaches HTML, a script or a link without escaping that fits the place, in code or in a
-      template. Each place that prints it is a finding, and so is escaping that is switched off.
+      template. Escaping that is switched off is one finding, and each function or template that prints an attacker's
+      text is another.
     rules:
       - id: js-html-sink
         message: A value is written to the page as HTML.
@@ -654,8 +655,9 @@ checks:
     severity: medium
     cwe: 1395
     description: >-
-      A manifest, image or page pins a version that is past its end of life, or that you know to have a published flaw.
-      One finding for each file, naming the worst. Say that it is from memory, and cite no advisory that you are unsure of.
+      A manifest, an image, a page or a copied library has a version that is past its end of life, or that you know to
+      have a published flaw. One finding for each file, naming the worst. Say that it is from memory, and cite no
+      advisory that you are unsure of.
 
   - id: missing-defence
     severity: medium

@@ -60,7 +60,8 @@ export function nudge(transcript: Transcript, role: Role): NudgeStep | undefined
     const text = `Your context is nearly full. Call ${finish} if you are ready; otherwise call write_handoff.`;
     return { ...say(text), tools: [role.finish.spec, writeHandoff.spec] };
   }
-  if (lastReply?.end === 'length') return say('Your reply was cut off at the output limit. Be briefer, or send it in parts.');
+  if (lastReply?.end === 'length')
+    return say('Your reply was cut off at the output limit. Be briefer, or send it in parts.');
   if (totals.emptyTurns > 0) return say(`Only tool calls count; prose is not read. Call ${finish} to finish.`);
   if (transcript.repetition >= WARN_AT_REPEATS) {
     return say(`You are repeating a call, and its outcome will not change. Do something else, or call ${finish}.`);

@@ -77,10 +77,12 @@ export async function spansThatFit(
   for (const [spans, maxTokens] of lists) {
     for (const span of spans) {
       if (tokens >= maxTokens) break;
-      const fresh = subtract(span, taken.get(span.path) ?? []);
+      const endLine = Math.min(span.endLine, source.file(span.path)?.lines ?? 0);
+      const fresh = subtract({ ...span, endLine }, taken.get(span.path) ?? []);
       const { lines = [] } = fresh.length > 0 ? await source.read(span.path) : {};
-      const size = sum(fresh, ({ startLine, endLine }) => tokensIn(lines.slice(startLine - 1, endLine).join('\n')));
-      if (tokens + size > maxTokens) continue;
+      const texts = fresh.map((piece) => lines.slice(piece.startLine - 1, piece.endLine).join('\n'));
+      const size = sum(texts, tokensIn);
+      if (tokens + size > maxTokens || !texts.some((text) => /\w/.test(text))) continue;
       tokens += size;
       chosen.push(...fresh);
       taken.set(span.path, [...(taken.get(span.path) ?? []), ...fresh]);

@@ -86,9 +86,9 @@ export function describeTask(kind: Kind, task: Task): string {
 /** The role's own, those that the user has given it, and its finishing tool. */
 export function toolsOf(task: Task, context: RunContext): Tool[] {
   const role = roleOf(context.kind, task);
+  const tools = [...role.tools(context), ...outsideReadTools(context, task.role), role.finish];
   // A user's tool keeps its name, even if a later version has a tool of that name too.
-  const isFree = ({ spec }: Tool) => !context.manifest.tools?.some(({ name }) => name === spec.name);
-  return [...role.tools(context).filter(isFree), ...outsideReadTools(context, task.role), role.finish];
+  return tools.filter((tool) => tools.findLast(({ spec }) => spec.name === tool.spec.name) === tool);
 }
 
 export function whySetAside(findingId: string, { dismissed }: ReportingWork | LeadWork): string | undefined {

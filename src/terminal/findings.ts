@@ -68,7 +68,7 @@ function findingBlock(screen: Screen, report: Report, finding: Finding): string[
 }
 
 function foldedLines(screen: Screen, { id, severity, title, evidence }: Finding): string[] {
-  const tags = screen.paint.dim(printable([...evidence.slice(0, 1).map(placeOf), id].join(' · ')));
+  const tags = screen.paint.dim(printable([id, ...evidence.slice(0, 1).map(placeOf)].join(' · ')));
   return screen.wrap(`${screen.paint[severityColors[severity]]('●')} `, `${printable(title)} ${tags}`);
 }
 

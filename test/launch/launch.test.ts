@@ -63,6 +63,6 @@ test('auditors are planned once, whichever agents came before them', async () =>
 
   const planned = await plan(before);
 
-  expect(planned).toMatchObject([{ role: 'researcher' }, { role: 'auditor', spans: [{ path: 'a.js' }] }]);
+  expect(planned).toMatchObject([{ role: 'auditor', isWhole: true, spans: [{ path: 'a.js' }] }]);
   expect(await plan([...before, ...assign(planned, []).map(done)])).toEqual([]);
 });

@@ -46,7 +46,8 @@ test('--budget-usd is a ceiling, and reports give the cost by phase, role and mo
   expect(report.usage.breakdown).toMatchObject([
     { phase: 'audit', role: 'auditor', model: 'cheap', calls: 16, costUsd: billedFor('auditor') },
     { phase: 'verify', role: 'verifier', model: 'dear', calls: 6, costUsd: billedFor('verifier') },
-    { phase: 'lead', role: 'lead', model: 'cheap', calls: 1, costUsd: billedFor('lead') },
+    // One summed up when the budget ran out.
+    { phase: 'lead', role: 'lead', model: 'cheap', calls: 2, costUsd: billedFor('lead') },
   ]);
   const line = new RegExp(`verify\\b.*verifier.*dear.*\\$${report.usage.breakdown[1].costUsd.toFixed(2)}`);
   for (const page of [renderTerminal(report, { width: 100 }), formats.md(report), formats.html(report)]) {

@@ -55,6 +55,7 @@ describe('md', () => {
   test('no field can start markup', () => {
     const outsideCode = formats
       .md(reportSaying(HOSTILE))
+      .replace(/^<details><summary>1 finding<\/summary>$|^<\/details>$/gm, '')
       .replace(/^(`{3,})text\n.*?\n\1$/gms, '')
       .replace(/\\.|(`+).+?(?<!`)\1(?!`)/g, '');
     expect(outsideCode).toContain('## Coverage');
@@ -119,7 +120,11 @@ describe('sarif', () => {
     expect(run.invocations[0].executionSuccessful).toBe(false);
     expect(notesOf(run)).toMatch(/1 unit failed.*src\/pay\.js is failed/s);
     const { rules } = run.tool.driver;
-    expect(run.results.map(({ ruleIndex }) => rules[ruleIndex].id)).toEqual(['sql-injection', 'leak', 'leak']);
+    expect(run.results.map(({ ruleIndex }) => rules[ruleIndex].id)).toEqual([
+      'sql-injection/high',
+      'leak/medium',
+      'leak',
+    ]);
     expect([rules[0].shortDescription.text.length, rules[0].fullDescription.text.length]).toEqual([1024, 1024]);
   });
 

@@ -20,7 +20,7 @@ const BareClaim = z.object({
   // Shown as required, but one finding without any must not sink the others.
   evidence: z.preprocess((value) => value ?? [], Citations.nonoptional()).describe('First the line where the flaw is'),
   absences: listOf(z.object({ pattern: Pattern, glob: Glob }), 5).describe(
-    'If the flaw is that something is missing: searches that find nothing',
+    'If the flaw is that something is missing: searches that would find nothing. They are run for you',
   ),
 });
 

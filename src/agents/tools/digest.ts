@@ -45,10 +45,19 @@ export const listQuestions = defineTool({
   },
 });
 
-export function digestLine({ id, severity, status, check, cwe, title, evidence: [anchor] }: Finding): string {
-  return oneLine(
-    `${id} ${severity} ${status} [${check}${cwe ? ` CWE-${cwe}` : ''}] ${anchor ? describeSpan(anchor) : ''} ${title}`,
-  );
+export function digestLine({
+  id,
+  severity,
+  status,
+  check,
+  cwe,
+  title,
+  preconditions,
+  evidence: [anchor],
+}: Finding): string {
+  const place = anchor ? describeSpan(anchor) : '';
+  const condition = preconditions ? ` (only if: ${preconditions})` : '';
+  return oneLine(`${id} ${severity} ${status} [${check}${cwe ? ` CWE-${cwe}` : ''}] ${place} ${title}${condition}`);
 }
 
 export function questionLine({ id, question, paths }: OpenQuestion): string {

@@ -17,11 +17,7 @@ export const listFiles = defineTool({
     const lines = filesMatching(source, glob).map(({ path, unreadable, foreign }) =>
       oneLine(unreadable || foreign ? `${path} (${unreadable ?? foreign})` : path),
     );
-    return {
-      output:
-        (lines.length > 0 ? page(lines, cursor, pageBytes / 3) : 'None. No file that you can see matches.') +
-        hiddenNote(source, glob),
-    };
+    return { output: page(lines, cursor, pageBytes / 3) + hiddenNote(source, glob) };
   },
 });
 

@@ -15,7 +15,8 @@ export const Pattern = z.string().min(1).max(1000);
 
 export const search = defineTool({
   name: 'search',
-  description: 'Find lines that match a JavaScript regular expression. Begin it with (?i) to ignore case.',
+  description:
+    'Find lines that match a JavaScript regular expression. Begin it with (?i) to ignore case. "None." means that no line matches.',
   args: {
     pattern: Pattern,
     glob: Glob,
@@ -25,11 +26,7 @@ export const search = defineTool({
   async run({ pattern, glob, context = 0, cursor = 0 }, { source, pageBytes }) {
     const found = await findLines(source, pattern, glob, cursor + PAGE_MATCHES, Math.min(context, MAX_CONTEXT_LINES));
     if ('problem' in found) return toolError('bad_search', found.problem, 'Change the pattern or the glob.');
-    return {
-      output:
-        (found.total > 0 ? page(found.lines, cursor, pageBytes / 2, found.total) : 'None. No line matches.') +
-        found.notSearched,
-    };
+    return { output: page(found.lines, cursor, pageBytes / 2, found.total) + found.notSearched };
   },
 });
 
@@ -49,9 +46,18 @@ export async function findLines(
     const expression = pattern.startsWith('(?i)') ? new RegExp(pattern.slice(4), 'i') : new RegExp(pattern);
     const { matches, total } = await searchSource(source, { pattern: expression, paths, limit });
     const lines = await Promise.all(
-      matches.map(async ({ path, line, text }) => {
+      matches.map(async ({ path, line, text }, at) => {
         const match = oneLine(`${path}:${line}: ${text}`, path.length + MATCH_CHARS);
-        return context > 0 ? withLinesAround(match, line, (await source.read(path)).lines, context) : match;
+        if (context === 0) return match;
+        // No line is shown twice.
+        const [before, after] = [matches[at - 1], matches[at + 1]].map((other) =>
+          other?.path === path ? other.line : undefined,
+        );
+        const first = Math.max(1, line - context, before ? Math.min(line, before + context + 1) : 1);
+        const last = Math.min(line + context, (after ?? Infinity) - 1);
+        const { lines } = await source.read(path);
+        const closing = after && after - line <= 2 * context + 1 ? [] : ['--'];
+        return [...numbered(lines, first, line - 1), match, ...numbered(lines, line + 1, last), ...closing].join('\n');
       }),
     );
     const isPartial = total === 0 && paths.length < readable.length;
@@ -65,10 +71,6 @@ export async function findLines(
   }
 }
 
-function withLinesAround(match: string, line: number, lines: readonly string[], context: number): string {
-  const first = Math.max(1, line - context);
-  const numbered = lines
-    .slice(first - 1, line + context)
-    .map((text, index) => (first + index === line ? match : `${first + index}|${defuse(text.slice(0, MATCH_CHARS))}`));
-  return `${numbered.join('\n')}\n--`;
+function numbered(lines: readonly string[], first: number, last: number): string[] {
+  return lines.slice(first - 1, last).map((text, index) => `${first + index}|${defuse(text.slice(0, MATCH_CHARS))}`);
 }

@@ -15,11 +15,13 @@ const anyOf = (...kinds: string[]) => ({ any: kinds.map((kind) => ({ kind })) })
 const name = (field = 'name') => ({ has: { field, pattern: '$NAME' } });
 const named = (...kinds: string[]) => ({ ...anyOf(...kinds), ...name() });
 const holding = (field: string) => ({ has: { field, ...anyOf('arrow_function', 'function_expression') } });
+/** Ast-grep prints with each match the node that a plain `inside` found, which here is the whole file. */
+const within = (parent: Rule) => ({ not: { not: { inside: parent } } });
 const variable = { kind: 'variable_declarator', has: { field: 'name', kind: 'identifier', pattern: '$NAME' } };
 const member = { has: { field: 'left', kind: 'member_expression', ...name('property') } };
 
 function script(field: Rule, ...types: string[]): Record<Definition['kind'], Rule> {
-  const atTop = { inside: { inside: anyOf('program', 'export_statement') } };
+  const atTop = within({ inside: anyOf('program', 'export_statement') });
   return {
     function: {
       any: [
@@ -59,7 +61,7 @@ const RULES: Record<string, Partial<Record<Definition['kind'], Rule>>> = {
     value: {
       kind: 'assignment',
       has: { field: 'left', kind: 'identifier', pattern: '$NAME' },
-      inside: { any: [{ kind: 'module' }, { kind: 'expression_statement', inside: { kind: 'module' } }] },
+      ...within({ any: [{ kind: 'module' }, { kind: 'expression_statement', inside: { kind: 'module' } }] }),
     },
   },
   go: { function: named('function_declaration', 'method_declaration'), type: named('type_spec') },

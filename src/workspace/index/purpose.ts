@@ -17,10 +17,11 @@ const DATA =
 const DATA_FOLDER = /(?:^|\/)(?:i18n|l10n|locales?|translations?|testdata|fixtures?|__fixtures__)\//i;
 const SETTINGS =
   /(?:^|\/)(?:package|pom|web|composer)\.\w+$|(?:config|settings|security|policy|openapi|swagger|requirements|manifest|template|application)[^/]*$/i;
-const MANY_BYTES = { inDataFolder: 2000, elsewhere: 32_000 };
+const LINTER_SETTINGS = /(?:^|\/)\.?(?:pylintrc|editorconfig|gitignore|prettierrc|clang-format|rubocop\w*\.yml)$/;
+const MANY_BYTES = { plainly: 2000, perhaps: 16_000 };
 
 /** Too much of what is neither code nor settings for a model's reading to pay. */
 export function isPlainData({ path, bytes }: SnapshotFile): boolean {
-  if (DATA_FOLDER.test(path) && !isSourceName(path)) return bytes > MANY_BYTES.inDataFolder;
-  return DATA.test(path) && !SETTINGS.test(path) && bytes > MANY_BYTES.elsewhere;
+  if (LINTER_SETTINGS.test(path) || (DATA_FOLDER.test(path) && !isSourceName(path))) return bytes > MANY_BYTES.plainly;
+  return DATA.test(path) && !SETTINGS.test(path) && bytes > MANY_BYTES.perhaps;
 }

@@ -84,7 +84,8 @@ test('64 agents on a small budget never exceed it, and still finish units', asyn
   const finished = await muster('resume', 'last', '--budget-tokens', '2m', '--json');
   expect(finished.code).toBe(0);
   expect(finished.json.usage.inputTokens + finished.json.usage.outputTokens).toBe(spent());
-  expect(model.requests).toHaveLength(64 * 2 + 22 + 1);
+  // One lead summed up when the budget ran out.
+  expect(model.requests).toHaveLength(64 * 2 + 22 + 2);
 });
 
 test('Ctrl-C stops the spending; cancel needs no host and starts no call; a cancelled run can be finished', async () => {

@@ -13,6 +13,10 @@ import { LENS_INSTRUCTIONS } from '../lenses.ts';
 import { sizesOf } from '../plan/sizes.ts';
 import type { AuditorTask } from '../types.ts';
 import { background, describeChecks, describeGoal, entryLine, firstAndCount, REPORTING } from './shared.ts';
+
+const MAX_OTHER_FILES = 100;
+const BANNER_LINES = 6;
+
 export const auditor: Role<AuditorTask, ReportingWork> = {
   ...reporting,
   outline({ spans, candidates }) {
@@ -45,7 +49,7 @@ ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
       { heading: isWhole ? 'Your unit: all that is in scope' : 'Your unit', items: await showSpans(source, spans) },
       {
         heading: 'Not shown',
-        items: isWhole ? otherFiles(source, spans) : [],
+        items: isWhole ? await otherFiles(source, spans) : [],
         allowance: { ...share, tokens: share.tokens / 4 },
       },
       {
@@ -60,7 +64,8 @@ ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
         ),
       },
       {
-        heading: 'Rule matches that no one has judged: report each under its check, or list its id under dismissed',
+        heading:
+          'Rule matches that no one has judged: quote the line in a finding of its check, or list its id under dismissed',
         items: candidates.map(digestLine),
         allowance: { ...share, otherwise: 'a verifier will judge them' },
       },
@@ -73,12 +78,16 @@ ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
   },
 };
 
-/** The text files that are out of scope or set aside, the shallowest first. */
-function otherFiles({ files }: Source, spans: Span[]): string[] {
+/** The text files that are out of scope or set aside, the shallowest first. A library has the line that gives its version. */
+function otherFiles(source: Source, spans: Span[]): Promise<string[]> {
   const own = new Set(spans.map(({ path }) => path));
-  const others = files.filter(({ path, unreadable, lines }) => !own.has(path) && !unreadable && lines > 0);
+  const others = source.files.filter(({ path, unreadable, lines }) => !own.has(path) && !unreadable && lines > 0);
   const depthOf = ({ path }: SnapshotFile) => path.split('/').length;
-  return others
-    .sort((a, b) => depthOf(a) - depthOf(b))
-    .map(({ path, foreign }) => oneLine(foreign ? `${path} (${foreign})` : path));
+  async function describe({ path, foreign }: SnapshotFile, rank: number) {
+    if (!foreign) return oneLine(path);
+    const { lines = [] } = rank < MAX_OTHER_FILES && path.endsWith('.js') ? await source.read(path) : {};
+    const at = lines.slice(0, BANNER_LINES).findIndex((line) => /^\W*[/*].{0,100}\d\.\d/.test(line));
+    return oneLine(`${path} (${foreign})${at < 0 ? '' : ` ${at + 1}|${lines[at]?.slice(0, 110).toWellFormed()}`}`);
+  }
+  return Promise.all(others.sort((a, b) => depthOf(a) - depthOf(b)).map(describe));
 }
