@@ -3,7 +3,7 @@ name: security
 description: Security flaws and weaknesses in code, templates, configuration and dependencies.
 depth: standard
 goal: >-
-  Find every security weakness that a careful reviewer would list. For one that can be exploited, name what the attacker
+  Find every security weakness that a careful reviewer would ask to fix. For one that can be exploited, name what the attacker
   controls, where it ends up and what they gain. Report one that cannot be exploited by itself, such as a missing flag or
   dangerous code that nothing calls yet, as low or info, rather than leaving it out. Leave out code that only tests run.
 exclude: ["*.md", "*.rst", "*.adoc", "*.svg", "*.po", "*.css", "*.scss", "*.less", LICENSE, LICENSE.txt]
@@ -255,8 +255,8 @@ checks:
     cwe: 79
     description: >-
       Outside or stored input reaches HTML, a script or a link without escaping that fits the place, in code or in a
-      template. Escaping that is switched off is one finding, and each function or template that prints an attacker's
-      text is another.
+      template. Each function or template that prints an attacker's text is one finding. A setting that switches
+      escaping off everywhere is another.
     rules:
       - id: js-html-sink
         message: A value is written to the page as HTML.
@@ -523,17 +523,17 @@ checks:
     severity: high
     cwe: 862
     description: >-
-      A caller can read or change what is not theirs: a route that needs a login or a role and checks none, a record
-      fetched by id with no owner check, a role, price or other field taken from the request, or a check that only the
-      client makes.
+      A caller can read or change what is not theirs: a route or a service that needs a login (CWE-306) or a role (862)
+      and checks none, a record fetched by id with no owner check (639), a role, price or other field taken from the
+      request (915), or a check that only the client makes (602).
 
   - id: authentication
     severity: high
     cwe: 287
     description: >-
-      A login, session, token or password reset can be bypassed, forged, guessed, fixed or replayed; a session
-      outlives logout or never expires; a password can be changed without the old one, may be weak, or is stored
-      without a slow, salted hash; or answers tell which accounts exist.
+      A login, session, token or password reset can be bypassed, forged (CWE-347), guessed, fixed (384) or replayed; a
+      session outlives logout (613); a password can be changed without the old one (620), may be weak (521), or is
+      stored in clear (256) or without a slow, salted hash (916); or answers tell which accounts exist (204).
     rules:
       - id: token-not-verified
         message: A token is accepted without its signature being checked.
@@ -568,8 +568,8 @@ checks:
     severity: medium
     cwe: 327
     description: >-
-      Something that needs protection relies on a broken hash or cipher, a fixed IV or salt, predictable randomness, or
-      TLS without certificate checks. A checksum or cache key needs none.
+      Something that needs protection relies on a broken hash or cipher, a fixed IV or salt, predictable randomness
+      (CWE-330), or TLS without certificate checks (295). A checksum or cache key needs none.
     rules:
       - id: tls-not-verified
         message: TLS certificates are not checked.
@@ -617,8 +617,9 @@ checks:
     severity: medium
     cwe: 200
     description: >-
-      Credentials, personal data, stack traces or other internals reach a response, a log, a URL or the browser's
-      storage that should not hold them, or are stored or sent in clear.
+      Credentials, personal data or internals reach a response or a template (CWE-200), an error message (209), a log
+      (532), a URL or the browser's storage that should not hold them, or are stored (312) or sent (319) in clear, to a
+      user or to a database or other service.
 
   - id: denial-of-service
     severity: medium
@@ -631,12 +632,12 @@ checks:
     severity: medium
     cwe: 16
     description: >-
-      A setting that ships weakens the system: debug mode, CORS open to any site, a protection that is switched off or
-      commented out, cookies without HttpOnly, Secure or SameSite, cleartext transport, any host allowed, a privileged
-      or root container, a public bucket or port.
+      A setting that ships weakens the system: debug mode (CWE-215), CORS open to any site (942), a protection that is
+      switched off or commented out, a cookie without Secure (614) or only without HttpOnly (1004), any host allowed, a
+      privileged container, a public bucket or port.
     rules:
       - id: protection-off
-        message: A protection of the web framework is switched off.
+        message: Debug mode is on, or a protection of the web framework is off.
         files: *code
         exclude: *tests
         regex: '(?:\.run\([^\n)]{0,80}\bdebug=True|^DEBUG = True|\.csrf\((?:\)\.|\w+ -> \w+\.|\w+::)disable|\bWTF_CSRF_ENABLED\W{1,6}False|\bhttpOnly: *false)(?<!(?:\s|^)(?://|#).{0,200})'
@@ -655,22 +656,22 @@ checks:
     severity: medium
     cwe: 1395
     description: >-
-      A manifest, an image, a page or a copied library has a version that is past its end of life, or that you know to
-      have a published flaw. One finding for each file, naming the worst. Say that it is from memory, and cite no
-      advisory that you are unsure of.
+      A list of dependencies or a copied library has a version that you know to have a published flaw, or that is past
+      its end of life. One finding for each list or library, naming the worst; images count with the list that they
+      install. Say that it is from memory, and cite no advisory that you are unsure of.
 
   - id: missing-defence
     severity: medium
     cwe: 693
     scope: repository
     description: >-
-      The application lacks a defence that it needs: a limit on login attempts or on other requests that can be
-      abused, CSRF protection for cookie sessions, protective response headers, authentication in front of its
-      administration, or a log of security events. Show the exposed entry point, or the place where the defence
-      belongs.
+      The application lacks a defence that it needs: a limit on attempts at logging in or signing up (CWE-307) or on
+      other requests that can be abused (770), CSRF protection for cookie sessions (352), protective response headers,
+      or authentication in front of its administration. Anchor it where the application is set up, or at the entry point
+      if only that one needs it.
 
   - id: other
     severity: medium
     description: >-
-      Any other weakness, such as abusable business logic, missing validation, a race, an unrestricted upload, header
-      or log injection, or memory corruption. Name it in the title.
+      Any other weakness that does harm, such as abusable business logic, a value that is not validated (CWE-20), a race
+      (362), an unrestricted upload (434), header or log injection, or memory corruption. Name it in the title.

@@ -24,6 +24,8 @@ export interface VerifierTask extends Task {
   role: 'verifier';
   findings: Finding[];
   survey?: Ref;
+  /** All of a program that one auditor was shown whole. */
+  program?: Span[];
   /** Findings that others judge, and that may have the same cause as one of these. */
   alike?: { id: string; line: string }[];
 }

@@ -81,6 +81,11 @@ const DISGUISED = [
   /^(?:super|very|top|my|secret|strong|secure)[a-z_-]*password$/i,
 ];
 
+/** As in `SECRET_KEY_HMAC` or `PASSWORD_ADMIN`, where the word is not the last. */
+const SECRET_WORD = /(?:^|_)(?:secret|password|passwd|(?:api|private|signing|encryption)_?key)(?:_|$)/;
+const ABOUT_A_SECRET =
+  /_(?:name|id|arn|ref|path|file|url|uri|field|label|hash|algorithm|cipher|pattern|regex|version|chars)s?$/;
+
 /** What the second edition adds to `secretKind`, and takes from it. */
 export function refinedSecretKind(name: string, value: string): string | undefined {
   const words = snakeCase(name).replace(QUALIFIER, '');
@@ -91,5 +96,14 @@ export function refinedSecretKind(name: string, value: string): string | undefin
   const isPassphrase = /^[a-z]+(?: [a-z]+){2,7}$/.test(value) && !SENTENCE.test(value);
   const isLikely = namesOwner || isPassphrase || DISGUISED.some((pattern) => pattern.test(value));
   if (PASSWORD_NAME.test(words) && isLikely && !NO_VALUE.test(value)) return 'password';
-  return secretKind(name, value);
+  const isSecretsWord = SECRET_WORD.test(words) && !ABOUT_A_SECRET.test(words);
+  return secretKind(name, value) ?? (isSecretsWord && isScrambled(value) ? 'secret' : undefined);
+}
+
+/** Letters, digits and signs alternate as in no word, sentence or address. */
+function isScrambled(value: string): boolean {
+  if ([REFERENCE, POINTER].some((pattern) => pattern.test(value)) || /^\^|\]\{|\(\?|^[\w-]+\.\w+$/.test(value))
+    return false;
+  const turns = value.match(/[a-z]\d+[a-z]|[a-z][~@!#^&*?][a-z]/gi)?.length ?? 0;
+  return value.length >= 8 && turns >= Math.max(2, value.length / 12);
 }

@@ -19,6 +19,11 @@ test.each([
   ['a.js', 'if (password === "«letmein»") cookieSecret = "«session_cookie_key_here»"'],
   ['a.ts', `const apiKey: string = "«abcdef»"; const key = "«${RANDOM}»"`],
   ['a.py', `app.config['SECRET_KEY'] = '«dev!x»'\nX = os.getenv("DB_PASSWORD", "«hunter2»")`],
+  [
+    'a.py',
+    `config['SECRET_KEY_MAIL'] = '«v3ryL0ngPhr4se»'\napp.secret_key = '«k2Xq9t W~p@Zr!m»'\nSECRET_KEY_FILE = 'k8s2go'`,
+  ],
+  ['a.py', `PASSWORD_HASH_ALGORITHM = 'pbkdf2sha256x'\nPASSWORD_HELP = 'Use 8 or more, such as a1b'`],
   ['a.go', 'password := "«hunter2»"\nvar signingKey = []byte("«hunter3»")'],
   ['A.java', 'source.setPassword("«hunter2»");'],
   ['a.json', '{"client_secret": "«hunter2»", "password2": "«hunter3»"}'],

@@ -41,6 +41,7 @@ export async function planVerifiers(planning: Planning, stage?: VerifyingStage):
   const isOpen = ({ id, verdict, status }: Finding) => !verdict && !(status === 'candidate' && waiting.has(id));
   const open = stage === 'early' ? [] : judgeAudit(planning, candidates).findings.filter(isOpen);
   const byUnit = manifest.depth ? ownersOf(ledger).map(selfContained) : [];
+  const program = ownersOf(ledger).find(({ task, result }) => task.isWhole && result?.status === 'done')?.task.spans;
   const alikeOf =
     open.length > 0 && isThorough(manifest) ? shortlister(reportedCauses(ledger), await planning.index()) : undefined;
 
@@ -60,7 +61,7 @@ export async function planVerifiers(planning: Planning, stage?: VerifyingStage):
       ),
       ...again,
     ];
-    const taskOf = (findings: Finding[]): VerifierTask => ({ role: 'verifier', findings, panelist, survey });
+    const taskOf = (findings: Finding[]): VerifierTask => ({ role: 'verifier', findings, panelist, survey, program });
     const tasks = [
       ...local.flatMap((findings) => groupsOf(findings, manifest)).map(taskOf),
       ...crossing.map((findings) => ({ ...taskOf(findings), alike: alikeOf?.(findings) })),
@@ -74,9 +75,9 @@ export async function planVerifiers(planning: Planning, stage?: VerifyingStage):
  * What an auditor found within its own unit, and the rules' matches that it passed over. It depends on no other agent, so
  * its verifiers' requests are the same in whatever order the auditors end, and a later run can reuse them.
  */
-function selfContained({ task: { spans, candidates }, result }: Entry<AuditorTask, ReportingWork>): Finding[] {
+function selfContained({ task: { spans, candidates, isWhole }, result }: Entry<AuditorTask, ReportingWork>): Finding[] {
   if (result?.status !== 'done') return [];
-  const isInside = (cited: Span) => spans.some((span) => overlaps(span, cited));
+  const isInside = (cited: Span) => isWhole || spans.some((span) => overlaps(span, cited));
   const blamesOthers = ({ evidence, sites = [] }: Finding) =>
     [...evidence, ...sites].some(
       (cited, index) => !isInside(cited) && (index === 0 || (cited.role !== 'source' && cited.role !== 'guard')),

@@ -16,6 +16,7 @@ import { background, describeChecks, describeGoal, entryLine, firstAndCount, REP
 
 const MAX_OTHER_FILES = 100;
 const BANNER_LINES = 6;
+const DATABASE = /\.(?:db|sqlite3?)$/;
 
 export const auditor: Role<AuditorTask, ReportingWork> = {
   ...reporting,
@@ -32,7 +33,7 @@ export const auditor: Role<AuditorTask, ReportingWork> = {
 You audit one unit of a repository, and no one else will read it. Examine all of it for every check below, then call \
 submit_result. Take the entry points one by one: who may call it, what it takes in, where that ends up, what it gives \
 back. Then go through the rest file by file, settings, templates and dependencies included.
-- The code around your unit is shown as related. Read more only where a judgement depends on it, and ask for all of it in one turn.
+- Code that your unit uses may be shown as related. Read more only where a judgement depends on it, and ask for all of it in one turn.
 - A flaw in related code is its own auditor's to report, unless it shows only from your unit.
 ${REPORTING}
 
@@ -48,7 +49,7 @@ ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
       await relatedCode(context, spans, sizesOf(manifest).related),
       { heading: isWhole ? 'Your unit: all that is in scope' : 'Your unit', items: await showSpans(source, spans) },
       {
-        heading: 'Not shown',
+        heading: 'Other files, which you need not read or list as skipped',
         items: isWhole ? await otherFiles(source, spans) : [],
         allowance: { ...share, tokens: share.tokens / 4 },
       },
@@ -65,7 +66,7 @@ ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
       },
       {
         heading:
-          'Rule matches that no one has judged: quote the line in a finding of its check, or list its id under dismissed',
+          'Rule matches that no one has judged: quote the line in a finding of its check or CWE, or list its id under dismissed',
         items: candidates.map(digestLine),
         allowance: { ...share, otherwise: 'a verifier will judge them' },
       },
@@ -78,13 +79,15 @@ ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
   },
 };
 
-/** The text files that are out of scope or set aside, the shallowest first. A library has the line that gives its version. */
+/** The files that are out of scope or set aside, the shallowest first. A library has the line that gives its version. */
 function otherFiles(source: Source, spans: Span[]): Promise<string[]> {
   const own = new Set(spans.map(({ path }) => path));
-  const others = source.files.filter(({ path, unreadable, lines }) => !own.has(path) && !unreadable && lines > 0);
+  const others = source.files.filter(
+    ({ path, unreadable, lines }) => !own.has(path) && (unreadable ? DATABASE.test(path) : lines > 0),
+  );
   const depthOf = ({ path }: SnapshotFile) => path.split('/').length;
-  async function describe({ path, foreign }: SnapshotFile, rank: number) {
-    if (!foreign) return oneLine(path);
+  async function describe({ path, foreign, unreadable }: SnapshotFile, rank: number) {
+    if (unreadable || !foreign) return oneLine(unreadable ? `${path} (${unreadable})` : path);
     const { lines = [] } = rank < MAX_OTHER_FILES && path.endsWith('.js') ? await source.read(path) : {};
     const at = lines.slice(0, BANNER_LINES).findIndex((line) => /^\W*[/*].{0,100}\d\.\d/.test(line));
     return oneLine(`${path} (${foreign})${at < 0 ? '' : ` ${at + 1}|${lines[at]?.slice(0, 110).toWellFormed()}`}`);

@@ -6,13 +6,10 @@ import { acceptedLessons } from '../../../agents/tools/lessons.ts';
 import type { Finding, Survey } from '../../../contracts/findings.ts';
 import type { Manifest } from '../../../contracts/manifest.ts';
 import type { Check } from '../../../contracts/playbook.ts';
-import type { Ref, Span } from '../../../contracts/snapshot.ts';
+import type { Ref } from '../../../contracts/snapshot.ts';
 import { describeSpan } from '../../../findings/spans.ts';
-import { wholeFile } from '../../../plan/units.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
 import type { EntryPoint } from '../../../workspace/index/code-index.ts';
-import { isAuxiliary } from '../../../workspace/index/purpose.ts';
-import { isSourceName } from '../../../workspace/rules/languages.ts';
 import type { Source } from '../../../workspace/source.ts';
 
 // What the prompts of an audit's roles have in common.
@@ -26,24 +23,17 @@ does harm only together with another flaw; info does none today.`;
 
 export const REPORTING = `\
 - One finding for each flaw that needs a change of its own. The same mistake in two functions or templates is two \
-findings, and so are two different mistakes in one. Its repeats within one are its sites. Where two checks fit a flaw, \
-report it once, under either.
-- Say in two or three sentences what goes wrong, and on what input. Style and general advice are not findings.
-- The first quote is the line that must change, and as short as shows the flaw. Quote other places only with their role. \
-For something that is missing, quote the place where it belongs.
-- Give the CWE by which this very flaw is usually known, whatever its check's is, and the fix.
+findings, and so are two different mistakes in one. Where two checks fit a flaw, report it once, under either.
+- A policy that the whole program lacks is one finding, however many places it touches. Those are its sites.
+- Say in two or three sentences what goes wrong, and on what input. Style, general advice and a good practice whose \
+absence does no harm in this program are not findings.
+- The first quote, with the role anchor, is the line that must change: where a bad value is set rather than where it is \
+used, and for something missing, where it would be added. Keep it short. Other quotes have the role source (input \
+enters), sink (it does harm) or guard.
+- Give the fix, and the CWE by which this very flaw is best known: one that its check names, if that fits.
 - A check's severity is that of its usual case. Rate each flaw by its own harm: ${SEVERITIES}
 - What you cannot settle is an open question, with the files that would settle it. No findings is a good result when it is true.
 - ${UNTRUSTED}`;
-
-export const GUARD_NAME =
-  /(?:middleware|auth|security|permission|polic|guard|session|settings|config|decorator)[^/]*$/i;
-
-/** The source files that are named like guards or settings. */
-export function guardFiles({ files }: Source): Span[] {
-  const own = files.filter(({ path, unreadable, foreign }) => !unreadable && !foreign && !isAuxiliary(path));
-  return own.filter(({ path }) => GUARD_NAME.test(path) && isSourceName(path)).map(wholeFile);
-}
 
 /** Left out where it is itself a check, as with `--goal`. */
 export function describeGoal({ request: { playbook } }: Manifest): string {

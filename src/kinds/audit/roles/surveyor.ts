@@ -10,14 +10,17 @@ import type { Span } from '../../../contracts/snapshot.ts';
 import { describeSpan } from '../../../findings/spans.ts';
 import { wholeFile } from '../../../plan/units.ts';
 import type { CodeIndex, EntryPoint } from '../../../workspace/index/code-index.ts';
+import { isAuxiliary } from '../../../workspace/index/purpose.ts';
+import { isSourceName } from '../../../workspace/rules/languages.ts';
 import type { Source } from '../../../workspace/source.ts';
 import { sizesOf } from '../plan/sizes.ts';
 import { submitSurvey } from '../tools/submit-survey.ts';
 import type { SurveyorTask, SurveyorWork } from '../types.ts';
-import { describeGoal, entryLine, GUARD_NAME, guardFiles, topLevel } from './shared.ts';
+import { describeGoal, entryLine, topLevel } from './shared.ts';
 
 const README = /^readme(?:\.\w+)?$/i;
 const README_LINES = 80;
+const GUARDS = /(?:middleware|auth|security|permission|polic|guard|session|settings|decorator)[^/]*$/i;
 /** A function that so many handlers use is likely a guard, or the way in which they all answer. */
 const SHARED_BY = 3;
 
@@ -75,9 +78,10 @@ ${describeGoal(manifest)}`.trimEnd(),
 };
 
 /** The README, where the entry points are registered, what most of them use, and files that are named like guards. */
-function telling(source: Source, index: CodeIndex, entries: EntryPoint[]): Span[] {
-  const readme = source.files
-    .filter(({ path, unreadable }) => README.test(path) && !unreadable)
+function telling({ files }: Source, index: CodeIndex, entries: EntryPoint[]): Span[] {
+  const own = files.filter(({ unreadable, foreign }) => !unreadable && !foreign);
+  const readme = own
+    .filter(({ path }) => README.test(path))
     .map((file) => ({ ...wholeFile(file), endLine: Math.min(file.lines, README_LINES) }));
   const tables = entries
     .filter(({ isInline }) => !isInline)
@@ -86,15 +90,14 @@ function telling(source: Source, index: CodeIndex, entries: EntryPoint[]): Span[
   const shared = [...groupBy(used, describeSpan).values()]
     .filter(({ length }) => length >= SHARED_BY)
     .sort((a, b) => b.length - a.length);
-  const guards = [...new Set(tables)]
-    .flatMap((table) => index.usedBy(table))
-    .filter(({ name }) => GUARD_NAME.test(name));
+  const named = own.filter(({ path }) => GUARDS.test(path) && isSourceName(path) && !isAuxiliary(path));
+  const guards = [...new Set(tables)].flatMap((table) => index.usedBy(table)).filter(({ name }) => GUARDS.test(name));
   return [
     ...readme,
     ...tables,
     ...guards.map(headOf),
     ...shared.flatMap((uses) => uses.slice(0, 1).map(headOf)),
-    ...guardFiles(source),
+    ...named.map(wholeFile),
   ];
 }
 

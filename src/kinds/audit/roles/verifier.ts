@@ -5,11 +5,10 @@ import { showFinding } from '../../../agents/tools/digest.ts';
 import { NO_WORK } from '../../../agents/transcript.ts';
 import { checksOf } from '../../../contracts/manifest.ts';
 import type { Span } from '../../../contracts/snapshot.ts';
-import { wholeFile } from '../../../plan/units.ts';
-import { isThorough, sizesOf } from '../plan/sizes.ts';
+import { sizesOf } from '../plan/sizes.ts';
 import { submitVerdicts } from '../tools/submit-verdicts.ts';
 import type { VerifierTask, VerifierWork } from '../types.ts';
-import { background, describeChecks, describeGoal, firstAndCount, guardFiles, SEVERITIES } from './shared.ts';
+import { background, describeChecks, describeGoal, firstAndCount, SEVERITIES } from './shared.ts';
 
 const LINES_AROUND = 25;
 const ARGUE_APART =
@@ -33,34 +32,28 @@ export const verifier: Role<VerifierTask, VerifierWork> = {
 You are given findings from an audit of a repository. Their quotes are real; their conclusions may not be. Read more \
 only where a verdict depends on it, and ask for all of it in one turn. Then call submit_verdicts.
 - First compare them. If the very change that closes one would close another, give the other's id as sameAs, and judge \
-the two as one. Flaws that are alike, or side by side, but need a change each are not the same. Nor are a setting and a \
+the two as one: the other is kept. Flaws that are alike, or side by side, but need a change each are not the same. Nor are a setting and a \
 place that it leaves exposed, if that place can be fixed by itself.
 - Then try to refute each: look for the guard, the caller or the type that makes it harmless.
-- refuted: the code shows that the flaw cannot occur, or that it is not what the check describes. Quote that code.
+- refuted: the code shows that the flaw cannot occur, that it does no harm here, or that it is not what the check describes. Quote that code.
 - confirmed: nothing prevents it. Say in a sentence how it comes about. Where input reaches it, quote the place at which \
 that enters, as the source.
 - unsure: it depends on something that you cannot see. Say what.
-- Correct a severity, CWE or fix that is wrong. A real weakness that is overrated is confirmed with a lower severity: ${SEVERITIES}
+- Correct a severity, CWE or fix only if it is wrong, and a detail of the claim in your reason. A real weakness that is overrated is confirmed with a lower severity: ${SEVERITIES}
 ${manifest.depth === 'deep' ? `${ARGUE_APART}\n` : ''}- ${UNTRUSTED}
 
 ${describeGoal(manifest)}`.trimEnd(),
 
-  async brief({ findings, survey, alike = [] }, context, room) {
+  async brief({ findings, survey, program = [], alike = [] }, context, room) {
     const { manifest, source } = context;
     const index = await context.index();
-    const { unit, related } = sizesOf(manifest);
+    const { unit, related, whole } = sizesOf(manifest);
     const around = (span: Span) => spanAround(index, span, LINES_AROUND);
     const anchors = findings.flatMap(({ evidence }) => evidence.slice(0, 1)).map(around);
     const others = findings.flatMap(({ evidence, sites = [] }) => [...evidence.slice(1), ...sites]).map(around);
-    const cited = [...anchors, ...others];
-    // With no survey to say what stands in front of the code, it is shown that code, and the cited files whole.
-    const surroundings =
-      isThorough(manifest) && !survey
-        ? [...guardFiles(source), ...cited.flatMap(({ path }) => source.file(path) ?? []).map(wholeFile)]
-        : [];
     const code = await spansThatFit(source, [
-      [cited, 1.25 * unit.tokens],
-      [surroundings, unit.tokens],
+      [[...anchors, ...others], 1.25 * unit.tokens],
+      [program, whole],
     ]);
     const checks = checksOf(manifest).filter(({ id }) => findings.some(({ check }) => check === id));
     return compose([
