@@ -16,6 +16,8 @@ const signed = {
 
 export const Dismissal = z.strictObject({
   id: z.string(),
+  /** The reports that were merged into it, and that a later run may keep apart. */
+  mergedIds: z.array(z.string()).optional(),
   title: z.string().default(''),
   reason: z.string().trim().min(1),
   ...signed,

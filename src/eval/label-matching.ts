@@ -14,6 +14,8 @@ export interface Target extends Span {
   about: string;
   /** The run's checks under which a finding counts. None, if its playbook does not ask about this. */
   checks: string[];
+  /** A finding that names one of these counts under any check. */
+  cwes: number[];
 }
 
 /** Refuses labels that are not about the run's snapshot, since they would score as misses. */
@@ -34,7 +36,9 @@ export function targetsOf(labels: Label[], manifest: Manifest, files: readonly S
     if (!file) problems.add(`${label.path} is not there`);
     else if (lines.endLine > file.lines && !file.unreadable) problems.add(`${file.path} has no line ${lines.endLine}`);
     const about = [...label.checks, ...label.cwes.map((cwe) => `CWE-${cwe}`)].join(', ');
-    return file ? { path: file.path, ...lines, real: label.real, about, checks: checksFor(label, manifest) } : [];
+    return file
+      ? { path: file.path, ...lines, real: label.real, about, checks: checksFor(label, manifest), cwes: label.cwes }
+      : [];
   });
   if (problems.size > 0) {
     const heading = `The labels do not fit the files of run ${manifest.run}. Give paths from ${root}, as it was at launch:`;
@@ -65,7 +69,8 @@ export function matchFindings(findings: readonly Finding[], targets: Target[]): 
   for (const finding of findings) {
     const under = (cited: Span) =>
       (byPath.get(cited.path) ?? []).filter(
-        (target) => target.checks.includes(finding.check) && overlaps(target, cited),
+        (target) =>
+          (target.checks.includes(finding.check) || target.cwes.includes(finding.cwe ?? 0)) && overlaps(target, cited),
       );
     const cited = finding.evidence.filter(({ role }, index) => index === 0 || role !== 'guard');
     const fitting = cited.map(under).find((found) => found.length > 0) ?? [];

@@ -43,3 +43,9 @@ test('a finding counts for one label, by its anchor first, and never by nearness
 
   expect(findings.map((each) => matches.get(each)?.startLine ?? null)).toEqual([9, 3, 5, null, null, null]);
 });
+
+test("a finding's own CWE matches a label under any check", () => {
+  const findings = [89, 20].map((cwe) => ({ ...finding('other', at(1)), cwe }));
+
+  expect([...matchFindings(findings, targets({ checks: [], cwes: [89] })).keys()]).toEqual([findings[0]]);
+});

@@ -8,6 +8,7 @@ import { UsageError } from '../../contracts/errors.ts';
 import type { Evidence } from '../../contracts/findings.ts';
 import { type AcceptedLesson, type Dismissal, type Lesson, MemoryFile } from '../../contracts/memory.ts';
 import { codeOf, timesIn } from '../../findings/cited-code.ts';
+import { otherSites } from '../../findings/spans.ts';
 import { plainYaml, readYamlFile } from '../../plan/yaml-file.ts';
 import { reportOf } from '../../record/runs.ts';
 import { tryLock } from '../../store/lock.ts';
@@ -49,8 +50,9 @@ export async function dismiss(
   }
   const { run, findings, dropped } = await reportOf(opened.session, opened.manifest);
   const finding = pick([...findings, ...dropped.filter(({ by }) => by !== 'evidence')], id, 'finding', run);
-  const basis = await signed(opened, finding.evidence, signing);
-  const entry = { id: finding.id, title: finding.title, reason: reason.trim(), ...basis };
+  const basis = await signed(opened, [...finding.evidence, ...otherSites(finding)], signing);
+  const { mergedIds, title } = finding;
+  const entry = { id: finding.id, ...(mergedIds && { mergedIds }), title, reason: reason.trim(), ...basis };
   return { file: await remember(opened, signing, 'dismissals', entry), entry };
 }
 

@@ -28,7 +28,7 @@ export async function stillValid({ dismissals, lessons }: MemoryFile, source: So
 
 /** Drops what a person has dismissed, and what `--since` puts out of scope. */
 export function setAside({ memory, request: { since } }: Manifest, judged: Judged): Judged {
-  const dismissals = new Map(memory?.dismissals.map((dismissal) => [dismissal.id, dismissal]));
+  const dismissals = new Map(memory?.dismissals.flatMap((dismissal) => idsOf(dismissal).map((id) => [id, dismissal])));
   const changed = new Set(since?.paths);
   const [findings, dropped]: [Finding[], DroppedFinding[]] = [[], [...judged.dropped]];
   for (const finding of judged.findings) {

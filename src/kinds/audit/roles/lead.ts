@@ -11,6 +11,7 @@ import type { LeadTask } from '../../../contracts/agent.ts';
 import { Severity } from '../../../contracts/findings.ts';
 import type { ToolOutcome } from '../../../contracts/journal.ts';
 import type { AuditLeadWork } from '../types.ts';
+import { SEVERITIES } from './shared.ts';
 
 const submitAuditDecision = defineTool({
   name: 'submit_decision',
@@ -53,5 +54,6 @@ export const auditLead: Role<LeadTask, AuditLeadWork> = {
   system: () =>
     leadPrompt(`${RESEARCH_FOLLOW_UPS}
 - Merge findings only if the very same change closes both; a merge keeps every place. Never drop one for being a \
-duplicate, or minor. Re-rate one that is out of line with its peers. Close the open questions that the results answer.`),
+duplicate, or minor. Close the open questions that the results answer.
+- Re-rate a finding only if it is plainly out of line: ${SEVERITIES}`),
 };

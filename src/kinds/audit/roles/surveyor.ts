@@ -4,7 +4,7 @@ import type { Role } from '../../../agents/role.ts';
 import { codeTools, UNTRUSTED } from '../../../agents/role.ts';
 import { acceptedLessons } from '../../../agents/tools/lessons.ts';
 import { NO_WORK } from '../../../agents/transcript.ts';
-import { groupBy } from '../../../contracts/collections.ts';
+import { groupBy, uniqueBy } from '../../../contracts/collections.ts';
 import type { Survey } from '../../../contracts/findings.ts';
 import type { Span } from '../../../contracts/snapshot.ts';
 import { describeSpan } from '../../../findings/spans.ts';
@@ -20,6 +20,7 @@ import { describeGoal, entryLine, topLevel } from './shared.ts';
 
 const README = /^readme(?:\.\w+)?$/i;
 const README_LINES = 80;
+const SETUP_LINES = 80;
 const GUARDS = /(?:middleware|auth|security|permission|polic|guard|session|settings|decorator)[^/]*$/i;
 /** A function that so many handlers use is likely a guard, or the way in which they all answer. */
 const SHARED_BY = 3;
@@ -86,6 +87,12 @@ function telling({ files }: Source, index: CodeIndex, entries: EntryPoint[]): Sp
   const tables = entries
     .filter(({ isInline }) => !isInline)
     .map((entry) => index.definitionAround(entry.path, entry.startLine) ?? entry);
+  // What stands above a file's first route often guards them all.
+  const setups = uniqueBy(entries, ({ path }) => path).map(({ path, startLine }) => ({
+    path,
+    startLine: Math.max(1, startLine - SETUP_LINES),
+    endLine: startLine,
+  }));
   const used = entries.flatMap((entry) => [...new Set([...index.usedBy(entry), ...index.usedBy(entry.handler)])]);
   const shared = [...groupBy(used, describeSpan).values()]
     .filter(({ length }) => length >= SHARED_BY)
@@ -97,6 +104,7 @@ function telling({ files }: Source, index: CodeIndex, entries: EntryPoint[]): Sp
     ...tables,
     ...guards.map(headOf),
     ...shared.flatMap((uses) => uses.slice(0, 1).map(headOf)),
+    ...setups,
     ...named.map(wholeFile),
   ];
 }
