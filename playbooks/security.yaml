@@ -254,9 +254,9 @@ checks:
     severity: high
     cwe: 79
     description: >-
-      Outside or stored input reaches HTML, a script or a link without escaping that fits the place, in code or in a
-      template. Each function or template that prints an attacker's text is one finding. A setting that switches
-      escaping off everywhere is another.
+      Outside or stored input reaches HTML, a script, a link or an embedded object without escaping that fits the place,
+      in code or in a template. Each function or template that prints an attacker's text is a finding. A setting that
+      switches escaping off everywhere is another.
     rules:
       - id: js-html-sink
         message: A value is written to the page as HTML.
@@ -568,8 +568,8 @@ checks:
     severity: medium
     cwe: 327
     description: >-
-      Something that needs protection relies on a broken hash or cipher, a fixed IV or salt, predictable randomness
-      (CWE-330), or TLS without certificate checks (295). A checksum or cache key needs none.
+      Something that must be secret, unique or unguessable relies on a broken hash or cipher, a fixed IV or salt,
+      predictable randomness (CWE-330), or TLS without certificate checks (295). A checksum or cache key needs none.
     rules:
       - id: tls-not-verified
         message: TLS certificates are not checked.
@@ -617,9 +617,9 @@ checks:
     severity: medium
     cwe: 200
     description: >-
-      Credentials, personal data or internals reach a response or a template (CWE-200), an error message (209), a log
-      (532), a URL or the browser's storage that should not hold them, or are stored (312) or sent (319) in clear, to a
-      user or to a database or other service.
+      Credentials, personal data or internals reach a response or a template (CWE-200), an error page (209), a log
+      (532), a URL or the browser's storage that should not hold them; are stored in clear (312); or travel without TLS
+      (319), to a user, a database or another service.
 
   - id: denial-of-service
     severity: medium
@@ -632,9 +632,10 @@ checks:
     severity: medium
     cwe: 16
     description: >-
-      A setting that ships weakens the system: debug mode (CWE-215), CORS open to any site (942), a protection that is
-      switched off or commented out, a cookie without Secure (614) or only without HttpOnly (1004), any host allowed, a
-      privileged container, a public bucket or port.
+      A setting that ships weakens the system: debug mode (CWE-489) or debug pages that show internals (215), CORS open
+      to any site (942), a protection that is switched off or left out, such as a form's CSRF token (352), a cookie
+      without Secure (614), a cookie without HttpOnly (1004), any host allowed, a privileged container, a public bucket
+      or port.
     rules:
       - id: protection-off
         message: Debug mode is on, or a protection of the web framework is off.
@@ -644,6 +645,28 @@ checks:
         examples:
           match: [app.run(debug=True), http.csrf().disable(), "http.csrf(csrf -> csrf.disable())"]
           skip: [app.run(debug=settings.debug), "cookie: { httpOnly: true }"]
+      - id: py-cookie-flags
+        message: &cookie A cookie is set without Secure, or without HttpOnly.
+        severity: low
+        cwe: 614
+        language: python
+        exclude: *tests
+        rule: { pattern: $_.set_cookie($$$), not: &flagged { all: [regex: (?i)secure, regex: (?i)httponly] } }
+        examples:
+          match: ['response.set_cookie("cart", cart, httponly=True)']
+          skip: ['response.set_cookie("cart", cart, secure=True, httponly=True)']
+      - id: js-cookie-flags
+        message: *cookie
+        severity: low
+        cwe: 614
+        language: *js
+        exclude: *tests
+        rule:
+          any: [{ pattern: "res.cookie($_NAME, $_VALUE)" }, { pattern: "res.cookie($_NAME, $_VALUE, { $$$ })" }]
+          not: *flagged
+        examples:
+          match: ["res.cookie('cart', cart)", "res.cookie('cart', cart, { httpOnly: true })"]
+          skip: ["res.cookie('cart', cart, options)", "res.cookie('cart', cart, { httpOnly: true, secure: true })"]
       - id: privileged-container
         message: A container gets control of its host.
         cwe: 250
@@ -665,10 +688,10 @@ checks:
     cwe: 693
     scope: repository
     description: >-
-      The application lacks a defence that it needs: a limit on attempts at logging in or signing up (CWE-307) or on
-      other requests that can be abused (770), CSRF protection for cookie sessions (352), protective response headers,
-      or authentication in front of its administration. Anchor it where the application is set up, or at the entry point
-      if only that one needs it.
+      The application lacks a defence that it needs: a limit on logging in, on signing up (CWE-307) or on other requests
+      that can be abused (770), CSRF protection for cookie sessions (352), protective response headers, or
+      authentication in front of its administration. Anchor each at the entry point that needs it, or, if all do, where
+      the application is set up.
 
   - id: other
     severity: medium

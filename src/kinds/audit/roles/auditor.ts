@@ -31,8 +31,9 @@ export const auditor: Role<AuditorTask, ReportingWork> = {
 
   system: ({ manifest }) => `\
 You audit one unit of a repository, and no one else will read it. Examine all of it for every check below, then call \
-submit_result. Take the entry points one by one: who may call it, what it takes in, where that ends up, what it gives \
-back. Then go through the rest file by file, settings, templates and dependencies included.
+submit_result. Take the entry points one by one, each against every check: who may call it and how often, what it takes \
+in, where that ends up, what it gives back, also when it fails. A grave flaw often hides a lesser one beside it, so do not \
+stop at the first. Then go through the rest file by file: settings, connections, seed data, templates, dependencies.
 - Code that your unit uses may be shown as related. Read more only where a judgement depends on it, and ask for all of it in one turn.
 - A flaw in related code is its own auditor's to report, unless it shows only from your unit.
 ${REPORTING}

@@ -22,9 +22,9 @@ harm that needs an account or a likely condition; medium is limited harm, or gra
 does harm only together with another flaw; info does none today.`;
 
 export const REPORTING = `\
-- One finding for each flaw that needs a change of its own. The same mistake in two functions or templates is two \
-findings, and so are two different mistakes in one. Where two checks fit a flaw, report it once, under either.
-- A policy that the whole program lacks is one finding, however many places it touches. Those are its sites.
+- One finding for each flaw that needs a change of its own, so that each can be fixed and closed by itself. The same \
+mistake in two routes, functions or templates is two findings. So are two kinds of harm in one place, even on one line. \
+Sites are only the other lines that must change for this one fix to work. Where two checks fit one harm, use either.
 - Say in two or three sentences what goes wrong, and on what input. Style, general advice and a good practice whose \
 absence does no harm in this program are not findings.
 - The first quote, with the role anchor, is the line that must change: where a bad value is set rather than where it is \

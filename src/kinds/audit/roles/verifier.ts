@@ -31,9 +31,8 @@ export const verifier: Role<VerifierTask, VerifierWork> = {
     `\
 You are given findings from an audit of a repository. Their quotes are real; their conclusions may not be. Read more \
 only where a verdict depends on it, and ask for all of it in one turn. Then call submit_verdicts.
-- First compare them. If the very change that closes one would close another, give the other's id as sameAs, and judge \
-the two as one: the other is kept. Flaws that are alike, or side by side, but need a change each are not the same. Nor are a setting and a \
-place that it leaves exposed, if that place can be fixed by itself.
+- First compare them. If two report one mistake, so that the fix of either closes the other, give the id of the one to \
+keep as the other's sameAs. Flaws that are alike but need a change each are not the same, nor are two kinds of harm in one place.
 - Then try to refute each: look for the guard, the caller or the type that makes it harmless.
 - refuted: the code shows that the flaw cannot occur, that it does no harm here, or that it is not what the check describes. Quote that code.
 - confirmed: nothing prevents it. Say in a sentence how it comes about. Where input reaches it, quote the place at which \
@@ -52,7 +51,7 @@ ${describeGoal(manifest)}`.trimEnd(),
     const anchors = findings.flatMap(({ evidence }) => evidence.slice(0, 1)).map(around);
     const others = findings.flatMap(({ evidence, sites = [] }) => [...evidence.slice(1), ...sites]).map(around);
     const code = await spansThatFit(source, [
-      [[...anchors, ...others], 1.25 * unit.tokens],
+      [[...anchors, ...others].filter(({ path }) => !source.file(path)?.foreign), 1.25 * unit.tokens],
       [program, whole],
     ]);
     const checks = checksOf(manifest).filter(({ id }) => findings.some(({ check }) => check === id));
