@@ -14,8 +14,9 @@ const FILES = {
   search: 'search',
   scale: 'scale',
   loop: 'loop',
+  index: 'indexing',
 };
-const USUAL = Object.keys(FILES).filter((name) => !['scale', 'loop'].includes(name));
+const USUAL = Object.keys(FILES).filter((name) => !['scale', 'loop', 'index'].includes(name));
 
 const text = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({
