@@ -3,9 +3,12 @@ name: security
 description: Security flaws and weaknesses in code, templates, configuration and dependencies.
 depth: standard
 goal: >-
-  Find every security weakness that a careful reviewer would ask to fix. For one that can be exploited, name what the attacker
-  controls, where it ends up and what they gain. Report one that cannot be exploited by itself, such as a missing flag or
-  dangerous code that nothing calls yet, as low or info, rather than leaving it out. Leave out code that only tests run.
+  Find every security weakness that a careful reviewer would ask to fix. For one that can be exploited, name what the
+  attacker controls, where it ends up and what they gain. Report one that cannot be exploited by itself, such as a
+  missing cookie flag or dangerous code that nothing calls yet, as low or info, rather than leaving it out. Leave out
+  code that only tests run. Also leave out what a checklist would say of nearly any program, unless it is a step in an
+  attack that you can show here: the user of a container, pinning in builds, response headers, limits on the size of
+  requests, the format of a field.
 exclude: ["*.md", "*.rst", "*.adoc", "*.svg", "*.po", "*.css", "*.scss", "*.less", LICENSE, LICENSE.txt]
 
 checks:
@@ -532,8 +535,9 @@ checks:
     cwe: 287
     description: >-
       A login, session, token or password reset can be bypassed, forged (CWE-347), guessed, fixed (384) or replayed; a
-      session outlives logout (613); a password can be changed without the old one (620), may be weak (521), or is
-      stored in clear (256) or without a slow, salted hash (916); or answers tell which accounts exist (204).
+      session outlives logout (613); a password can be changed without the old one (620), or is stored in clear (256) or
+      without a slow, salted hash (916); answers tell which accounts exist (204); or the program has no rule for
+      passwords (521, one finding).
     rules:
       - id: token-not-verified
         message: A token is accepted without its signature being checked.
@@ -632,10 +636,10 @@ checks:
     severity: medium
     cwe: 16
     description: >-
-      A setting that ships weakens the system: debug mode (CWE-489) or debug pages that show internals (215), CORS open
-      to any site (942), a protection that is switched off or left out, such as a form's CSRF token (352), a cookie
-      without Secure (614), a cookie without HttpOnly (1004), any host allowed, a privileged container, a public bucket
-      or port.
+      A setting that ships weakens the system: a debugger (CWE-489), a debug mode whose error pages show internals
+      (215), CORS open to any site (942), a protection that is switched off or left out, such as a form's CSRF token
+      (352), a cookie without Secure (614), a cookie without HttpOnly (1004), any host allowed, a privileged container,
+      a public bucket or port.
     rules:
       - id: protection-off
         message: Debug mode is on, or a protection of the web framework is off.
@@ -679,22 +683,22 @@ checks:
     severity: medium
     cwe: 1395
     description: >-
-      A list of dependencies or a copied library has a version that you know to have a published flaw, or that is past
-      its end of life. One finding for each list or library, naming the worst; images count with the list that they
-      install. Say that it is from memory, and cite no advisory that you are unsure of.
+      A list of dependencies or a copied library has a version with a published flaw that you can name. One finding for
+      each list or library, for the worst; an image counts with the list that it installs. Say that it is from memory,
+      and cite no advisory that you are unsure of.
 
   - id: missing-defence
     severity: medium
     cwe: 693
     scope: repository
     description: >-
-      The application lacks a defence that it needs: a limit on logging in, on signing up (CWE-307) or on other requests
-      that can be abused (770), CSRF protection for cookie sessions (352), protective response headers, or
-      authentication in front of its administration. Anchor each at the entry point that needs it, or, if all do, where
-      the application is set up.
+      The application lacks a defence that it needs: a limit on logging in, on signing up (CWE-307) or on another
+      request whose abuse would hurt (770), CSRF protection for cookie sessions (352), or authentication in front of its
+      administration. Anchor each at the entry point that needs it, or, if all do, where the application is set up.
 
   - id: other
     severity: medium
     description: >-
-      Any other weakness that does harm, such as abusable business logic, a value that is not validated (CWE-20), a race
-      (362), an unrestricted upload (434), header or log injection, or memory corruption. Name it in the title.
+      Any other weakness that does harm, such as abusable business logic, a value that is not validated and so breaks a
+      rule of the program (CWE-20), a race (362), an unrestricted upload (434), header or log injection, or memory
+      corruption. Name it in the title.

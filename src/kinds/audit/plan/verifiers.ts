@@ -20,8 +20,8 @@ import type { AuditorTask, VerifierTask } from '../types.ts';
 import { ownersOf, verifiersOf } from '../types.ts';
 import { isThorough, sizesOf } from './sizes.ts';
 
-const FINDINGS_EACH = { quick: 6, most: 40 };
-const TOKENS_A_FINDING = 400;
+const FINDINGS_EACH = { quick: 6, most: 60 };
+const TOKENS_A_FINDING = 260;
 const MAX_ALIKE = 30;
 const TRIES = 2;
 
@@ -61,7 +61,13 @@ export async function planVerifiers(planning: Planning, stage?: VerifyingStage):
       ),
       ...again,
     ];
-    const taskOf = (findings: Finding[]): VerifierTask => ({ role: 'verifier', findings, panelist, survey, program });
+    const taskOf = (findings: Finding[]): VerifierTask => ({
+      role: 'verifier',
+      findings,
+      panelist,
+      survey,
+      program: findings.every(({ status }) => status === 'candidate') ? undefined : program,
+    });
     const tasks = [
       ...local.flatMap((findings) => groupsOf(findings, manifest)).map(taskOf),
       ...crossing.map((findings) => ({ ...taskOf(findings), alike: alikeOf?.(findings) })),

@@ -1,4 +1,4 @@
-import { compose, oneLine, showSpans } from '../../../agents/prompt.ts';
+import { compose, showSpans } from '../../../agents/prompt.ts';
 import { relatedCode } from '../../../agents/related.ts';
 import type { Role } from '../../../agents/role.ts';
 import { codeTools, reporting } from '../../../agents/role.ts';
@@ -6,17 +6,12 @@ import { digestLine } from '../../../agents/tools/digest.ts';
 import { submitResult } from '../../../agents/tools/submit-result.ts';
 import type { ReportingWork } from '../../../contracts/agent.ts';
 import { checksOf } from '../../../contracts/manifest.ts';
-import type { SnapshotFile, Span } from '../../../contracts/snapshot.ts';
 import { describeSpan } from '../../../findings/spans.ts';
-import type { Source } from '../../../workspace/source.ts';
 import { LENS_INSTRUCTIONS } from '../lenses.ts';
 import { sizesOf } from '../plan/sizes.ts';
 import type { AuditorTask } from '../types.ts';
+import { otherFiles } from './other-files.ts';
 import { background, describeChecks, describeGoal, entryLine, firstAndCount, REPORTING } from './shared.ts';
-
-const MAX_OTHER_FILES = 100;
-const BANNER_LINES = 6;
-const DATABASE = /\.(?:db|sqlite3?)$/;
 
 export const auditor: Role<AuditorTask, ReportingWork> = {
   ...reporting,
@@ -49,11 +44,7 @@ ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
       ...(await background(context, room, survey)),
       await relatedCode(context, spans, sizesOf(manifest).related),
       { heading: isWhole ? 'Your unit: all that is in scope' : 'Your unit', items: await showSpans(source, spans) },
-      {
-        heading: 'Other files, which you need not read or list as skipped',
-        items: isWhole ? await otherFiles(source, spans) : [],
-        allowance: { ...share, tokens: share.tokens / 4 },
-      },
+      ...(isWhole ? [await otherFiles(source, spans)] : []),
       {
         heading: 'Entry points that your unit handles',
         items: spans.flatMap((span) => index.entryPointsIn(span)).map(entryLine),
@@ -79,19 +70,3 @@ ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
     ]);
   },
 };
-
-/** The files that are out of scope or set aside, the shallowest first. A library has the line that gives its version. */
-function otherFiles(source: Source, spans: Span[]): Promise<string[]> {
-  const own = new Set(spans.map(({ path }) => path));
-  const others = source.files.filter(
-    ({ path, unreadable, lines }) => !own.has(path) && (unreadable ? DATABASE.test(path) : lines > 0),
-  );
-  const depthOf = ({ path }: SnapshotFile) => path.split('/').length;
-  async function describe({ path, foreign, unreadable }: SnapshotFile, rank: number) {
-    if (unreadable || !foreign) return oneLine(unreadable ? `${path} (${unreadable})` : path);
-    const { lines = [] } = rank < MAX_OTHER_FILES && path.endsWith('.js') ? await source.read(path) : {};
-    const at = lines.slice(0, BANNER_LINES).findIndex((line) => /^\W*[/*].{0,100}\d\.\d/.test(line));
-    return oneLine(`${path} (${foreign})${at < 0 ? '' : ` ${at + 1}|${lines[at]?.slice(0, 110).toWellFormed()}`}`);
-  }
-  return Promise.all(others.sort((a, b) => depthOf(a) - depthOf(b)).map(describe));
-}

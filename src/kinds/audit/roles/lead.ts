@@ -53,7 +53,7 @@ export const auditLead: Role<LeadTask, AuditLeadWork> = {
   },
   system: () =>
     leadPrompt(`${RESEARCH_FOLLOW_UPS}
-- Merge two findings only if they report one mistake, and the fix of either closes the other; a merge keeps every place. Never drop one for being a \
+- Merge two findings only if they report one mistake, and each one's fix also closes the other; a merge keeps every place. Never drop one for being a \
 duplicate, or minor. Close the open questions that the results answer.
 - Re-rate a finding only if it is plainly out of line: ${SEVERITIES}`),
 };

@@ -8,6 +8,7 @@ import type { Span } from '../../../contracts/snapshot.ts';
 import { sizesOf } from '../plan/sizes.ts';
 import { submitVerdicts } from '../tools/submit-verdicts.ts';
 import type { VerifierTask, VerifierWork } from '../types.ts';
+import { otherFiles } from './other-files.ts';
 import { background, describeChecks, describeGoal, firstAndCount, SEVERITIES } from './shared.ts';
 
 const LINES_AROUND = 25;
@@ -31,10 +32,10 @@ export const verifier: Role<VerifierTask, VerifierWork> = {
     `\
 You are given findings from an audit of a repository. Their quotes are real; their conclusions may not be. Read more \
 only where a verdict depends on it, and ask for all of it in one turn. Then call submit_verdicts.
-- First compare them. If two report one mistake, so that the fix of either closes the other, give the id of the one to \
+- First compare them. If two report one mistake, so that each one's fix also closes the other, give the id of the one to \
 keep as the other's sameAs. Flaws that are alike but need a change each are not the same, nor are two kinds of harm in one place.
 - Then try to refute each: look for the guard, the caller or the type that makes it harmless.
-- refuted: the code shows that the flaw cannot occur, that it does no harm here, or that it is not what the check describes. Quote that code.
+- refuted: the code shows that the flaw cannot occur, or that it is not what the check describes. Quote that code.
 - confirmed: nothing prevents it. Say in a sentence how it comes about. Where input reaches it, quote the place at which \
 that enters, as the source.
 - unsure: it depends on something that you cannot see. Say what.
@@ -59,6 +60,7 @@ ${describeGoal(manifest)}`.trimEnd(),
       ...(await background(context, room, survey)),
       await relatedCode(context, code, related / 2),
       { heading: 'The code around the evidence', items: await showSpans(source, code) },
+      ...(program.length > 0 ? [await otherFiles(source, program)] : []),
       { heading: 'Checks', items: checks.map((check) => describeChecks([check])) },
       { heading: 'Findings that others judge, and that sameAs may name too', items: alike.map(({ line }) => line) },
       { heading: 'Findings', items: findings.map(showFinding) },
