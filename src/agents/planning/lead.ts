@@ -10,6 +10,7 @@ import { agentName, type Planning } from './assign.ts';
 
 const MAX_FOLLOW_UPS = 8;
 const MAX_FILES_NAMED = 40;
+const MAX_DROPPED_NAMED = 5;
 
 /** The lead, unless it has already decided on exactly these results. */
 export async function planLead(
@@ -59,6 +60,7 @@ function factsOf({
   notices,
   tests,
 }: Assessment): string[] {
+  const judgedHarmless = dropped.filter(({ by }) => by === 'auditor' || by === 'verifier');
   const missed = files.filter(({ status }) => status === 'failed' || status === 'partial');
   const migrated = files.filter(({ status }) => status === 'migrated').sort((a, b) => compareText(a.reason, b.reason));
   return [
@@ -66,6 +68,7 @@ function factsOf({
     summaryForLead,
     ...(tests ? [`The final test ${tests.status}.`] : []),
     ...countBy(dropped, ({ by }) => by).map(([by, count]) => `${counted(count, 'finding')} dropped by the ${by} step.`),
+    ...judgedHarmless.slice(0, MAX_DROPPED_NAMED).map(({ title, reason }) => `Dropped: ${title} (${reason})`),
     ...gaps,
     ...notices,
     ...[...missed, ...migrated]

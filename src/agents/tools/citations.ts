@@ -12,7 +12,7 @@ export const Citation = z.object({
   path: Path,
   startLine: LineNumber.optional(),
   endLine: LineNumber.optional(),
-  quote: z.string().describe('Copied exactly, without line numbers'),
+  quote: z.string().describe('Copied exactly, without line numbers. Give startLine if the text occurs twice'),
 });
 
 export const Citations = listOf(Citation.extend({ role: EvidenceRole.optional().catch(undefined) }), 12);

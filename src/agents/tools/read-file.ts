@@ -33,7 +33,7 @@ export const readFile = defineTool({
     let room = pageBytes;
     for (const each of new Set([...(path === undefined ? [] : [path]), ...paths])) {
       const outcome =
-        room > 0
+        room > pageBytes / 10
           ? await readOne(source, each, each === path ? range : {}, room)
           : { output: `No room was left for ${oneLine(each)}. Ask again.` };
       room -= Buffer.byteLength(outcome.output);

@@ -12,7 +12,7 @@ import { ownersOf, surveyorsOf } from '../types.ts';
 import { isThorough, sizesOf } from './sizes.ts';
 import { isShownWhole } from './units.ts';
 
-const ENTRY_POINTS_A_PART = 150;
+const ENTRY_POINTS_A_PART = 300;
 const MAX_PARTS = 12;
 /** Below this a survey would take a large part of the budget. */
 const MIN_BUDGET_TOKENS = 200_000;

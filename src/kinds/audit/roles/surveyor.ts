@@ -21,7 +21,8 @@ import { describeGoal, entryLine, topLevel } from './shared.ts';
 const README = /^readme(?:\.\w+)?$/i;
 const README_LINES = 80;
 const SETUP_LINES = 80;
-const GUARDS = /(?:middleware|auth|security|permission|polic|guard|session|settings|decorator)[^/]*$/i;
+const GUARDS =
+  /(?:middleware|(?<!web)auth(?!or\b|ors)|security|permission|polic|guard|session|settings|decorator)[^/]*$/i;
 /** A function that so many handlers use is likely a guard, or the way in which they all answer. */
 const SHARED_BY = 3;
 
@@ -37,7 +38,7 @@ export const surveyor: Role<SurveyorTask, SurveyorWork> = {
   system: ({ manifest }) =>
     `\
 You survey a program before it is audited. Each auditor will see only a few files, and your survey. Write down what \
-they would otherwise each have to look up, then call submit_result. Do not look for flaws.
+they would otherwise each have to look up, then call submit_result. Leave judging flaws to them.
 - Who can reach the program, which roles there are, and what each may do.
 - What stands in front of the entry points: authentication, checks of ownership, validation, limits. Name those that \
 are public, and those that a guard misses.
@@ -53,7 +54,7 @@ ${describeGoal(manifest)}`.trimEnd(),
       const items = parts.flatMap(({ summary, facts }) => [defuse(summary), ...facts.map(factWithQuotes)]);
       return compose([
         {
-          heading: 'Surveys of its parts: make one of them',
+          heading: 'Surveys of its parts: make one of them, keeping first what holds for many entry points',
           items,
           allowance: { tokens: room / 2, otherwise: 'there is no room' },
         },
@@ -88,7 +89,8 @@ function telling({ files }: Source, index: CodeIndex, entries: EntryPoint[]): Sp
     .filter(({ isInline }) => !isInline)
     .map((entry) => index.definitionAround(entry.path, entry.startLine) ?? entry);
   // What stands above a file's first route often guards them all.
-  const setups = uniqueBy(entries, ({ path }) => path).map(({ path, startLine }) => ({
+  const routes = entries.filter(({ path, startLine }) => index.definitionAround(path, startLine)?.kind !== 'type');
+  const setups = uniqueBy(routes, ({ path }) => path).map(({ path, startLine }) => ({
     path,
     startLine: Math.max(1, startLine - SETUP_LINES),
     endLine: startLine,
