@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Evidence } from './findings.ts';
+import { Evidence, Severity } from './findings.ts';
 
 const MAX_DISMISSALS = 5000;
 const MAX_LESSONS = 200;
@@ -19,6 +19,9 @@ export const Dismissal = z.strictObject({
   /** The reports that were merged into it, and that a later run may keep apart. */
   mergedIds: z.array(z.string()).optional(),
   title: z.string().default(''),
+  /** With these, the entry does not cover a graver flaw of another class on the same line. */
+  cwe: z.int().optional(),
+  severity: Severity.optional(),
   reason: z.string().trim().min(1),
   ...signed,
 });

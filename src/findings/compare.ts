@@ -7,6 +7,7 @@ import { NotInBundle } from '../workspace/snapshot/bundled.ts';
 import type { Source } from '../workspace/source.ts';
 import { codeOf, timesIn } from './cited-code.ts';
 import { idsOf, normalizeLine } from './identity.ts';
+import { isGraverFlaw } from './merge.ts';
 
 type Fate = Pick<Compared, 'fate' | 'reason'>;
 type Files = Map<string, FileCoverage>;
@@ -79,7 +80,7 @@ function pair(earlier: Finding[], later: Finding[], files: Files): Map<Finding, 
     );
     for (const now of later.filter((finding) => !twins.has(finding))) {
       const alike = open.get(keyOf(now)) ?? [];
-      const index = alike.findIndex((old) => isSame(old, now));
+      const index = alike.findIndex((old) => isSame(old, now) && !isGraverFlaw(now, old));
       for (const old of index < 0 ? [] : alike.splice(index, 1)) twins.set(now, old);
     }
   };
@@ -89,7 +90,7 @@ function pair(earlier: Finding[], later: Finding[], files: Files): Map<Finding, 
   for (const now of later.filter((finding) => !twins.has(finding))) {
     const old = idsOf(now)
       .map((id) => byAnyId.get(id))
-      .find(Boolean);
+      .find((each) => each && !isGraverFlaw(now, each));
     if (old) twins.set(now, old);
   }
   pairBy(

@@ -41,15 +41,23 @@ export function absorbCandidates(findings: readonly Finding[], candidates: reado
   return { findings: findings.map(credited), untaken };
 }
 
-/** Flaws of different classes on one line would share an id. The later gets one of its own. */
+/** Flaws of different classes on one line would share an id. The lowest CWE keeps it, unless an earlier report has. */
 export function tellApart<F extends Finding>(reports: readonly F[], earlier: readonly Finding[] = []): F[] {
   const classes = new Map(earlier.map(({ id, cwe }) => [id, cwe]));
+  for (const { id, cwe } of reports.toSorted((a, b) => (a.cwe ?? 0) - (b.cwe ?? 0)))
+    if (!classes.has(id)) classes.set(id, cwe);
   return reports.map((report) => {
     const { id, cwe } = report;
-    if (!classes.has(id)) classes.set(id, cwe);
     const isOther = cwe !== undefined && (classes.get(id) ?? cwe) !== cwe;
     return isOther ? { ...report, id: findingId(id, `${cwe}`) } : report;
   });
+}
+
+/** Of two findings on one line, whether the later is another flaw, and worse: no dismissal or baseline of the earlier covers it. */
+export function isGraverFlaw(later: Finding, earlier: Partial<Pick<Finding, 'cwe' | 'severity'>>): boolean {
+  const { cwe, severity } = earlier;
+  if (!cwe || !severity || (later.cwe ?? cwe) === cwe) return false;
+  return rankOf(later) < rankOf({ severity });
 }
 
 export function bySeverity(a: Finding, b: Finding): number {
@@ -57,7 +65,7 @@ export function bySeverity(a: Finding, b: Finding): number {
   return rankOf(a) - rankOf(b) || (first && second ? bySpan(first, second) : 0) || compareText(a.id, b.id);
 }
 
-function rankOf({ severity }: Finding): number {
+function rankOf({ severity }: Pick<Finding, 'severity'>): number {
   return severities.indexOf(severity);
 }
 

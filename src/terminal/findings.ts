@@ -67,8 +67,9 @@ function findingBlock(screen: Screen, report: Report, finding: Finding): string[
   ];
 }
 
-function foldedLines(screen: Screen, { id, severity, title, evidence }: Finding): string[] {
-  const tags = screen.paint.dim(printable([id, ...evidence.slice(0, 1).map(placeOf)].join(' · ')));
+function foldedLines(screen: Screen, { id, severity, title, evidence, rerated }: Finding): string[] {
+  const was = rerated ? [`was ${rerated.from}`] : [];
+  const tags = screen.paint.dim(printable([id, ...evidence.slice(0, 1).map(placeOf), ...was].join(' · ')));
   return screen.wrap(`${screen.paint[severityColors[severity]]('●')} `, `${printable(title)} ${tags}`);
 }
 

@@ -201,3 +201,39 @@ test("in a deep audit, a question about another's code is followed up from that 
   expect(json).toMatchObject({ status: 'complete', openQuestions: [], findings: [{ status: 'confirmed' }] });
   expect(json.passes).toContainEqual(expect.objectContaining({ name: 'leads', added: 1 }));
 });
+
+test('a unit that is reviewed only after a resume still gets the later passes', async () => {
+  let isRefused = true;
+  const { muster, model } = await setUp((request) =>
+    isRefused && request.files[0]?.path === 'src/f001.js' ? { finish: 'content_filter' } : honestModel(request),
+  );
+  await muster(...auditOf(2), '--depth', 'deep');
+  isRefused = false;
+
+  const { json } = await muster('resume', 'last', '--json');
+
+  expect(json.status).toBe('complete');
+  const reread = model.requests.filter(({ brief }) => brief.includes('Work forward')).map(({ files }) => files[0].path);
+  expect(reread).toEqual(['src/f000.js', 'src/f001.js']);
+  expect(model.requests.filter(({ role, brief }) => role !== 'lead' && brief.includes('Where else'))).toHaveLength(1);
+});
+
+test('neither a dismissal, a baseline nor an unsure verifier hides a graver flaw on the same line', async () => {
+  let flaw = { cwe: 79, severity: 'low' };
+  const { muster } = await setUp((request) => {
+    if (request.role === 'lead') return honestModel(request);
+    if (request.role === 'auditor') return call('submit_result', { findings: [claim('a.js', 1, 'eval(a)', flaw)] });
+    return call('submit_verdicts', {
+      verdicts: request.findingIds.map((id) => ({ id, verdict: 'unsure', reason: 'Hard.', severity: 'info' })),
+    });
+  });
+  const folder = tempFolder({ 'a.js': 'eval(a);\n' });
+  const dismissals = ['--dismissals', join(tempFolder(), 'dismissals.yaml')];
+  const { run, findings } = (await muster(...standard(folder, '--json'))).json;
+  await muster('dismiss', run, findings[0].id, '--reason', 'Harmless.', ...dismissals);
+  flaw = { cwe: 78, severity: 'critical' };
+
+  const { json } = await muster(...standard(folder, ...dismissals, '--baseline', run, '--fresh', '--json'));
+
+  expect(json.findings).toMatchObject([{ id: findings[0].id, severity: 'critical', fate: 'new' }]);
+});

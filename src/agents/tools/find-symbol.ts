@@ -41,7 +41,9 @@ export const findSymbol = defineTool({
     const parts = [
       ...(await showSpans(source, shown)).map(({ text }) => text),
       ...(others.length > 0 ? [`Also defined at ${oneLine(someOf(others.map(describeSpan), 20), 2000)}.`] : []),
-      `Uses, as far as names and imports tell:\n${page(uses, cursor, pageBytes / 3)}`,
+      uses.length > 0
+        ? `Uses, as far as names and imports tell:\n${page(uses, cursor, pageBytes / 3)}`
+        : 'The index found no use, but it misses some. Search before you take it for dead code.',
     ];
     return { output: parts.join('\n'), shown };
   },

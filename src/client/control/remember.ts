@@ -51,8 +51,15 @@ export async function dismiss(
   const { run, findings, dropped } = await reportOf(opened.session, opened.manifest);
   const finding = pick([...findings, ...dropped.filter(({ by }) => by !== 'evidence')], id, 'finding', run);
   const basis = await signed(opened, [...finding.evidence, ...otherSites(finding)], signing);
-  const { mergedIds, title } = finding;
-  const entry = { id: finding.id, ...(mergedIds && { mergedIds }), title, reason: reason.trim(), ...basis };
+  const { mergedIds, title, cwe, severity } = finding;
+  const entry = {
+    id: finding.id,
+    ...(mergedIds && { mergedIds }),
+    title,
+    ...(cwe && { cwe, severity }),
+    reason: reason.trim(),
+    ...basis,
+  };
   return { file: await remember(opened, signing, 'dismissals', entry), entry };
 }
 

@@ -5,6 +5,7 @@ import type { Dismissal, Memory, MemoryFile } from '../../contracts/memory.ts';
 import { CarryOver } from '../../findings/carry-over.ts';
 import { timesIn } from '../../findings/cited-code.ts';
 import { idsOf } from '../../findings/identity.ts';
+import { isGraverFlaw } from '../../findings/merge.ts';
 import type { Judged } from '../../record/judge.ts';
 import type { Snapshot, Source } from '../../workspace/source.ts';
 
@@ -34,7 +35,7 @@ export function setAside({ memory, request: { since } }: Manifest, judged: Judge
   for (const finding of judged.findings) {
     const dismissal = idsOf(finding)
       .map((id) => dismissals.get(id))
-      .find(Boolean);
+      .find((entry) => entry && !isGraverFlaw(finding, entry));
     if (dismissal)
       dropped.push({ ...finding, by: 'person', reason: `${dismissal.reason} (${signatureOf(dismissal)})` });
     else if (since && ![...finding.evidence, ...(finding.sites ?? [])].some(({ path }) => changed.has(path))) {

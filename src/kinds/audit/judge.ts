@@ -1,6 +1,7 @@
 import type { Evidence, Finding, Severity, Verdict } from '../../contracts/findings.ts';
 import { checksOf } from '../../contracts/manifest.ts';
 import { blamedBy, isAnchoredIn, mergeByCause, mergePairs, withCandidates, withSites } from '../../findings/causes.ts';
+import { codeOf } from '../../findings/cited-code.ts';
 import { idsOf } from '../../findings/identity.ts';
 import { overlaps } from '../../findings/spans.ts';
 import type { Judged } from '../../record/judge.ts';
@@ -57,7 +58,8 @@ function verdictOf(finding: Finding, verdicts: Map<string, Verdict>): Verdict | 
 function corrected(finding: Finding): Finding {
   const { verdict } = finding;
   if (!verdict) return finding;
-  const { cwe = finding.cwe, fix = finding.fix } = verdict;
+  if (verdict.verdict !== 'confirmed') return { ...finding, basis: 'read' };
+  const [cwe, fix] = [verdict.cwe ?? finding.cwe, verdict.fix?.trim() || finding.fix];
   return rerate(
     { ...finding, cwe, fix, basis: isTraced(finding, verdict) ? 'traced' : 'read' },
     verdict.severity,
@@ -66,11 +68,14 @@ function corrected(finding: Finding): Finding {
 }
 
 /** The verifier has quoted where the input enters, or else both the flaw and a step on the way to it. */
-function isTraced(finding: Finding, { verdict, evidence }: Verdict): boolean {
+function isTraced(finding: Finding, { evidence }: Verdict): boolean {
   const isAtFlaw = (cited: Evidence) => blamedBy(finding).some((blamed) => overlaps(blamed, cited));
   const hasStep = evidence.some((cited) => cited.role !== 'guard' && !isAnchoredIn(finding, [cited]));
   const hasWay = evidence.length > 1 && hasStep && evidence.some(isAtFlaw);
-  return verdict === 'confirmed' && (hasWay || evidence.some(({ role }) => role === 'source'));
+  // Input can enter on the flaw's own line, but is then only a part of it.
+  const isSource = (cited: Evidence) =>
+    cited.role === 'source' && (!isAnchoredIn(finding, [cited]) || cited.quote.trim() !== codeOf(cited).trim());
+  return hasWay || evidence.some(isSource);
 }
 
 function rerate(finding: Finding, severity: Severity | undefined, by: 'verifier' | 'lead', reason?: string): Finding {

@@ -17,8 +17,9 @@ const LATER_PASSES: string[] = [...lenses, 'variants', 'leads', 'follow-up'];
 export function passesOf(ledger: Ledger, findings: Finding[]): Pass[] {
   let name = FIRST_PASS;
   const agents = ledger.flatMap(({ task, batch, bill }, order) => {
-    if (LATER_PASSES.includes(batch.phase)) name = batch.phase;
-    return task.role === 'lead' ? [] : { agent: task.agent, order, pass: name, bill };
+    if (task.role === 'lead') return [];
+    if (task.role !== 'verifier') name = LATER_PASSES.includes(batch.phase) ? batch.phase : FIRST_PASS;
+    return { agent: task.agent, order, pass: name, bill };
   });
   const byName = new Map(agents.map((each) => [each.agent, each]));
   // What a rule matched was there to be found from the start.

@@ -26,7 +26,13 @@ const SIGNS: Record<Family | 'other', Sign[]> = {
   script: [
     // Express, Koa, Fastify, Hono and hapi. The same methods of an HTTP client are told apart by what they are called on.
     call(
-      /\b(?:\w{0,30}(?:app|router|routes?|server)|fastify|r)\.(?:get|post|put|patch|delete|all|ws)\((?=\s*\[?\s*(?:['"`][/*]|\/))/gi,
+      /\b(?:\w{0,30}(?:app|router|routes?|server)|fastify|r)\.(?:get|post|put|patch|delete|all|ws)(?:<[^()]{1,300}>)?\((?=\s*\[?\s*(?:['"`][/*]|\/))/gi,
+    ),
+    call(
+      /\b(?:app|\w{0,30}[rR]outer)\.(?:get|post|put|patch|delete|all)\((?=\s*(?:`\$\{[^`\n]{1,200}`|[\w.]{1,80}),)/g,
+    ),
+    call(
+      /\b(\w{1,40})\.(?:get|post|put|patch|delete|all)\((?=\s*['"`]\/)(?<=\b\1 = (?:new )?(?:\w+\.)?(?:Router|express|Hono)\([\s\S]{1,20000})/g,
     ),
     call(/^\s{0,12}\.(?:get|post|put|patch|delete)\((?=\s*['"`]\/[^\n]{0,200},)/gm, /rout|server|app\.|controller/i),
     call(/\b(?:app|router|server|fastify)\.route\(/g),
@@ -34,7 +40,7 @@ const SIGNS: Record<Family | 'other', Sign[]> = {
     call(/\bprogram\s{0,20}\.command\(/g),
     // NestJS, Next.js, SvelteKit, Remix and AWS Lambda.
     mark(
-      /^[ \t]*@(?:Get|Post|Put|Patch|Delete|All|Query|Mutation|MessagePattern|EventPattern|SubscribeMessage)\(.*\)$(?<!, .*)/gm,
+      /^[ \t]*@(?:Get|Post|Put|Patch|Delete|All|Query|Mutation|MessagePattern|EventPattern|SubscribeMessage)\((?:\[[^\]\n]*\]|[^,()\n]*)\)(?!.*,$)/gm,
     ),
     mark(
       /^export (?:async )?(?:function|const) (?:GET|POST|PUT|PATCH|DELETE|handler)\b|^(?:module\.)?exports\.handler\b/gm,
@@ -55,8 +61,11 @@ const SIGNS: Record<Family | 'other', Sign[]> = {
   ],
   go: [
     // net/http, gorilla/mux, chi, Gin, Echo, Fiber and Cobra.
-    call(/\b\w{1,80}\.(?:HandleFunc|Handle|GET|POST|PUT|PATCH|DELETE)\((?=[^\n]{1,300},)/g),
-    call(/\b\w{1,80}\.(?:Get|Post|Put|Patch|Delete|Any|Methods)\((?="(?:\/[^"\n]{0,200})?",)(?<!http\.Post\()/g),
+    call(/(?:\b\w{1,80}|(?<=\)))\.(?:HandleFunc|Handle|GET|POST|PUT|PATCH|DELETE)\((?=[^\n]{1,300},)/g),
+    call(/\b\w{1,80}\.Method(?:Func)?\((?=[^\n,]{1,30}, "\/)/g),
+    call(
+      /(?:\b\w{1,80}|(?<=\)))\.(?:Get|Post|Put|Patch|Delete|Any|Methods)\((?="(?:\/[^"\n]{0,200})?",)(?<!http\.Post\()/g,
+    ),
     call(/&cobra\.Command\{/g),
   ],
   java: [

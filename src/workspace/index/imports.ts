@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { groupBy } from '../../contracts/collections.ts';
 import { languageOf } from '../rules/languages.ts';
+import { isAuxiliary } from './purpose.ts';
 
 /** `local` is the name in the importing file. `name` is the one in the module; without it, the module itself is meant. */
 export interface Import {
@@ -71,17 +72,20 @@ function lastPart(dotted: string): string {
 export class Modules {
   private readonly byLastPart: Map<string, string[]>;
   private readonly byFolder: Map<string, string[]>;
+  private readonly byWorkspace: Map<string, string[]>;
 
   constructor(paths: string[]) {
     this.byLastPart = groupBy(paths, (path) => posix.basename(stemOf(path)));
     this.byFolder = groupBy(paths, posix.dirname);
+    const shipped = paths.filter((path) => familyOf(path) === 'script' && !isAuxiliary(path));
+    this.byWorkspace = groupBy(shipped, (path) => /(?:^|\/)(?:packages|libs)\/([^/]+)\//.exec(path)?.[1] ?? '/');
   }
 
   /** None for a module that is not the project's. */
   filesOf(module: string, importer: string): string[] {
     const family = familyOf(importer);
-    if (family === 'go') return this.packageOf(module);
-    const written = family === 'script' ? module.replace(/^[@~#]\//, '') : dottedAsPath(module);
+    if (family === 'go') return this.packageOf(module, importer);
+    const written = family === 'script' ? module.replace(/^[@~#]\/?/, '') : dottedAsPath(module);
     const isRelative = written.startsWith('.');
     const stem = stemOf(isRelative ? posix.join(posix.dirname(importer), written) : written).replace(/\/$/, '');
     const rootOf = (path: string) => stemOf(path).slice(0, -stem.length);
@@ -91,7 +95,8 @@ export class Modules {
     );
     const beside = found.filter((path) => importer.startsWith(rootOf(path)));
     // One word, such as `json`, is a library's name unless the file lies at a root that the importer is under too.
-    return beside.length > 0 || !stem.includes('/') ? beside : found;
+    const files = beside.length > 0 || !stem.includes('/') ? beside : found;
+    return files.length === 0 && family === 'script' && !isRelative ? this.workspaceOf(module) : files;
   }
 
   /** The files of its folder, which in Go and Java see each other without an import. */
@@ -99,9 +104,19 @@ export class Modules {
     return this.byFolder.get(posix.dirname(path)) ?? [];
   }
 
-  private packageOf(module: string): string[] {
-    const parts = module.split('/');
-    const folders = parts.slice(1).map((_, index) => parts.slice(index + 1).join('/'));
+  /** A package of a monorepo is taken to be named like its folder. */
+  private workspaceOf(module: string): string[] {
+    const [name = ''] = module.replace(/^@[^/]*\//, '').split('/');
+    return this.byWorkspace.get(name) ?? [];
+  }
+
+  /** The module's root may be any folder above the importer. */
+  private packageOf(module: string, importer: string): string[] {
+    const [parts, above] = [module.split('/'), importer.split('/')];
+    const roots = above.map((_, index) => above.slice(0, index));
+    const folders = parts
+      .slice(1)
+      .flatMap((_, index) => roots.map((root) => [...root, ...parts.slice(index + 1)].join('/')));
     return folders.map((folder) => this.byFolder.get(folder)).find(Boolean) ?? [];
   }
 }

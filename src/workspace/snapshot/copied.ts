@@ -10,16 +10,20 @@ const BY_ITS_NAME = new RegExp(
   `/${LIBRARY}(?:[.-](?:bundle|all|slim|ui|custom))?\\.\\w+$|-v?\\d+\\.\\d+\\.\\d+\\.\\w+$`,
   'i',
 );
-const SERVED_FOLDER = /\/(?:static|public|assets|wwwroot|www|webapp|javascripts|media)\//i;
+const SERVED_FOLDER = /\/(?:static|public|assets|wwwroot|www|webapp|javascripts)\//i;
 /** A project's own `bootstrap.js` or `chart.js` is smaller. */
 const LIBRARY_BYTES = 8000;
 const BUNDLE_BYTES = 200_000;
+const SCRIPTS_FOLDER = /\/(?:js|css)\//;
+const OWN_IMPORT = /^(?:import\b.*|(?:const|let|var) .*\brequire\()['"]\.\.?\//;
 
 export function isCopiedLibrary(path: string, bytes: number, lines: readonly string[]): boolean {
-  if (!/\.(?:js|css)$/.test(path)) return false;
   const rooted = `/${path}`;
-  // A library's own repository has its banner too, in `src` or at the top.
-  if (!SERVED_FOLDER.test(rooted)) return bytes > LIBRARY_BYTES && /^(?!src\/).*\//.test(path) && hasBanner(lines);
+  // A copied library stands alone, and so imports nothing that lies beside it.
+  if (!/\.(?:js|css)$/.test(path) || lines.slice(0, 60).some((line) => OWN_IMPORT.test(line.slice(0, 400))))
+    return false;
+  // A library's own repository has its banner too, in `src`, in `lib` or at the top.
+  if (!SERVED_FOLDER.test(rooted)) return bytes > LIBRARY_BYTES && SCRIPTS_FOLDER.test(rooted) && hasBanner(lines);
   const isKnown = IN_ITS_FOLDER.test(rooted) || (bytes > LIBRARY_BYTES && BY_ITS_NAME.test(rooted));
   return isKnown || bytes > BUNDLE_BYTES || hasBanner(lines);
 }
@@ -28,5 +32,5 @@ export function isCopiedLibrary(path: string, bytes: number, lines: readonly str
 function hasBanner(lines: readonly string[]): boolean {
   const head = lines.slice(0, 15).map((line) => line.slice(0, 400));
   const [comment = ''] = /^\s*(?:\/\*[\s\S]*?(?:\*\/|$)|(?:\/\/.*\n)+)/.exec(head.join('\n')) ?? [];
-  return /licen[cs]e|\bMIT\b/i.test(comment) && /(?<![\w.-])(?:v\d+\.\d+|\d+\.\d+\.\d+)\b/.test(comment);
+  return /licen[cs]e|\bMIT\b/i.test(comment) && /(?<![\w.-]|since )(?:v\d+\.\d+|\d+\.\d+\.\d+)\b/.test(comment);
 }

@@ -29,6 +29,21 @@ test.each([
     { 'a.ts': `export class A {\n  @Get(':id')\n  one() {\n    return 1;\n  }\n  other() {}\n}\n` },
     ['a.ts:2'],
   ],
+  [
+    'routers of any name',
+    {
+      'a.ts': `const admin = express.Router();\nadmin.get('/a', () => 1);\nrouter.post(PATHS.b, () => 1);\nfastify.get<{ Body: B }>('/c', () => 1);\nclient.get('/d', options);\napp.get('env');\n`,
+    },
+    ['a.ts:2', 'a.ts:3', 'a.ts:4'],
+  ],
+  [
+    'chained Go routers',
+    {
+      'a.go':
+        'package a\nfunc f() {\n\tr.With(auth).Get("/a", h)\n\tr.Method("PUT", "/b", h)\n\tg.Group("/v").GET("/c", h)\n}\n',
+    },
+    ['a.go:3', 'a.go:4', 'a.go:5'],
+  ],
   ['Next.js', { 'app/api/route.ts': 'const a = 1;\nexport async function POST() {}\n' }, ['app/api/route.ts:2']],
   ['Flask', { 'a.py': `x = 1\n@bp.route('/a')\ndef a():\n    pass\n\ndef b():\n    pass\n` }, ['a.py:2']],
   [
@@ -97,6 +112,24 @@ test.each([
   });
 
   expect(usedIn(index, path)).toEqual([`two/db.${extension} ${name}`]);
+});
+
+test.each([
+  [
+    'apps/web/a.ts',
+    "import { save } from '@acme/db';\nsave();\n",
+    'packages/db/src/orders.ts',
+    'export function save() {}\n',
+  ],
+  ['src/a.ts', "import { save } from '@core/db';\nsave();\n", 'src/core/db.ts', 'export function save() {}\n'],
+  [
+    'backend/web/a.go',
+    'package a\nimport "example.com/m/db"\nfunc f() { db.save() }\n',
+    'backend/db/a.go',
+    'package db\nfunc save() {}\n',
+  ],
+])('in a monorepo, %s finds what it imports', async (path, text, other, definition) => {
+  expect(usedIn(await indexOf({ [path]: text, [other]: definition }), path)).toEqual([`${other} save`]);
 });
 
 test("a library's name is linked to nothing, and one with many meanings is called unresolved", async () => {

@@ -11,7 +11,9 @@ test.each([
   ['web/js/carousel.js', 50_000, BANNER, true],
   ['static/js/bootstrap.js', 900, [], false],
   ['static/js/checkout.js', 50_000, HEADER, false],
-  ['src/carousel.js', 50_000, BANNER, false],
+  ['lib/server.js', 50_000, BANNER, false],
+  ['public/upload.js', 500, ['/** @since 2.1.0 @license MIT */'], false],
+  ['public/shop.js', 5000, [...BANNER, "import { cart } from './cart.js';"], false],
 ])('%s, of %i bytes, is a copied library or not', (path, bytes, lines, expected) => {
   expect(isCopiedLibrary(path, bytes, lines)).toBe(expected);
 });
@@ -21,12 +23,20 @@ test.each([
   ['i18n/de.yml', 3000, true],
   ['data/roles.json', 900, false],
   ['openapi.json', 90_000, false],
+  ['db/OrderMapper.xml', 90_000, false],
+  ['conf/live.properties', 90_000, false],
   ['fixtures/load.py', 90_000, false],
 ])('%s, of %i bytes, is plain data or not', (path, bytes, expected) => {
   expect(isPlainData({ path, bytes })).toBe(expected);
 });
 
-test("a Java package named example is the program's own code", () => {
-  const paths = ['src/main/java/com/example/A.java', 'src/test/java/A.java', 'examples/a.js', 'a_test.go'];
-  expect(paths.map(isAuxiliary)).toEqual([false, true, true, true]);
+test("a Java package named example, and a route named docs, are the program's own code", () => {
+  const paths = [
+    'src/main/java/com/example/A.java',
+    'app/api/docs/route.ts',
+    'src/test/java/A.java',
+    'examples/a.js',
+    'a_test.go',
+  ];
+  expect(paths.map(isAuxiliary)).toEqual([false, false, true, true, true]);
 });

@@ -4,7 +4,7 @@ import type { ResearcherTask, Task } from '../../../contracts/agent.ts';
 import { groupBy, uniqueBy } from '../../../contracts/collections.ts';
 import type { Finding } from '../../../contracts/findings.ts';
 import type { Span } from '../../../contracts/snapshot.ts';
-import { overlaps } from '../../../findings/spans.ts';
+import { describeSpan, overlaps } from '../../../findings/spans.ts';
 import type { Judged } from '../../../record/judge.ts';
 import { isDone, researchersOf } from '../../../record/ledger.ts';
 import { isAuxiliary } from '../../../workspace/index/purpose.ts';
@@ -25,14 +25,18 @@ const MAX_VARIANT_SEARCHES = 40;
 const MAX_LEADS = 50;
 const EXAMPLES_EACH = 8;
 
+interface VariantsTask extends ResearcherTask {
+  /** The check and the CWE that it searches for. */
+  variantsOf?: string;
+}
+
 /** Every unit that ships is read once more through this lens, unless the pass before added nothing. */
 export async function planPass(planning: Planning, lens: Lens): Promise<AuditorTask[]> {
-  const left = leftOf(planning, lens);
-  if (left) return left;
   const judged = judgeAudit(planning, (await scanOnce(planning)).candidates);
   const before = lenses[lenses.indexOf(lens) - 1];
-  const hasAdded = passesOf(planning.ledger, judged.findings).some(({ name, added }) => name === before && added > 0);
-  return before && !hasAdded ? [] : rereaders(planning, judged, lens);
+  const passes = passesOf(planning.ledger, judged.findings);
+  const isWanted = !before || passes.some(({ name, added }) => name === lens || (name === before && added > 0));
+  return isWanted ? rereaders(planning, judged, lens) : [];
 }
 
 /** A researcher for each class of confirmed flaw. A program that is shown whole needs no search, only one more reading. */
@@ -40,17 +44,21 @@ export async function planVariants(planning: Planning): Promise<Task[]> {
   const judged = judgeAudit(planning, (await scanOnce(planning)).candidates);
   const confirmed = judged.findings.filter(({ status }) => status === 'confirmed');
   if (confirmed.length === 0) return [];
-  if (isShownWhole(planning)) return leftOf(planning, 'variants') ?? rereaders(planning, judged, 'variants');
-  if (planning.ledger.some(({ batch }) => batch.phase === 'variants')) return [];
+  if (isShownWhole(planning)) return rereaders(planning, judged, 'variants');
   const survey = await surveyOf(planning);
-  const classes = [...groupBy(confirmed, ({ check, cwe }) => `${check} ${cwe}`).values()];
-  return classes.slice(0, MAX_VARIANT_SEARCHES).map((group): ResearcherTask => {
+  const searched = new Set(
+    researchersOf(planning.ledger).flatMap(({ task }) => (task as VariantsTask).variantsOf ?? []),
+  );
+  const classes = [...groupBy(confirmed, ({ check, cwe }) => `${check} ${cwe}`)].filter(
+    ([name]) => !searched.has(name),
+  );
+  return classes.slice(0, MAX_VARIANT_SEARCHES - searched.size).map(([variantsOf, group]): VariantsTask => {
     const quoted = group
       .slice(0, EXAMPLES_EACH)
       .map((finding) => `${knownLine(finding)}\n  ${oneLine(finding.evidence[0]?.quote ?? '')}`);
     const known = [...quoted, ...group.slice(EXAMPLES_EACH, 100).map(knownLine)].join('\n');
     const question = `Where else is the same mistake made as in these confirmed findings? Search for it, and report only new places.\n${known}`;
-    return { role: 'researcher', question, spans: [], survey };
+    return { role: 'researcher', question, spans: [], survey, variantsOf };
   });
 }
 
@@ -86,21 +94,18 @@ export async function planLeads(planning: Planning): Promise<ResearcherTask[]> {
     });
 }
 
-/** What an earlier epoch left of a pass. Undefined if it was never planned. */
-function leftOf({ ledger }: Planning, lens: AuditorTask['lens']): AuditorTask[] | undefined {
-  const latest = latestOfPasses(ledger).filter(({ task }) => task.lens === lens);
-  return latest.length > 0 ? latest.filter((entry) => !isDone(entry)).map(({ task }) => task) : undefined;
-}
-
-function rereaders(planning: Planning, { findings, dropped }: Judged, lens: AuditorTask['lens']): AuditorTask[] {
+/** An auditor for each reviewed unit that has not had this pass. One that an earlier epoch left is planned as it was. */
+function rereaders({ ledger }: Planning, { findings, dropped }: Judged, lens: AuditorTask['lens']): AuditorTask[] {
   const known = [...findings, ...dropped.filter(({ by }) => by === 'verifier')];
-  const owners = ownersOf(planning.ledger)
-    .filter(isDone)
-    .map(({ task }) => task);
-  return owners
-    .filter(({ spans }) => spans.some(({ path }) => !isAuxiliary(path)))
-    .map(({ spans, survey, isWhole }) => {
-      const isHere = (finding: Finding) => finding.sites?.some((site) => spans.some((span) => overlaps(span, site)));
+  const unitOf = ({ task }: { task: AuditorTask }) => task.spans.map(describeSpan).join();
+  const begun = latestOfPasses(ledger).filter(({ task }) => task.lens === lens);
+  const taken = new Set(begun.map(unitOf));
+  const fresh = ownersOf(ledger)
+    .filter((entry) => isDone(entry) && !taken.has(unitOf(entry)))
+    .filter(({ task }) => task.spans.some(({ path }) => !isAuxiliary(path)))
+    .map(({ task: { spans, survey, isWhole } }): AuditorTask => {
+      const isHere = (finding: Finding) =>
+        isWhole || finding.sites?.some((site) => spans.some((span) => overlaps(span, site)));
       return {
         role: 'auditor',
         spans,
@@ -111,4 +116,5 @@ function rereaders(planning: Planning, { findings, dropped }: Judged, lens: Audi
         known: known.filter(isHere).map(knownLine),
       };
     });
+  return [...begun.filter((entry) => !isDone(entry)).map(({ task }) => task), ...fresh];
 }
