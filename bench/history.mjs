@@ -16,9 +16,10 @@ const project = join(stage, 'project');
 const pathOf = (n) => `package${n % 10}/module${n % 50}/file${n}.js`;
 
 /** Each auditor reads one file of its unit again, and each verifier searches for its finding's function. */
-const model = await startScriptedModel(({ role, turn, files, findingIds }) => {
+const model = await startScriptedModel(({ role, isSurvey, turn, files, findingIds }) => {
   const call = (name, args) => ({ calls: [{ name, arguments: args }] });
   if (role === 'lead') return call('submit_decision', { summary: 'Mend the evals.' });
+  if (isSurvey) return call('submit_result', { summary: 'Small functions.' });
   const [{ path, lines }] = files;
   if (role === 'verifier') {
     if (turn === 0) return call('search', { pattern: `\\b${/f\d+_0/.exec(lines[0].text)}\\b` });

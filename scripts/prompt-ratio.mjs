@@ -20,7 +20,7 @@ try {
   const { coverage } = await audit();
   const tokensIn = (text) => countTokens(text, { disallowedSpecial: new Set() });
   const files = coverage.files.filter(({ status }) => status === 'reviewed');
-  const requests = model.requests.filter(({ role, turn }) => role === 'auditor' && turn === 0);
+  const requests = model.requests.filter(({ role, isSurvey, turn }) => role === 'auditor' && !isSurvey && turn === 0);
   const source = sum(files, (file) => tokensIn(readFileSync(join(path, file.path), 'utf8')));
   const sent = sum(requests, ({ system, body, brief }) => sum([system, JSON.stringify(body.tools), brief], tokensIn));
   console.log({ files: coverage.files.length, reviewed: files.length, requests: requests.length, source, sent });

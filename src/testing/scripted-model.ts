@@ -43,7 +43,8 @@ export async function startScriptedModel(script: Script, { port = 0 }: { port?: 
     } catch (error) {
       // A script that waits on the signal ends by throwing.
       if (gone.signal.aborted && error instanceof Error && error.name === 'AbortError') return;
-      errors.push(error);
+      // A script need not know of surveys: the audit goes on without one.
+      if (!request.isSurvey) errors.push(error);
       // The code keeps the client from reading a meaning into the error's words.
       sendJson(response, 400, { error: { code: 'invalid_prompt', message: `The script threw: ${messageOf(error)}` } });
     }

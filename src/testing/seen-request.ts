@@ -84,6 +84,11 @@ export class SeenRequest {
     return tools.includes('edit_file') ? 'migrator' : 'auditor';
   }
 
+  /** Whether it asks for a survey. Its role is then `auditor`, and it has no `files`. */
+  get isSurvey(): boolean {
+    return this.system.startsWith('You survey');
+  }
+
   get system(): string {
     return this.body.instructions ?? textOf(this.#entries.find(({ role }) => role === 'system'));
   }

@@ -16,7 +16,6 @@ import { call, hang, until, useMuster } from '../support/muster.ts';
 import { tempFolder, tempRepository, writeFiles } from '../support/repository.ts';
 
 const setUp = useMuster();
-const isSurveyor = ({ system }) => system.startsWith('You survey');
 const pagesOf = (report) => [renderTerminal(report, { width: 200 }), formats.md(report), formats.html(report)];
 const standard = (folder, ...flags) => ['audit', folder, '--playbook', playbookFile(), '--depth', 'standard', ...flags];
 
@@ -26,7 +25,7 @@ const SERVER = {
 };
 
 function surveying(request) {
-  if (!isSurveyor(request)) return honestModel(request);
+  if (!request.isSurvey) return honestModel(request);
   const facts = [
     { fact: 'Every route needs a login.', evidence: [{ path: 'server.js', quote: 'app.use(signedIn)' }] },
     { fact: 'Nothing is evaluated.', evidence: [{ path: 'server.js', quote: 'made up' }] },
@@ -38,7 +37,7 @@ test('the survey reaches every agent and the report, and is kept until its evide
   const { muster, model } = await setUp(surveying);
   const folder = tempRepository(SERVER);
   const audit = async () => (await muster(...standard(folder, '--unit-files', '1', '--json'))).json;
-  const surveys = () => model.requests.filter((request) => isSurveyor(request) && request.turn === 0).length;
+  const surveys = () => model.requests.filter((request) => request.isSurvey && request.turn === 0).length;
 
   const first = Report.parse(await audit());
 
@@ -48,7 +47,7 @@ test('the survey reaches every agent and the report, and is kept until its evide
     expect(page).toMatch(
       /Every route needs a login.*1 entry point: 1 reviewed|1 entry point: 1 reviewed.*Every route needs a login/s,
     );
-  const readers = model.requests.filter((request) => !isSurveyor(request) && request.role !== 'lead');
+  const readers = model.requests.filter((request) => !request.isSurvey && request.role !== 'lead');
   expect(readers.map(({ brief }) => brief.includes('Every route needs a login'))).toEqual([true, true, true, true]);
 
   writeFiles(folder, { 'server.js': `// Routes\n${SERVER['server.js']}` });
@@ -61,9 +60,7 @@ test('the survey reaches every agent and the report, and is kept until its evide
 });
 
 test('a survey that fails is a notice, and a file that does not parse is audited', async () => {
-  const { muster } = await setUp((request) =>
-    isSurveyor(request) ? { finish: 'content_filter' } : honestModel(request),
-  );
+  const { muster } = await setUp((request) => (request.isSurvey ? { finish: 'content_filter' } : honestModel(request)));
   const folder = tempFolder({ 'a.js': 'function ( {{\neval(a);\n' });
 
   const { code, json } = await muster(...standard(folder, '--unit-files', '1', '--json'));
@@ -71,6 +68,19 @@ test('a survey that fails is a notice, and a file that does not parse is audited
   expect(code).toBe(0);
   expect(json.notices).toContainEqual(expect.stringContaining('The survey failed'));
   expect(placesOf(json.findings)).toEqual(['a.js:2']);
+});
+
+test('a script that knows nothing of surveys still gets its audit, and closes without an error', async () => {
+  const { muster, model } = await setUp((request) => {
+    if (request.role === 'auditor' && request.files.length === 0) throw new Error('Every auditor has files.');
+    return honestModel(request);
+  });
+
+  const { code } = await muster(...standard(tempFolder(SERVER), '--unit-files', '1'));
+
+  expect(code).toBe(0);
+  expect(model.requests.filter(({ isSurvey }) => isSurvey)).not.toEqual([]);
+  await expect(model.close()).resolves.toBeUndefined();
 });
 
 test('verifiers and the lead merge and re-rate, and a merged id still dismisses', async () => {
