@@ -3,7 +3,7 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
@@ -21,7 +21,8 @@ try {
   const tokensIn = (text) => countTokens(text, { disallowedSpecial: new Set() });
   const files = coverage.files.filter(({ status }) => status === 'reviewed');
   const requests = model.requests.filter(({ role, isSurvey, turn }) => role === 'auditor' && !isSurvey && turn === 0);
-  const source = sum(files, (file) => tokensIn(readFileSync(join(path, file.path), 'utf8')));
+  const shown = requests.flatMap((request) => request.files);
+  const source = sum(shown, ({ lines }) => tokensIn(lines.map(({ text }) => text).join('\n')));
   const sent = sum(requests, ({ system, body, brief }) => sum([system, JSON.stringify(body.tools), brief], tokensIn));
   console.log({ files: coverage.files.length, reviewed: files.length, requests: requests.length, source, sent });
   console.log(`The first requests take ${(sent / source).toFixed(2)} times the tokens of the source.`);
