@@ -7,8 +7,8 @@ goal: >-
   attacker controls, where it ends up and what they gain. Report one that cannot be exploited by itself, such as a
   missing cookie flag or dangerous code that nothing calls yet, as low or info, rather than leaving it out. Leave out
   code that only tests run. Also leave out what a checklist would say of nearly any program, unless it is a step in an
-  attack that you can show here: the user of a container, pinning in builds, response headers, limits on the size of
-  requests, the format of a field.
+  attack that you can show here: the user of a container, pinning in builds, response headers that nothing switches off,
+  limits on the size of requests, the format of a field.
 exclude: ["*.md", "*.rst", "*.adoc", "*.svg", "*.po", "*.css", "*.scss", "*.less", LICENSE, LICENSE.txt]
 
 checks:
@@ -692,8 +692,8 @@ checks:
     cwe: 693
     scope: repository
     description: >-
-      The application lacks a defence that it needs: a limit on logging in, on signing up (CWE-307) or on another
-      request whose abuse would hurt (770), CSRF protection for cookie sessions (352), or authentication in front of its
+      The application lacks a defence that it needs: a limit on logging in (CWE-307) or on another request whose abuse
+      would hurt (770), any CSRF protection at all for cookie sessions (352), or authentication in front of its
       administration. Anchor each at the entry point that needs it, or, if all do, where the application is set up.
 
   - id: other

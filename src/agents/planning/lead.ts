@@ -68,7 +68,9 @@ function factsOf({
     summaryForLead,
     ...(tests ? [`The final test ${tests.status}.`] : []),
     ...countBy(dropped, ({ by }) => by).map(([by, count]) => `${counted(count, 'finding')} dropped by the ${by} step.`),
-    ...judgedHarmless.slice(0, MAX_DROPPED_NAMED).map(({ title, reason }) => `Dropped: ${title} (${reason})`),
+    ...judgedHarmless
+      .slice(0, MAX_DROPPED_NAMED)
+      .map(({ title, reason }) => `Among those dropped: ${title} (${reason})`),
     ...gaps,
     ...notices,
     ...[...missed, ...migrated]

@@ -18,7 +18,9 @@ const submitAuditDecision = defineTool({
   description: 'Finish this round.',
   args: {
     ...LeadArguments.shape,
-    merge: listOf(z.object({ id: z.string(), into: z.string() }), 200).describe('Findings that one change would close'),
+    merge: listOf(z.object({ id: z.string(), into: z.string() }), 200).describe(
+      'Findings that report one mistake twice',
+    ),
     rerate: listOf(z.object({ id: z.string(), severity: Severity, reason: Prose.min(1) }), 200),
     close: listOf(z.object({ id: z.string(), answer: Prose.min(1) }), 200).describe(
       'Open questions that you can answer',

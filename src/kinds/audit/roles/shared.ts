@@ -19,11 +19,11 @@ const MAX_SURVEY_TOKENS = 3000;
 export const SEVERITIES = `\
 critical is grave harm (a takeover, or much data lost or exposed) that anyone or ordinary use can cause; high is grave \
 harm that needs an account or a likely condition; medium is limited harm, or grave harm under an unlikely condition; low \
-does harm only together with another flaw; info does none today.`;
+is slight harm, or harm only together with another flaw; info does none today.`;
 
 export const REPORTING = `\
-- One finding for each flaw that needs a change of its own, so that each can be fixed and closed by itself. The same \
-mistake in two routes, functions or templates is two findings. So are two kinds of harm in one place, even on one line. \
+- A finding is one weakness in one place, so that each can be checked and closed by itself. The same mistake in two \
+routes, functions or templates is two findings. So are two weaknesses in one place, even on one line or with one fix. \
 Sites are only the other lines that must change for this one fix to work. Where two checks fit one harm, use either.
 - Say in two or three sentences what goes wrong, and on what input. Style, general advice and a good practice whose \
 absence does no harm in this program are not findings.

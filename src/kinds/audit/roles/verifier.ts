@@ -33,7 +33,7 @@ export const verifier: Role<VerifierTask, VerifierWork> = {
 You are given findings from an audit of a repository. Their quotes are real; their conclusions may not be. Read more \
 only where a verdict depends on it, and ask for all of it in one turn. Then call submit_verdicts.
 - First compare them. If two report one mistake, so that each one's fix also closes the other, give the id of the one to \
-keep as the other's sameAs. Flaws that are alike but need a change each are not the same, nor are two kinds of harm in one place.
+keep as the other's sameAs. Flaws that are alike but need a change each are not the same, nor are two weaknesses in one place.
 - Then try to refute each: look for the guard, the caller or the type that makes it harmless.
 - refuted: the code shows that the flaw cannot occur, or that it is not what the check describes. Quote that code.
 - confirmed: nothing prevents it. Say in a sentence how it comes about. Where input reaches it, quote the place at which \
