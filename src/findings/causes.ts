@@ -24,6 +24,8 @@ export function absorb(kept: Finding, other: Finding): Finding {
     ...other,
     ...combined,
     ...(kept.id !== other.id && { explanation: kept.explanation || other.explanation }),
+    // To name no precondition is to say that there is none.
+    ...(kept.explanation && other.preconditions && { preconditions: kept.preconditions }),
     sites: withSites([kept, other]),
     ...(mergedIds.length > 0 && { mergedIds }),
   };
@@ -44,7 +46,8 @@ export function mergeByCause(reports: readonly Finding[]): Finding[] {
   const byPath = new Map<string, Set<{ finding: Finding }>>();
   // A report that blames only its own line goes first, so that those which point to that line gather around it.
   const pointsAway = (report: Finding) => Number(blamedBy(report).length > 1);
-  for (const report of tellApart(reports).toSorted((a, b) => pointsAway(a) - pointsAway(b))) {
+  // The first report of a line keeps its id, which may have a verdict by now.
+  for (const report of tellApart(reports, reports).toSorted((a, b) => pointsAway(a) - pointsAway(b))) {
     const paths = blamedBy(report).map(({ path }) => path);
     const near = [...new Set(paths.flatMap((path) => [...(byPath.get(path) ?? [])]))];
     const alike = near.filter(({ finding }) => isSameCause(finding, report));

@@ -43,7 +43,7 @@ export function absorbCandidates(findings: readonly Finding[], candidates: reado
 
 /** Flaws of different classes on one line would share an id. The lowest CWE keeps it, unless an earlier report has. */
 export function tellApart<F extends Finding>(reports: readonly F[], earlier: readonly Finding[] = []): F[] {
-  const classes = new Map(earlier.map(({ id, cwe }) => [id, cwe]));
+  const classes = new Map(earlier.toReversed().map(({ id, cwe }) => [id, cwe]));
   for (const { id, cwe } of reports.toSorted((a, b) => (a.cwe ?? 0) - (b.cwe ?? 0)))
     if (!classes.has(id)) classes.set(id, cwe);
   return reports.map((report) => {

@@ -37,6 +37,21 @@ test.each([
   expect(mergeByCause([flaw, other])).toHaveLength(2);
 });
 
+test.each([215, 942])('a later report of class %i on the same line takes no id from the first', (cwe) => {
+  const first = { ...flaw, cwe: 489 };
+  const [kept, added] = mergeByCause([first, { ...flaw, cwe, title: 'Another flaw', sources: ['later'] }]);
+
+  expect(kept).toEqual(first);
+  expect(added.id).not.toBe(first.id);
+});
+
+test('a flaw with no precondition gains none from a report that is merged into it', () => {
+  const other = report('F-2', [at('db.js', 6)], { preconditions: 'The PIN is known.' });
+  const [merged] = mergePairs([{ ...flaw, explanation: 'Anyone can.' }, other], [['F-2', flaw.id]]);
+
+  expect(merged.preconditions).toBeUndefined();
+});
+
 test("a rule's match is taken up only by a finding of its class that cites it", () => {
   const match = (id, line, check) => report(id, [at('db.js', line)], { check, status: 'candidate' });
   const all = withCandidates([flaw], [match('F-a', 5, 'sql'), match('F-b', 5, 'leak'), match('F-c', 6, 'sql')]);

@@ -164,7 +164,7 @@ test('a third of the full cost buys verified findings and a summary', async () =
 test('a deep audit reads again until a pass adds nothing, and says what each added', async () => {
   const { muster, model } = await setUp((request) => {
     if (request.role !== 'auditor' || !request.brief.includes('Work forward')) return honestModel(request);
-    return call('submit_result', { findings: [claim('a.js', 2, 'run(b)')] });
+    return call('submit_result', { findings: [claim('a.js', 2, 'run(b)', { fix: 'Parse it.' })] });
   });
   const folder = tempFolder({ 'a.js': 'eval(a);\nrun(b);\n' });
 
@@ -177,7 +177,9 @@ test('a deep audit reads again until a pass adds nothing, and says what each add
     ['sinks', 0, 1],
     ['variants', 0, 1],
   ]);
-  expect(model.requests.find(({ brief }) => brief.includes('Work backward')).brief).toMatch(/Already known.*a\.js:2/s);
+  expect(model.requests.find(({ brief }) => brief.includes('Work backward')).brief).toMatch(
+    /Already known.*a\.js:2.*fix: Parse it/s,
+  );
   for (const page of pagesOf(json)) expect(page).toContain('Inputs: 1 new finding for 2 calls');
 });
 

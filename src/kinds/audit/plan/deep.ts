@@ -113,8 +113,17 @@ function rereaders({ ledger }: Planning, { findings, dropped }: Judged, lens: Au
         survey,
         isWhole,
         lens,
-        known: known.filter(isHere).map(knownLine),
+        known: known.filter(isHere).map(withFix),
       };
     });
   return [...begun.filter((entry) => !isDone(entry)).map(({ task }) => task), ...fresh];
+}
+
+/** Enough of a known finding to tell whether a flaw nearby is part of it. */
+function withFix(finding: Finding): string {
+  const { sites = [], fix } = finding;
+  const others = sites.slice(1).map(describeSpan).join(', ');
+  return [knownLine(finding), others && `also ${oneLine(others, 200)}`, fix && `fix: ${oneLine(fix, 160)}`]
+    .filter(Boolean)
+    .join('; ');
 }

@@ -5,7 +5,7 @@ import type { Finding } from '../../../contracts/findings.ts';
 import type { Manifest } from '../../../contracts/manifest.ts';
 import { panelistsOf } from '../../../contracts/manifest.ts';
 import type { Span } from '../../../contracts/snapshot.ts';
-import { blamedBy, isSameClass, withCandidates } from '../../../findings/causes.ts';
+import { blamedBy, isAnchoredIn, isSameClass, withCandidates } from '../../../findings/causes.ts';
 import { idsOf } from '../../../findings/identity.ts';
 import { bySeverity } from '../../../findings/merge.ts';
 import { overlaps } from '../../../findings/spans.ts';
@@ -132,7 +132,7 @@ function groupsOf(findings: Finding[], manifest: Manifest): Finding[][] {
   return packed.map((group) => group.sort(bySeverity));
 }
 
-/** The other findings that may share a cause with one of a group: of its class, and in a file that it cites or is linked to. */
+/** The other findings that may share a cause with one of a group: on a line that it cites, or of its class in a linked file. */
 function shortlister(all: Finding[], index: CodeIndex): (group: Finding[]) => VerifierTask['alike'] {
   const pathsOf = ({ evidence }: Finding) => evidence.map(({ path }) => path);
   const reach = new Map(
@@ -143,7 +143,9 @@ function shortlister(all: Finding[], index: CodeIndex): (group: Finding[]) => Ve
   );
   const reaches = (from: Finding, to: Finding) => pathsOf(to).some((path) => reach.get(from.id)?.has(path));
   const isAlike = (a: Finding, b: Finding) =>
-    (a.check === b.check || isSameClass(a, b)) && (reaches(a, b) || reaches(b, a));
+    isAnchoredIn(a, b.evidence) ||
+    isAnchoredIn(b, a.evidence) ||
+    ((a.check === b.check || isSameClass(a, b)) && (reaches(a, b) || reaches(b, a)));
   return (group) =>
     all
       .filter((other) => group.every(({ id }) => id !== other.id) && group.some((finding) => isAlike(finding, other)))

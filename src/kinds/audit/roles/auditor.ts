@@ -13,6 +13,10 @@ import type { AuditorTask } from '../types.ts';
 import { otherFiles } from './other-files.ts';
 import { background, describeChecks, describeGoal, entryLine, firstAndCount, REPORTING } from './shared.ts';
 
+const READ_BEFORE =
+  'Others have read this unit. Report only a flaw that they missed, that no known fix closes, and that an engineer would ' +
+  'stop to fix. Finding none is a likely and a good result.';
+
 export const auditor: Role<AuditorTask, ReportingWork> = {
   ...reporting,
   outline({ spans, candidates }) {
@@ -65,7 +69,7 @@ ${describeChecks(checksOf(manifest).filter(({ scope }) => scope === 'file'))}`,
       { heading: 'Already known: do not report these again', items: known, allowance: { ...share, tokens: room / 10 } },
       {
         heading: 'This pass',
-        items: lens ? [`Others have read this unit, and have missed things. ${LENS_INSTRUCTIONS[lens]}`] : [],
+        items: lens ? [`${READ_BEFORE} ${LENS_INSTRUCTIONS[lens]}`] : [],
       },
     ]);
   },
