@@ -62,16 +62,16 @@ test('whichever file of a store is harmed, and however, other runs stay whole an
   }
 });
 
-test.each(Object.keys(HARMS))(
-  '%s a journal entry and the state: that agent is redone, within the budget',
-  async (how) => {
+test.each([...Object.keys(HARMS).map((how) => [how, 'verifier']), ['delete', 'lead']])(
+  '%s a journal entry and the state while the %s works: that agent is redone, within the budget',
+  async (how, held) => {
     const usage = { inputTokens: 1500, outputTokens: 100 };
     let isHeld = true;
     const { start, muster, model, env } = await setUp((request) =>
-      isHeld && request.role === 'verifier' ? hang(request) : { ...honestModel(request), usage },
+      isHeld && request.role === held ? hang(request) : { ...honestModel(request), usage },
     );
     const host = start(...auditOf(4), '--budget-tokens', '100k');
-    await until(() => model.requests.some(({ role }) => role === 'verifier'));
+    await until(() => model.requests.some(({ role }) => role === held));
     await host.kill();
     isHeld = false;
     const store = env.MUSTER_STORE;
@@ -87,8 +87,8 @@ test.each(Object.keys(HARMS))(
     expect(listed.json[0].damage).toContain('muster resume');
     expect((await muster('approvals')).code).toBe(0);
 
-    // A journal that has lost its end looks unfinished, which the first resume reports and the second mends.
-    if (how === 'delete') expect((await muster('resume', 'last')).code).toBe(3);
+    // A journal that has lost its end looks unfinished. After the round for gaps, one resume reports it and the next mends it.
+    if (held === 'lead') expect((await muster('resume', 'last')).code).toBe(3);
     const { json } = await muster('resume', 'last', '--json');
     expect([json.status, json.findings.length]).toEqual(['complete', 2]);
     expect(model.requests.filter(({ role }) => role === 'auditor').length).toBeLessThanOrEqual(5);

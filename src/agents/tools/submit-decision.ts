@@ -15,7 +15,7 @@ export const FollowUp = z.object({
 export const LeadArguments = z.object({
   summary: Prose.min(1).describe('For the person who launched the run'),
   followUps: listOf(FollowUp, 100).describe('Each goes to a fresh subagent, which starts from these files'),
-  priorities: listOf(z.string(), 10).describe('Ids of the findings to fix first'),
+  priorities: listOf(z.string(), 10).describe('Ids of up to 10 findings to fix first'),
   drop: listOf(z.object({ id: z.string(), reason: Prose.min(1) }), 50).describe(
     'Findings to leave out. The report shows the reason',
   ),
