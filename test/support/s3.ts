@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
@@ -43,7 +44,11 @@ export async function startS3() {
     ...PORTS.map((flag, index) => `${flag}=${ports[index]}`),
   ];
   const env = { PATH: process.env.PATH, HOME: folder.path };
-  const server = spawn('weed', ['server', ...flags], { cwd: folder.path, env, stdio: 'ignore' });
+  const server = spawn('weed', ['server', ...flags], { cwd: folder.path, env, stdio: ['ignore', 'ignore', 'pipe'] });
+  let log = '';
+  server.stderr.on('data', (chunk) => {
+    log = `${log}${chunk}`.slice(-2000);
+  });
   await once(server, 'spawn').catch(() => {
     folder.remove();
     throw new Error('This suite needs `weed` on PATH: micromamba create -p DIR -c conda-forge seaweedfs');
@@ -52,20 +57,26 @@ export async function startS3() {
   const endpoint = `http://127.0.0.1:${ports[PORTS.indexOf('-s3.port')]}`;
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const client = new S3Client({ endpoint, credentials, region: 'us-east-1', forcePathStyle: true });
-  await until(() => client.send(new CreateBucketCommand({ Bucket: 'muster' })).catch(() => false));
-  return {
-    env: awsEnv(endpoint),
-    async stop() {
-      if (server.kill('SIGKILL')) await once(server, 'exit');
-      folder.remove();
-    },
-  };
+  async function stop() {
+    if (server.kill('SIGKILL')) await once(server, 'exit');
+    folder.remove();
+  }
+  await until(() => client.send(new CreateBucketCommand({ Bucket: 'muster' })).catch(() => false)).catch(async () => {
+    await stop();
+    throw new Error(`SeaweedFS did not start:\n${log}`);
+  });
+  return { env: awsEnv(endpoint), stop };
 }
 
+/** They lie below those that the system hands out, so no other test's socket takes one before its server has started. */
 export async function freePorts(count) {
-  const probes = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(probes.map((probe) => once(probe, 'listening')));
-  const ports = probes.map((probe) => probe.address().port);
-  await Promise.all(probes.map((probe) => once(probe.close(), 'close')));
-  return ports;
+  const ports = new Set();
+  while (ports.size < count) {
+    const port = randomInt(12_000, 32_000);
+    const probe = createServer().listen(port, '127.0.0.1');
+    if (!(await once(probe, 'listening').catch(() => false))) continue;
+    await once(probe.close(), 'close');
+    ports.add(port);
+  }
+  return [...ports];
 }
