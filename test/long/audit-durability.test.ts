@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { auditOf, honestModel, statusesOf } from '../../support/audit.ts';
-import { call, hang, until, useMuster } from '../../support/muster.ts';
+import { auditOf, honestModel, statusesOf } from '../support/audit.ts';
+import { call, hang, until, useMuster } from '../support/muster.ts';
 
 const setUp = useMuster();
 const audit = (count, ...more) => [...auditOf(count), '--json', ...more];

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { honestModel, isAuditOf, placesOf, playbookFile, sourceFiles, statusesOf } from '../../support/audit.ts';
-import { call, useMuster } from '../../support/muster.ts';
-import { tempRepository } from '../../support/repository.ts';
+import { honestModel, isAuditOf, placesOf, playbookFile, sourceFiles, statusesOf } from '../support/audit.ts';
+import { call, useMuster } from '../support/muster.ts';
+import { tempRepository } from '../support/repository.ts';
 
 const setUp = useMuster();
 const audit = (files, ...more) => ['audit', tempRepository(files), '--playbook', playbookFile(), '--json', ...more];
