@@ -21,4 +21,7 @@ export interface CommandRun {
   unreadable?: string;
   /** The stored `Changes` of the tree after the command, where they were asked for. */
   changes?: Ref;
+  /** For `setup`: how long it took, and whether that was in an earlier run. */
+  durationMs?: number;
+  reused?: true;
 }

@@ -69,6 +69,8 @@ const TestCase = z.object({
 /** A migration's final test. */
 export const Tests = z.object({
   status: z.enum(['passed', 'failed', 'timed_out', 'not_run']),
+  /** Present if it failed only as the untouched files do, which is no gap. */
+  knownFailures: z.array(z.string()).optional(),
   /** With the baseline, by name. */
   comparison: z
     .object({
@@ -78,6 +80,8 @@ export const Tests = z.object({
       newlySkipped: z.array(TestCase),
       newlyFailing: z.array(TestCase),
       gained: z.array(TestCase),
+      /** Tests that are still there, under another name. */
+      renamed: z.array(z.object({ from: TestCase, to: TestCase })).optional(),
     })
     .optional(),
 });

@@ -18,6 +18,7 @@ import type { Snapshot } from './source.ts';
 export interface CommandSettings {
   setup?: string;
   env: Record<string, string>;
+  /** For `setup`, and for a job that names no limit. */
   timeoutMs: number;
   limits?: CommandLimits;
 }
@@ -32,6 +33,9 @@ export interface Job {
   purpose: 'test' | 'stage';
   /** How to read the names of the tests. `any` takes whichever format the output is in. */
   reader?: TestReader | 'any';
+  timeoutMs?: number;
+  /** For a run that is only compared with, and so is worth keeping even if it fails. */
+  keepsFailure?: true;
 }
 
 const ANY_READER: TestReader[] = [{ format: 'jest-json' }, { format: 'junit' }, { format: 'tap' }];
@@ -69,6 +73,7 @@ export class Workspace {
       setUpWith: await this.load(job.setUpWith),
       files,
       collect,
+      timeoutMs: job.timeoutMs,
       capture: purpose === 'stage',
       signal,
     };
@@ -85,7 +90,8 @@ export class Workspace {
       tests: tests && (await putJsonArtifact(store, tests)),
       unreadable,
     };
-    if (trial.status === 'passed') await store.put(key, checksummed(trial));
+    if (trial.status === 'passed' || (job.keepsFailure && trial.status === 'failed'))
+      await store.put(key, checksummed(trial));
     return trial;
   }
 

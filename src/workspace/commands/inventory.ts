@@ -34,6 +34,7 @@ export function compareTests(
   before: readonly TestCase[],
   after: readonly TestCase[],
   renamed: (path: string) => string,
+  _mapped: (name: string) => string = (name) => name,
 ): TestComparison {
   const nameOf = ({ name }: TestCase) => name.replace(/\s+/g, ' ').trim();
   const placeOf = (test: TestCase) => `${test.file}\0${nameOf(test)}`;

@@ -54,6 +54,7 @@ interface RunOptions {
   collect?: string;
   /** Returns `changes` with the command's own laid over them. */
   capture?: boolean;
+  timeoutMs?: number;
   signal: AbortSignal;
 }
 
@@ -104,9 +105,9 @@ export class CommandRunner {
   }
 
   private async runIn(worktree: Worktree, command: string, setup: Setup, options: RunOptions): Promise<CommandResult> {
-    const { changes, collect, capture, signal } = options;
+    const { changes, collect, capture, signal, timeoutMs = this.options.timeoutMs } = options;
     const { home, store } = this.storage;
-    const { checkout, timeoutMs, limits = USUAL_LIMITS } = this.options;
+    const { checkout, limits = USUAL_LIMITS } = this.options;
     if (this.options.sandbox) this.sandbox ??= sandboxFor(this.env, [home, store.location, checkout ?? home]);
     const { tree, scratch } = worktree;
     if (checkout && !this.sandbox) refuseNesting(tree, checkout);
