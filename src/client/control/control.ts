@@ -14,8 +14,11 @@ import { readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';
 import { needsHost } from '../hosting/host.ts';
 import type { Session } from '../session.ts';
-import { openExecution, type PendingCommand, signalOrStart } from './execution.ts';
+import { openExecution, type PendingCommand, type Signal, signalOrStart } from './execution.ts';
 import { restoreState } from './restore.ts';
+
+/** How long a new host is watched for its first answer, or for a failure to start. */
+const ANSWER_MS = 1500;
 
 /** The server comes first, so that one which cannot be had leaves no run behind. */
 export async function recordLaunch(session: Session, launch: Launch): Promise<Manifest> {
@@ -26,7 +29,7 @@ export async function recordLaunch(session: Session, launch: Launch): Promise<Ma
 /** Starts a run that has been recorded, or joins it. Undefined if it has ended. */
 export async function start(session: Session, manifest: Manifest): Promise<PendingCommand | undefined> {
   if (hasEnded((await readState(session.store, manifest)).status)) return undefined;
-  return signalOrStart(session, manifest, { name: signals.look });
+  return goOn(session, manifest, { name: signals.look });
 }
 
 /** Lifts a pause, or starts a run that ended short again, to do what it left. Undefined if it is complete. */
@@ -39,7 +42,11 @@ export async function resume(
   checkPrices(manifest, { tokens, usd });
   await restoreState(session, manifest);
   if ((await readState(session.store, manifest)).status === 'complete') return undefined;
-  return signalOrStart(session, manifest, { name: signals.resume, fields, restartAs: workflowTypeOf(manifest) });
+  return goOn(session, manifest, { name: signals.resume, fields, restartAs: workflowTypeOf(manifest) });
+}
+
+async function goOn(session: Session, manifest: Manifest, signal: Signal): Promise<PendingCommand> {
+  return { ...(await signalOrStart(session, manifest, signal)), needsNoAnswer: true };
 }
 
 /** Starts no further agent. Those at work finish, so nothing that is being paid for is lost. */
@@ -84,9 +91,16 @@ export async function detach(session: Session, manifest: Manifest, pending: Pend
   });
   child.unref();
   closeSync(log);
-  const hasTakenOver = async () =>
-    (await hostOf(session, manifest)) &&
-    (await readState(session.store, manifest)).tickets.includes(pending.ticket ?? '');
+  let hostedSinceMs: number | undefined;
+  async function hasTakenOver(): Promise<boolean> {
+    if (!(await hostOf(session, manifest))) return false;
+    hostedSinceMs ??= Date.now();
+    const { tickets, status, epoch, revision } = await readState(session.store, manifest);
+    if (tickets.includes(pending.ticket ?? '')) return true;
+    // A workflow answers only between steps, and one step may take hours. The server keeps the signal until then.
+    const isUnderWay = status === 'running' && epoch >= pending.epoch && revision > 0;
+    return pending.needsNoAnswer === true && isUnderWay && Date.now() - hostedSinceMs > ANSWER_MS;
+  }
   while (child.exitCode === null && child.signalCode === null && !(await hasTakenOver())) await sleep(50);
   if (child.exitCode || child.signalCode)
     throw new Error(`The host of run ${manifest.run} stopped at once. See ${logPath}.`);

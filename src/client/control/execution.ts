@@ -21,6 +21,8 @@ export interface PendingCommand {
   epoch: number;
   /** Without one, only the end of the run will do. */
   ticket?: string;
+  /** It only asks the run to go on, so whoever detaches need not wait for the ticket. */
+  needsNoAnswer?: true;
 }
 
 export interface Signal {
