@@ -23,6 +23,16 @@ export interface SnapshotRef {
   origin: Origin;
   /** Absent for 1. */
   masking?: MaskingEdition;
+  /** Absent where a migration's commands need nothing but `tree`. */
+  clone?: CloneRef;
+}
+
+/** The repository as a migration's commands see it. Its objects are in the snapshot's pack. */
+export interface CloneRef {
+  /** The snapshot at `origin.prefix`, with the attributes and ignore rules of the folders above it. */
+  tree: string;
+  /** Those that were checked out, by their paths in that tree. Each commit holds the files of the pinned one. */
+  submodules: { path: string; commit: string }[];
 }
 
 /** A snapshot is always masked by the rules that it was taken under, since stored quotes must go on matching it. */

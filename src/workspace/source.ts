@@ -1,4 +1,4 @@
-import type { MaskingEdition, SnapshotFile } from '../contracts/snapshot.ts';
+import type { MaskingEdition, SnapshotFile, SnapshotRef } from '../contracts/snapshot.ts';
 import { isNotebook, notebookScript } from './documents/notebook.ts';
 import { shorten } from './long-lines.ts';
 import { MASKING, maskSecrets } from './secrets/masking.ts';
@@ -25,6 +25,7 @@ export interface Source {
 }
 
 export interface Snapshot extends Source {
+  ref: SnapshotRef;
   /** A bare repository that holds `tree`. */
   gitDir: string;
   tree: string;

@@ -1,11 +1,14 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { someOf } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Checkout, Manifest, RunRequest } from '../../contracts/manifest.ts';
 import type { Routing } from '../../contracts/model.ts';
+import { printable } from '../../reports/text.ts';
 import { findSandbox } from '../../workspace/commands/sandbox.ts';
 import { Repository } from '../../workspace/git/repository.ts';
 import { locateTarget } from '../../workspace/git/target.ts';
+import { absentSubmodules } from '../../workspace/snapshot/submodules.ts';
 import type { LaunchContext } from '../kind.ts';
 import { migrationOf } from './playbook.ts';
 
@@ -19,7 +22,8 @@ export async function inspectCheckout(
   parent?: Manifest,
 ): Promise<Checkout> {
   const { path } = request;
-  const { origin } = await locateTarget(path);
+  const target = await locateTarget(path);
+  const { origin } = target;
   if (!statSync(path).isDirectory())
     throw new UsageError(`${path} is a file. Name its folder, and the file with --include.`);
   if (!origin.repository || !origin.commit) {
@@ -31,6 +35,13 @@ export async function inspectCheckout(
   const uncommitted = parent ? [] : await repository.uncommitted(origin.prefix);
   if (uncommitted.length > 0)
     context.notify('The migration starts from HEAD, so your uncommitted changes are not part of it.');
+  const absent = parent ? [] : await absentSubmodules(target);
+  if (absent.length > 0) {
+    context.notify(
+      `Commands will find an empty folder for each submodule that is not checked out: ${printable(someOf(absent))}. ` +
+        'If tests need one, stop now and run `git submodule update --init --recursive`.',
+    );
+  }
   if (!migrationOf({ request }).setup && existsSync(join(path, 'node_modules'))) {
     context.notify(
       'Tests run on a fresh copy, without your node_modules. If they need it, stop now and add --setup "npm ci".',

@@ -36,6 +36,7 @@ export async function withSource<T>(
   }
   const file = (path: string) => byPath.get(path);
   return use({
+    ref,
     files,
     file,
     read,

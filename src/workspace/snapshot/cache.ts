@@ -14,15 +14,14 @@ export interface Storage {
   store: Store;
 }
 
+type Contents = Pick<SnapshotRef, 'tree' | 'clone'>;
+
 export function cacheFolder(home: string): string {
   return resolve(home, 'snapshots');
 }
 
 /** Has `fill` put a tree in a fresh repository, and makes that the tree's cache. */
-export async function buildCache<T extends { tree: string }>(
-  home: string,
-  fill: (gitDir: string) => Promise<T>,
-): Promise<T> {
+export async function buildCache<T extends Contents>(home: string, fill: (gitDir: string) => Promise<T>): Promise<T> {
   const folder = cacheFolder(home);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const draft = await mkdtemp(join(folder, '.draft-'));
@@ -30,7 +29,7 @@ export async function buildCache<T extends { tree: string }>(
     // Snapshots name their objects by SHA-1, which is not the default of every git.
     await git(['init', '--quiet', '--bare', '--template=', '--object-format=sha1'], { gitDir: draft });
     const result = await fill(draft);
-    await rename(draft, cachePath(home, result.tree)).catch((error) => {
+    await rename(draft, cachePath(home, result)).catch((error) => {
       // Whoever came first has put the same content there.
       if (!hasCode(error, 'ENOTEMPTY', 'EEXIST', 'EPERM')) throw error;
     });
@@ -41,14 +40,15 @@ export async function buildCache<T extends { tree: string }>(
 }
 
 /** Returns the cache's path, after rebuilding it if it is missing or broken. */
-export async function ensureCache({ home, store }: Storage, { tree, pack }: SnapshotRef): Promise<string> {
-  const gitDir = cachePath(home, tree);
+export async function ensureCache({ home, store }: Storage, ref: SnapshotRef): Promise<string> {
+  const { tree, pack } = ref;
+  const gitDir = cachePath(home, ref);
   if (await holdsTree(gitDir, tree)) return gitDir;
   await requireGit();
   const rebuild = () =>
     buildCache(home, async (draft) => {
       await git(['index-pack', '--stdin'], { gitDir: draft, input: loadPack(store, pack) });
-      return { tree };
+      return ref;
     });
   await rebuild();
   // A cache is cleared only now, when it cannot be one that another process has just made.
@@ -96,6 +96,7 @@ async function holdsTree(gitDir: string, tree: string): Promise<boolean> {
   }
 }
 
-function cachePath(home: string, tree: string): string {
-  return join(cacheFolder(home), `${tree}.git`);
+/** Two snapshots of one tree may differ in what else their packs hold. */
+function cachePath(home: string, { tree, clone }: Contents): string {
+  return join(cacheFolder(home), clone ? `${tree}-${clone.tree}.git` : `${tree}.git`);
 }

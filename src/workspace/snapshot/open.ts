@@ -52,5 +52,6 @@ export async function openSnapshot(storage: Storage, ref: SnapshotRef): Promise<
     return view;
   }
 
-  return { files, gitDir, tree, masking, file: (path) => byPath.get(path), bytes, read, close: () => reader.close() };
+  const file = (path: string) => byPath.get(path);
+  return { ref, files, gitDir, tree, masking, file, bytes, read, close: () => reader.close() };
 }

@@ -10,6 +10,7 @@ import { MASKING } from '../secrets/masking.ts';
 import { buildCache, cacheFolder, type Storage, storePack } from './cache.ts';
 import { classify, classifyUnread } from './classify.ts';
 import { committedFiles } from './committed-files.ts';
+import { beginCommit, END_COMMIT, importOuterRules, importSubmodules } from './surroundings.ts';
 import { workingFiles } from './working-files.ts';
 
 const MAX_TOTAL_BYTES = 4 * 1024 ** 3;
@@ -22,7 +23,7 @@ const IMPORT_SETTINGS = {
 };
 
 interface SnapshotOptions {
-  /** Takes HEAD's files rather than those on disk. */
+  /** Takes HEAD's files rather than those on disk, and with them what a clone needs: see `CloneRef`. */
   committedOnly?: boolean;
 }
 
@@ -36,37 +37,49 @@ export async function takeSnapshot(
   const ownFolders = [home, cacheFolder(home), store.location];
   const entries = options.committedOnly ? committedFiles(target) : workingFiles(target, ownFolders);
   const files: SnapshotFile[] = [];
+  const hasSurroundings = options.committedOnly && !target.file;
+  const prefix = hasSurroundings ? target.origin.prefix : '';
+  const submodules: string[] = [];
   let totalBytes = 0;
 
+  function importEntry(entry: Entry): string | Buffer {
+    totalBytes += 'content' in entry ? entry.content.length : 0;
+    if (totalBytes <= MAX_TOTAL_BYTES) return importCommand(entry);
+    throw new UsageError(`${target.origin.path} holds more than 4 GB, which is the limit. Name a folder inside it.`);
+  }
+
+  /** Git answers with a line for each submodule's commit, one for the snapshot's tree, and one for the clone's. */
   async function* commands(): AsyncGenerator<string | Buffer> {
-    // A fixed author and time make the pack depend on the content alone.
-    yield 'commit refs/heads/snapshot\ncommitter Muster <> 0 +0000\ndata 0\n';
+    const pins = hasSurroundings ? yield* importSubmodules(target, importEntry, submodules) : '';
+    yield beginCommit();
     for await (const entry of entries) {
-      totalBytes += 'content' in entry ? entry.content.length : 0;
-      if (totalBytes > MAX_TOTAL_BYTES) {
-        throw new UsageError(
-          `${target.origin.path} holds more than 4 GB, which is the limit. Name a folder inside it.`,
-        );
-      }
-      yield importCommand(entry);
+      yield importEntry({ ...entry, path: prefix + entry.path });
       if (files.push(describe(entry, options)) % FILES_BETWEEN_PAUSES > 0) continue;
       await setImmediate();
     }
-    yield 'ls ""\n\nreset refs/heads/snapshot\n\ndone\n';
+    yield `ls ${importPath(prefix.slice(0, -1))}\n${pins}`;
+    if (hasSurroundings) yield* importOuterRules(target);
+    yield `ls ""\n${END_COMMIT}done\n`;
   }
 
   return buildCache(home, async (gitDir) => {
-    const root = await git(['fast-import', '--quiet', '--done', '--depth=0'], {
+    const answers = await git(['fast-import', '--quiet', '--done', '--depth=0'], {
       gitDir,
       input: commands(),
       env: IMPORT_SETTINGS,
     });
-    const tree = /[0-9a-f]{40}/.exec(root.toString())?.[0] ?? EMPTY_TREE;
+    const lines = answers.toString().split('\n');
+    const [tree, top] = [treeIn(lines[submodules.length]), treeIn(lines[submodules.length + 1])];
+    const clone = { tree: top, submodules: submodules.map((path, index) => ({ path, commit: lines[index] ?? '' })) };
     files.sort((a, b) => compareText(a.path, b.path));
     await claimOwnFiles(target, files);
     const [pack, listing] = await Promise.all([storePack(store, gitDir), putJsonArtifact(store, files)]);
-    return { tree, listing, pack, origin: target.origin, masking: MASKING };
+    return { tree, listing, pack, origin: target.origin, masking: MASKING, ...(top !== tree && { clone }) };
   });
+}
+
+function treeIn(answer = ''): string {
+  return /^\d+ tree (\w+)/.exec(answer)?.[1] ?? EMPTY_TREE;
 }
 
 function importCommand(entry: Entry): string | Buffer {
