@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { UsageError } from '../contracts/errors.ts';
+import { messageOf, UsageError } from '../contracts/errors.ts';
 import { BAD_INPUT, HOST_LOST, hostQueue, PERMANENT, type RunRef } from '../contracts/protocol.ts';
 import { FencedError } from '../store/journal.ts';
 import { OutageError } from '../store/retrying.ts';
 import { DamagedError } from '../store/store.ts';
+import { AttemptLost } from '../workspace/commands/joinable.ts';
 import type { Activity } from './define.ts';
 import type { OpenRuns } from './open-runs.ts';
 
@@ -21,7 +22,7 @@ export function adapt(runs: OpenRuns, work: Activity) {
       const context = Context.current();
       const { signal } = controller;
       setMaxListeners(0, signal);
-      context.cancelled.catch(() => controller.abort());
+      context.cancelled.catch((error) => controller.abort(isGivenUp(error) ? new AttemptLost() : undefined));
       const heartbeat = beat(context, controller, input);
       try {
         return await work({ ...(await runs.get(input)), signal }, input as never, ...rest);
@@ -38,10 +39,15 @@ function beat(context: Context, controller: AbortController, { run, nonce }: Run
   const place = context.info.taskQueue === hostQueue({ run, nonce }) ? 'host' : 'fleet';
   let lastMs = Date.now();
   return setInterval(() => {
-    if (Date.now() - lastMs > (context.info.heartbeatTimeoutMs ?? Infinity)) controller.abort();
+    if (Date.now() - lastMs > (context.info.heartbeatTimeoutMs ?? Infinity)) controller.abort(new AttemptLost());
     lastMs = Date.now();
     context.heartbeat();
   }, HEARTBEAT_MS[place]);
+}
+
+/** The server no longer waits for this attempt, though nobody has asked for its work to stop. */
+function isGivenUp(cancellation: unknown): boolean {
+  return ['TIMED_OUT', 'NOT_FOUND'].includes(messageOf(cancellation));
 }
 
 export function hostLost(message: string): ApplicationFailure {

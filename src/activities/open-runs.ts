@@ -50,6 +50,11 @@ export class OpenRuns {
 
   abort(ref: RunRef): void {
     for (const [controller, nonce] of this.attempts) if (nonce === ref.nonce) controller.abort();
+    // A setup goes on between one attempt and the next.
+    this.runs.get(ref.nonce)?.then(
+      ({ workspace }) => workspace.stopSetup(),
+      () => {},
+    );
   }
 
   /** Waits, since an MCP server that is left behind would outlive the command. */
@@ -67,9 +72,7 @@ export class OpenRuns {
   private async closeRun(nonce: string): Promise<void> {
     const opening = this.runs.get(nonce);
     this.runs.delete(nonce);
-    await opening
-      ?.then(({ workspace, toolbox }) => Promise.all([workspace.snapshot.close(), toolbox.close()]))
-      .catch(() => {});
+    await opening?.then(({ workspace, toolbox }) => Promise.all([workspace.close(), toolbox.close()])).catch(() => {});
   }
 
   private async open({ run, nonce }: RunRef): Promise<OpenRun> {

@@ -6,6 +6,8 @@ import { progressLine, renderProgress } from '../terminal/progress.ts';
 import { onSay, say, terminalStyleOf } from './output.ts';
 
 const LOG_EVERY_MS = 5000;
+/** For a setup whose line differs only in its time. */
+const LOG_SILENCE_EVERY_MS = 30_000;
 const QUIET_MS = 2000;
 
 let interrupt: AbortSignal | undefined;
@@ -15,7 +17,7 @@ export async function live<T>(work: (watching: Watching) => Promise<T>, budgetTo
   const isTerminal = process.stderr.isTTY && process.env.TERM !== 'dumb';
   const draw = createLogUpdate(process.stderr, { showCursor: true });
   let phase = { name: '', since: 0 };
-  let logged = { line: '', phase: '', at: 0 };
+  let logged = { line: '', phase: '', output: '', at: 0 };
 
   function onProgress(progress: Progress): void {
     const now = Date.now();
@@ -29,11 +31,14 @@ export async function live<T>(work: (watching: Watching) => Promise<T>, budgetTo
 
   function log(progress: Progress, now: number): void {
     const line = progressLine(progress);
+    const { setup } = progress;
+    const output = JSON.stringify(setup?.output) ?? '';
+    const everyMs = setup && output === logged.output ? LOG_SILENCE_EVERY_MS : LOG_EVERY_MS;
     // Most phases with nothing to count are over before their line would be read.
-    const isWorthSaying = progress.total > 0 || now - phase.since > QUIET_MS;
-    const isDue = isWorthSaying && (progress.phase !== logged.phase || now - logged.at > LOG_EVERY_MS);
+    const isWorthSaying = progress.total > 0 || Math.max(now - phase.since, setup?.elapsedMs ?? 0) > QUIET_MS;
+    const isDue = isWorthSaying && (progress.phase !== logged.phase || now - logged.at > everyMs);
     if (!isDue || line === logged.line) return;
-    logged = { line, phase: progress.phase, at: now };
+    logged = { line, phase: progress.phase, output, at: now };
     say(line);
   }
 

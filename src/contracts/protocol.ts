@@ -40,6 +40,8 @@ export interface Progress {
   usd?: number;
   /** Why nothing moves just now, such as a rate limit. */
   delay?: string;
+  /** While a migration's `setup` runs: for how long it has, and its latest lines, masked. */
+  setup?: { elapsedMs: number; output: string[] };
 }
 
 export function hasEnded(status: RunStatus): boolean {

@@ -84,6 +84,7 @@ export async function summarize(
       ...(await agentsEnded(reader, state, progress)),
       active: [],
       delay: undefined,
+      setup: undefined,
     },
   };
 }

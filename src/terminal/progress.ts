@@ -23,13 +23,18 @@ export function renderProgress(progress: Progress, options: ProgressOptions): st
   const { bold, cyan, dim, yellow } = screen.paint;
   const spinner = SPINNER.charAt(Math.floor(options.elapsedMs / FRAME_MS) % SPINNER.length);
   const phase = capitalize(printable(progress.phase));
+  const { setup } = progress;
   const counts = progress.total > 0 ? count(progress) : '';
   const barColumns = Math.min(MAX_BAR_COLUMNS, screen.width - phase.length - counts.length - 4);
-  const facts = [...tallies(progress, options.budgetTokens), timeOf(progress, options.elapsedMs)];
+  const facts = [
+    ...tallies(progress, options.budgetTokens),
+    setup ? setupTime(progress, setup.elapsedMs) : timeOf(progress, options.elapsedMs),
+  ];
   return [
     [cyan(spinner), bold(phase), bar(screen, progress, barColumns), counts].filter(Boolean).join(' '),
     ...screen.wrap('  ', facts.join(dim(' · '))),
     ...agentLines(progress.active).map((line) => dim(`  ${line}`)),
+    ...(setup?.output ?? []).map((line) => dim(`  │ ${printable(line)}`)),
     ...screen.prose('  ', progress.delay ?? '', yellow).slice(0, 2),
   ]
     .map((line) => screen.clip(line))
@@ -38,7 +43,13 @@ export function renderProgress(progress: Progress, options: ProgressOptions): st
 
 /** One plain line, for a log. */
 export function progressLine(progress: Progress): string {
-  const facts = [...(progress.total > 0 ? [count(progress)] : []), ...tallies(progress)].join(', ');
+  const { setup } = progress;
+  const latest = setup?.output.at(-1);
+  const facts = [
+    ...(progress.total > 0 ? [count(progress)] : []),
+    ...tallies(progress),
+    ...(setup ? [`${setupTime(progress, setup.elapsedMs)}${latest ? ` | ${latest}` : ''}`] : []),
+  ].join(', ');
   const delay = progress.delay ? ` (${progress.delay})` : '';
   return printable(`${progress.phase}${facts && `: ${facts}`}${delay}`);
 }
@@ -67,6 +78,11 @@ function timeOf({ done, total, delay }: Progress, elapsedMs: number): string {
   const elapsed = formatDuration(elapsedMs);
   if (delay || done === 0 || done >= total || elapsedMs < MIN_SAMPLE_MS) return elapsed;
   return `${elapsed}, about ${formatDuration(Math.max(1000, (elapsedMs / done) * (total - done)))} left`;
+}
+
+/** Setup may also run in a later phase, on a machine that has not run it yet. */
+function setupTime({ phase }: Progress, elapsedMs: number): string {
+  return `${phase === 'setup' ? '' : 'setup '}running for ${formatDuration(elapsedMs)}`;
 }
 
 function agentLines(active: string[]): string[] {

@@ -2,6 +2,7 @@ import type { Changes, CommandResult } from '../contracts/changes.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { CommandRun } from '../contracts/migration.ts';
 import type { TestReader } from '../contracts/playbook.ts';
+import type { Progress } from '../contracts/protocol.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import { getJsonArtifact, putArtifact, putJsonArtifact, shortHash } from '../store/artifacts.ts';
 import { runKey } from '../store/runs.ts';
@@ -10,7 +11,8 @@ import { digestOf } from './commands/digest.ts';
 import { readInventory } from './commands/inventory.ts';
 import type { CommandLimits } from './commands/limits.ts';
 import { ranNoTests } from './commands/no-tests.ts';
-import { CommandRunner, removeWorktrees } from './commands/runner.ts';
+import { CommandRunner, type RunResult, removeWorktrees } from './commands/runner.ts';
+import { showSetup } from './commands/setup-progress.ts';
 import { Draft } from './editing/draft.ts';
 import type { Storage } from './snapshot/cache.ts';
 import type { Snapshot } from './source.ts';
@@ -56,7 +58,9 @@ export class Workspace {
   }
 
   async setUp(changes: Ref | undefined, signal: AbortSignal): Promise<CommandRun> {
-    return this.keep(await this.runner.setUp(await this.load(changes), signal));
+    const { reused, ...result } = await this.runner.setUp(await this.load(changes), signal);
+    const time = this.settings?.setup !== undefined && { durationMs: result.durationMs };
+    return { ...(await this.keep(result)), ...time, ...(reused && { reused }) };
   }
 
   /** A pass belongs to the tree, and is remembered. A failure may be the machine's, and is not. */
@@ -102,11 +106,23 @@ export class Workspace {
     await removeWorktrees(this.storage.home, this.manifest.nonce);
   }
 
+  /** Ends a setup that is still running for an attempt that was lost. */
+  stopSetup(): void {
+    this.opened?.stopSetup();
+  }
+
+  /** Ends what still runs, and leaves the worktrees to whoever goes on with the run. */
+  async close(): Promise<void> {
+    await this.opened?.close();
+    await this.snapshot.close();
+  }
+
   private get runner(): CommandRunner {
     if (!this.settings) throw new Error('This kind of run has no commands.');
-    const { nonce: id, checkout, snapshot } = this.manifest;
+    const { nonce: id, run, request, checkout, snapshot } = this.manifest;
     const place = { sandbox: checkout?.sandbox ?? true, checkout: snapshot.origin.repository ?? undefined };
-    const settings = { id, ...this.settings, ...place };
+    const onSetup = (setup: Progress['setup']) => showSetup(this.storage.store, run, setup);
+    const settings = { id, ...this.settings, ...place, fresh: request.fresh, onSetup };
     this.opened ??= new CommandRunner(this.storage, this.snapshot, settings);
     return this.opened;
   }
@@ -124,7 +140,8 @@ export class Workspace {
   }
 }
 
-function inventoryOf(result: CommandResult, reader: TestReader | 'any') {
+function inventoryOf(result: RunResult, reader: TestReader | 'any') {
+  if (result.uncollected) return { unreadable: result.uncollected };
   if (reader !== 'any') {
     const read = readInventory(result, reader);
     return 'tests' in read ? { tests: read.tests } : { unreadable: read.problem };

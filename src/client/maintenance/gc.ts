@@ -1,5 +1,5 @@
-import { readdir, rm, stat } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { isOutOfSpace } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import { hasEnded } from '../../contracts/protocol.ts';
@@ -10,7 +10,8 @@ import { lockHolder } from '../../store/lock.ts';
 import { listArtifacts, reach, readFolder } from '../../store/references.ts';
 import { listStoredRuns, readState, runKey } from '../../store/runs.ts';
 import { type Store, unlessDamaged } from '../../store/store.ts';
-import { removeWorktrees } from '../../workspace/commands/runner.ts';
+import { spareSetups, withdrawSetup } from '../../workspace/commands/kept-setups.ts';
+import { removeAll } from '../../workspace/commands/remove.ts';
 import { cacheFolder } from '../../workspace/snapshot/cache.ts';
 import type { Session } from '../session.ts';
 
@@ -27,7 +28,7 @@ export interface Collected {
   keptRuns: number;
   artifacts: number;
   reuseEntries: number;
-  /** Caches, work trees and hosts' folders under the home. */
+  /** Caches, work trees, kept setups and hosts' folders under the home. */
   folders: number;
   /** Set where a launch or a run was at work, so that only runs were removed. */
   deferred: boolean;
@@ -75,7 +76,7 @@ export async function collectGarbage(session: Session, retention: Retention): Pr
     if (!retention.dryRun) {
       // A folder without a manifest is what a killed `gc` left, unless it is a launch that has yet to write one.
       for (const key of [...artifacts, ...reuseEntries, ...(pins.length > 0 ? [] : remains)]) await store.remove(key);
-      for (const folder of folders) await removeFolder(session, folder);
+      for (const folder of folders) await removeSpare(folder);
     }
     return {
       ...none,
@@ -96,7 +97,7 @@ async function leaseMakingRoom(session: Session, { dryRun }: Retention): Promise
   let release = await lease();
   if (release !== 'no room') return release;
   if (dryRun) return async () => {};
-  for (const folder of await spareFolders(session, [])) await removeFolder(session, folder);
+  for (const folder of await spareFolders(session, [])) await removeSpare(folder);
   release = await lease();
   if (release === 'no room')
     session.notify('The disk is still full. `muster gc --older-than 0 --keep 0` removes all runs that have ended.');
@@ -153,7 +154,10 @@ async function spareFolders({ home }: Session, goingOn: Manifest[]): Promise<str
   for (const folder of hosts) if (await lockHolder(join(folder, 'lock'))) return [];
 
   const wanted = goingOn.flatMap(({ nonce, snapshot }) => [nonce, snapshot.tree]);
-  const spare: string[] = [];
+  const spare = await spareSetups(
+    home,
+    goingOn.map(({ nonce }) => nonce),
+  );
   for (const folder of [
     ...(await under(cacheFolder(home))),
     ...(await Promise.all(['work', 'embeddings', 'modules', 'indexes'].map((name) => under(join(home, name))))).flat(),
@@ -166,9 +170,8 @@ async function spareFolders({ home }: Session, goingOn: Manifest[]): Promise<str
   return spare;
 }
 
-function removeFolder({ home }: Session, folder: string): Promise<void> {
-  const name = basename(folder);
-  // What a run's commands left in a work tree may be write-protected.
-  if (dirname(folder) === join(home, 'work') && !name.startsWith('.')) return removeWorktrees(home, name);
-  return rm(folder, { recursive: true, force: true, maxRetries: 3 });
+/** A kept setup that is half removed must not look whole. */
+async function removeSpare(folder: string): Promise<void> {
+  await withdrawSetup(folder);
+  await removeAll(folder);
 }

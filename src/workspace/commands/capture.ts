@@ -1,90 +1,126 @@
 // Reading back from a tree in which untrusted code has run.
 
 import type { Stats } from 'node:fs';
-import { lstat, readFile, readlink, realpath, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import type { NewContent } from '../../contracts/changes.ts';
-import { hasCode, UsageError } from '../../contracts/errors.ts';
+import { lstat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { UsageError } from '../../contracts/errors.ts';
 import type { Store } from '../../store/store.ts';
 import { putContent, type Update } from '../editing/content.ts';
 import type { Draft } from '../editing/draft.ts';
 import { isInGitFolder } from '../editing/paths.ts';
-import { git } from '../git/git.ts';
-import { blobIdOf, Mode, modeOf } from '../git/objects.ts';
-import { isWithin } from '../within.ts';
-import { MAX_REPORT_BYTES } from './shell.ts';
-import type { Layout, Worktree } from './worktree.ts';
+import { GitError } from '../git/git.ts';
+import type { Clone } from './clone.ts';
+import type { TrackedFile } from './clone-source.ts';
+import { removeAll } from './remove.ts';
+import type { Layout } from './worktree.ts';
 
 const MAX_NEW_FILES = 20_000;
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const NEVER_CAPTURED = ['node_modules', '__pycache__', '.pytest_cache'];
 
-/** A worktree, and what it held before a command ran in it. */
+/** A clone, and what it held before a command ran in it. */
 export interface Arrangement {
   store: Store;
   draft: Draft;
-  worktree: Worktree;
+  clone: Clone;
   layout: Layout;
 }
 
-/** What a command did to the draft's own files. */
-export async function changedFiles({ store, draft, worktree, layout }: Arrangement): Promise<Update[]> {
-  const found = new Map<string, Stats>();
-  await worktree.walk((path, stats) => {
-    if (stats.isFile() || stats.isSymbolicLink()) found.set(path, stats);
-    return layout.folders.has(path);
-  });
-  const updates: Update[] = [];
-  for (const { path, blob, mode } of draft.files.filter((file) => layout.files.has(file.path))) {
-    const stats = found.get(path);
-    if (stats && worktree.isUntouched(path, stats)) continue;
-    const file = stats && (await readEntry(worktree, path, stats));
-    if (!file) updates.push([path, null]);
-    else if (file.mode !== mode || blobIdOf(file.bytes) !== blob) {
-      updates.push([path, await putContent(store, { ...file, from: draft.originOf(path) })]);
+/**
+ * What a command did to the draft's files, as `git add` would store it. `withNew` adds the files that it made and git
+ * would not ignore. One of those with the content of a file that is gone has moved.
+ */
+export async function captureChanges(
+  arrangement: Arrangement,
+  withNew: boolean,
+  signal: AbortSignal,
+): Promise<Update[]> {
+  const { store, draft, clone } = arrangement;
+  const { touched, gone } = await touchedFiles(arrangement);
+  const added = withNew ? await newFiles(arrangement, signal) : [];
+  const written = [...touched, ...added];
+  const stored = await addFiles(clone, written, gone, signal);
+  const goneByBlob = new Map(gone.map((path) => [draft.file(path)?.blob, path]));
+  const updates = gone.map((path): Update => [path, null]);
+  const reader = clone.git.openReader();
+  try {
+    for (const path of written) {
+      const [was, is] = [draft.file(path), stored.get(path)];
+      if (!is || (is.blob === was?.blob && is.mode === was.mode)) continue;
+      const source = was ? path : goneByBlob.get(is.blob);
+      if (!was) goneByBlob.delete(is.blob);
+      const file = { path, mode: is.mode, bytes: await reader.read(is.blob), from: source && draft.originOf(source) };
+      updates.push([path, await putContent(store, file)]);
     }
+  } finally {
+    await reader.close();
   }
   return updates;
 }
 
-/** The files that a command made and git would not ignore. One with the content of a `changed` file that is gone has moved. */
-export async function addedFiles(arrangement: Arrangement, gitDir: string, changed: Update[]): Promise<Update[]> {
-  const { store, draft, worktree, layout } = arrangement;
+/** Also removes each submodule's `.git`, which git would otherwise look into. */
+async function touchedFiles({ draft, clone, layout }: Arrangement) {
+  const { worktree, source } = clone;
+  const found = new Map<string, Stats>();
+  const gitFolders: string[] = [];
+  await worktree.walk((path, stats) => {
+    if (path !== '.git' && basename(path) === '.git') gitFolders.push(path);
+    else if (stats.isFile() || stats.isSymbolicLink()) found.set(path, stats);
+    return layout.folders.has(path);
+  });
+  for (const path of gitFolders) await removeAll(join(worktree.tree, path));
+  const [touched, gone]: [string[], string[]] = [[], []];
+  for (const { path } of draft.files.filter((file) => file.blob && layout.files.has(source.prefix + file.path))) {
+    const stats = found.get(source.prefix + path);
+    if (!stats) gone.push(path);
+    else if (!worktree.isUntouched(source.prefix + path, stats)) touched.push(path);
+  }
+  return { touched, gone };
+}
+
+async function newFiles({ clone, layout }: Arrangement, signal: AbortSignal): Promise<string[]> {
+  const { prefix } = clone.source;
   const excludes = ['--exclude-per-directory=.gitignore', ...NEVER_CAPTURED.map((name) => `--exclude=${name}`)];
-  const options = { gitDir, cwd: worktree.tree, env: { GIT_WORK_TREE: worktree.tree } };
-  const listed = (await git(['ls-files', '-z', '--others', ...excludes], options)).toString().split('\0');
-  const paths = listed.filter((path) => /[^/]$/.test(path) && !layout.files.has(path) && !isInGitFolder(path));
-  if (paths.length > MAX_NEW_FILES) {
-    throw new UsageError('The command made over 20,000 files, which is the limit. Add its output to .gitignore.');
-  }
-  const gone = new Map(changed.flatMap(([path, content]) => (content ? [] : [[draft.file(path)?.blob, path]])));
-  const added: [string, NewContent][] = [];
+  const listed = await clone.git.runInTree(['ls-files', '-z', '--others', ...excludes], [], { signal });
+  const paths = listed
+    .toString()
+    .split('\0')
+    .filter((path) => path.startsWith(prefix) && /[^/]$/.test(path) && !layout.files.has(path) && !isInGitFolder(path))
+    .map((path) => path.slice(prefix.length))
+    .filter(Boolean);
+  if (paths.length <= MAX_NEW_FILES) return paths;
+  throw new UsageError('The command made over 20,000 files, which is the limit. Add its output to .gitignore.');
+}
+
+/** Has git store the files, and returns what it made of each. */
+async function addFiles(clone: Clone, paths: string[], gone: string[], signal: AbortSignal) {
+  const stored = new Map<string, TrackedFile>();
+  if (paths.length === 0) return stored;
   for (const path of paths) {
-    const file = await readEntry(worktree, path, await lstat(join(worktree.tree, path)));
-    const source = gone.get(blobIdOf(file.bytes));
-    gone.delete(blobIdOf(file.bytes));
-    added.push([path, await putContent(store, { ...file, from: source && draft.originOf(source) })]);
-  }
-  return added;
-}
-
-/** Undefined unless it is an ordinary file within the tree. */
-export async function collectFile(tree: string, path: string): Promise<string | undefined> {
-  try {
-    const real = await realpath(resolve(tree, path));
-    const stats = await stat(real);
-    const isFit = isWithin(real, tree) && stats.isFile() && stats.size <= MAX_REPORT_BYTES;
-    return isFit ? await readFile(real, 'utf8') : undefined;
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES')) return undefined;
-    throw error;
-  }
-}
-
-async function readEntry({ tree }: Worktree, path: string, stats: Stats) {
-  if (stats.isSymbolicLink()) return { path, mode: Mode.link, bytes: await readlink(join(tree, path), 'buffer') };
-  if (stats.size > MAX_FILE_BYTES) {
+    if ((await lstat(join(clone.cwd, path))).size <= MAX_FILE_BYTES) continue;
     throw new UsageError(`The command left ${path} at over 64 MB, which is the limit. Add it to .gitignore.`);
   }
-  return { path, mode: modeOf(stats), bytes: await readFile(join(tree, path)) };
+  const { prefix } = clone.source;
+  // Git then reads every file that it is given, whatever its time and size.
+  const index = await clone.git.blankIndex();
+  const update = (flags: string[], names: string[]) =>
+    clone.git.runInTree(
+      ['update-index', ...flags, '-z', '--stdin'],
+      names.map((name) => prefix + name),
+      { index, signal },
+    );
+  if (gone.length > 0) await update(['--force-remove'], gone);
+  await update(['--add', '--replace'], paths).catch((error) => {
+    if (!(error instanceof GitError) || error.status === null) throw error;
+    throw new UsageError(
+      `Git cannot store what the command wrote: ${error.stderr.trim()}. Check it against .gitattributes.`,
+    );
+  });
+  const listed = await clone.git.runInTree(['ls-files', '-z', '--stage'], [], { index });
+  for (const record of listed.toString().split('\0')) {
+    const [mode = '', blob = ''] = record.split(' ', 2);
+    const path = record.slice(record.indexOf('\t') + 1);
+    if (path.startsWith(prefix)) stored.set(path.slice(prefix.length), { mode, blob });
+  }
+  return stored;
 }

@@ -4,38 +4,37 @@ import { constants, copyFileSync, readFileSync, readlinkSync, statSync, symlinkS
 import { readdir } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import type { Changes } from '../../contracts/changes.ts';
-import type { Store } from '../../store/store.ts';
-import { getContent } from '../editing/content.ts';
 import { foldersOf } from '../editing/paths.ts';
 import { Mode } from '../git/objects.ts';
-import type { Snapshot } from '../source.ts';
 import { isWithin } from '../within.ts';
-import type { Entry, Layout } from './worktree.ts';
+import { type CloneSource, idOf } from './clone-source.ts';
+import type { Layout } from './worktree.ts';
 
-/** Python's installers write the tree's absolute path into these. */
-const NAMES_ITS_TREE = /\.(?:pth|egg-link)$|(?:^|\/)(?:__editable__[^/]*\.py|bin\/[^/]+)$/;
+/** Python's installers and pnpm write the tree's absolute path into these. */
+const NAMES_ITS_TREE = /\.(?:pth|egg-link)$|(?:^|\/)(?:__editable__[^/]*\.py|\.?bin\/[^/]+)$/;
 const MAX_SCRIPT_BYTES = 1024 * 1024;
 
-export function snapshotFiles(snapshot: Snapshot): Map<string, Entry> {
-  const taken = snapshot.files.flatMap(({ path, mode, blob }): [string, Entry][] =>
-    blob ? [[path, blobEntry(mode, blob, () => snapshot.bytes(path))]] : [],
-  );
-  return new Map(taken);
+/** A submodule is a folder, which is empty if it was not checked out. */
+export function trackedLayout({ repositories }: CloneSource): Layout {
+  const layout: Layout = { files: new Map(), folders: new Set() };
+  for (const [path, file] of repositories.flatMap(({ files }) => [...files])) {
+    if (file.mode === Mode.submodule) layout.folders.add(path);
+    else layout.files.set(path, { id: idOf(file) });
+  }
+  return layout;
 }
 
 /** `base` is left as it is. Where a change clashes with a file or folder of it, the change wins. */
-export function layoutOf(store: Store, base: Layout, changes: Changes): Layout {
+export function layoutOf(base: Layout, prefix: string, changes: Changes): Layout {
   const files = new Map(base.files);
-  for (const [path, content] of Object.entries(changes)) {
+  for (const [name, content] of Object.entries(changes)) {
+    const path = prefix + name;
     for (const folder of content ? foldersOf(path) : []) files.delete(folder);
-    if (!content) files.delete(path);
-    else
-      files.set(
-        path,
-        blobEntry(content.mode, content.blob, () => getContent(store, content)),
-      );
+    if (content) files.set(path, { id: idOf(content) });
+    else files.delete(path);
   }
   const folders = new Set<string>();
+  for (const folder of foldersOf(prefix)) folders.add(folder);
   const isClear = (path: string) => ![...foldersOf(path), path].some((each) => files.has(each));
   for (const folder of base.folders) if (isClear(folder)) addFolder(folders, folder);
   for (const path of files.keys()) addFolder(folders, dirname(path));
@@ -56,6 +55,7 @@ export async function addCopies(layout: Layout, root: string, mounted: Set<strin
   for (const folder of folders) {
     for (const entry of await readdir(join(root, folder), { withFileTypes: true })) {
       const path = join(folder, entry.name);
+      if (path === '.git') continue;
       if (entry.isDirectory()) {
         layout.folders.add(path);
         if (!mounted.has(path)) folders.push(path);
@@ -72,14 +72,6 @@ function addFolder(folders: Set<string>, folder: string): void {
   if (folder === '.' || folders.has(folder)) return;
   addFolder(folders, dirname(folder));
   folders.add(folder);
-}
-
-function blobEntry(mode: string, blob: string, read: () => Promise<Buffer>): Entry {
-  const create = async (target: string) => {
-    if (mode === Mode.link) symlinkSync(await read(), target);
-    else writeFileSync(target, await read(), { flag: 'wx', mode: mode === Mode.executable ? 0o755 : 0o644 });
-  };
-  return { id: `${mode} ${blob}`, create };
 }
 
 /** A link into setup's tree becomes relative, so that it leads to this worktree's code. */

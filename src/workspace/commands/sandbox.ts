@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { isWithin } from '../within.ts';
 import { commandEnvironment } from './environment.ts';
 import { runShell, type Wrapper } from './shell.ts';
@@ -18,6 +18,10 @@ export interface Cell {
   scratch: string;
   /** Where the tree appears, in a sandbox that mounts. */
   mountPoint: string;
+  /** Where the command starts, from the top of the tree. */
+  prefix?: string;
+  /** The folders of git objects that the tree's repositories borrow from. They can only be read. */
+  objects?: string[];
   /** Read-only folders to mount in the tree, each with the folders in it that stay writable. */
   mounts: { source: string; path: string; writable: string[] }[];
 }
@@ -74,15 +78,16 @@ export function sandboxFor(env: Record<string, string>, hidden: string[]): Sandb
   return { name: 'bubblewrap', mounts: true, wrap: (cell) => bubblewrap(cell, walls) };
 }
 
-function bubblewrap({ tree, mountPoint, mounts }: Cell, walls: string[]): Wrapper {
+function bubblewrap({ tree, mountPoint, mounts, prefix = '', objects = [] }: Cell, walls: string[]): Wrapper {
   const argv = [
     ...walls,
+    ...objects.flatMap((path) => ['--ro-bind', path, path]),
     ...['--bind', tree, mountPoint],
     ...mounts.flatMap(({ source, path, writable }) => [
       ...['--ro-bind', source, join(mountPoint, path)],
       ...writable.flatMap((name) => ['--tmpfs', join(mountPoint, path, name)]),
     ]),
-    ...['--setenv', 'TMPDIR', '/tmp', '--chdir', mountPoint, '--'],
+    ...['--setenv', 'TMPDIR', '/tmp', '--chdir', resolve(mountPoint, prefix), '--'],
   ];
   return { argv, containsProcesses: true };
 }
@@ -94,7 +99,7 @@ function hostProgram(name: string): string {
 }
 
 /** macOS has no private loopback, so there a command can reach the machine's other local ports. */
-function seatbelt({ tree, scratch }: Cell, readable: string[], hidden: string[]): Wrapper {
+function seatbelt({ tree, scratch, objects = [] }: Cell, readable: string[], hidden: string[]): Wrapper {
   const under = (paths: string[]) => paths.map((path) => `(subpath ${JSON.stringify(path)})`).join(' ');
   const system = [...MACOS_SYSTEM, '/private/var/db/timezone', '/private/var/select', '/dev'];
   const profile = [
@@ -104,6 +109,7 @@ function seatbelt({ tree, scratch }: Cell, readable: string[], hidden: string[])
     '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
     `(allow file-read* (literal "/") ${under([...system, ...readable.map((path) => realpathSync(path))])})`,
     hidden.length > 0 ? `(deny file-read-data ${under(hidden)})` : '',
+    objects.length > 0 ? `(allow file-read* file-read-data ${under(objects)})` : '',
     `(allow file-read* file-read-data file-write* (literal "/dev/null") ${under([tree, scratch, '/dev/fd'])})`,
     '(allow network-bind network-inbound (local ip "localhost:*"))',
     '(allow network-outbound (remote ip "localhost:*"))',

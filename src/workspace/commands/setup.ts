@@ -1,62 +1,147 @@
-// What `setup` made stays where it was made, since installers write that path into their files. A record names the
-// folder once it is whole, so a crash leaves nothing that looks finished.
-import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import type { CommandResult } from '../../contracts/changes.ts';
-import { FilesystemStore } from '../../store/filesystem.ts';
-import { getJson, unlessDamaged } from '../../store/store.ts';
-import type { Cell } from './sandbox.ts';
-import { type Layout, removeAll, type Worktree } from './worktree.ts';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import type { Changes, CommandResult } from '../../contracts/changes.ts';
+import { shortHash } from '../../store/artifacts.ts';
+import { captureChanges } from './capture.ts';
+import type { CommandContext } from './context.ts';
+import { installerEnvironment } from './environment.ts';
+import { Joinable } from './joinable.ts';
+import { type KeptSetup, KeptSetups } from './kept-setups.ts';
+import { trackedLayout } from './layout.ts';
+import { keepOnlyMade, type Made, type Traces } from './made.ts';
+import { inTurn } from './pool.ts';
+import { removeAll } from './remove.ts';
+import { filesOf, hashInputs, type Inputs, inputsOf, recipeOf } from './setup-inputs.ts';
+import { reportingOn, type SetupListener } from './setup-progress.ts';
+import { runShell } from './shell.ts';
 
-/** Installed packages, which are large and which tests only read. */
-const DEPENDENCIES = /^(?:node_modules|\.?venv|vendor)$/;
-const CACHES = ['.cache', '.vite', '.vite-temp', '.vitest', '.tmp'];
+const NOTHING_TO_DO: CommandResult = {
+  status: 'passed',
+  exitCode: 0,
+  output: '',
+  stdout: '',
+  durationMs: 0,
+  changes: {},
+};
 
 export interface Setup {
   result: CommandResult;
-  /** Holds what setup made, and nothing else. Absent if there was no setup, or it failed. */
-  made?: { tree: string; dependencies: string[] };
+  /** Absent if there was no setup, or it failed. */
+  made?: Made;
+  /** An earlier run made it. */
+  reused?: true;
 }
 
-export async function recallSetup(folder: string, key: string): Promise<Setup | undefined> {
-  const records = new FilesystemStore(folder);
-  const setup = await unlessDamaged(getJson<Setup>(records, `${key}.json`));
-  if (setup && (!setup.made || existsSync(setup.made.tree))) return setup;
-  if (!(await records.get(`${key}.json`))) return undefined;
-  await records.remove(`${key}.json`);
-  return undefined;
+export interface SetupOptions {
+  /** Of the run. */
+  id: string;
+  setup?: string;
+  timeoutMs: number;
+  /** Takes nothing that an earlier run's setup made. */
+  fresh?: boolean;
+  onSetup?: SetupListener;
 }
 
-/** Of two processes that set up at once, both go on with the first one's. */
-export async function rememberSetup(folder: string, key: string, setup: Setup): Promise<Setup> {
-  const isFirst = await new FilesystemStore(folder).create(`${key}.json`, JSON.stringify(setup));
-  return isFirst ? setup : ((await recallSetup(folder, key)) ?? setup);
-}
+/** Finds or makes what `setup` makes of each set of changes, one at a time. A failure is not kept. */
+export class Setups {
+  private readonly kept: KeptSetups;
+  private readonly oneAtATime = pLimit(1);
+  private readonly ready = new Map<string, Setup>();
+  private readonly running = new Map<string, Joinable<Setup>>();
 
-/** Takes the layout's own files out of the tree, so that nothing can run on a stale copy of the code. */
-export async function keepOnlyMade(worktree: Worktree, layout: Layout): Promise<NonNullable<Setup['made']>> {
-  const { tree } = worktree;
-  const dependencies: string[] = [];
-  const own: string[] = [];
-  await worktree.walk((path, stats) => {
-    if (layout.files.has(path) || path === '.git') removeAll(join(tree, path));
-    else if (stats.isDirectory() && layout.folders.has(path)) return own.push(path) > 0;
-    else if (stats.isDirectory() && DEPENDENCIES.test(basename(path))) dependencies.push(path);
-    return false;
-  });
-  for (const folder of own.reverse()) if (readdirSync(join(tree, folder)).length === 0) rmdirSync(join(tree, folder));
-  for (const cache of dependencies.filter(hasCaches).flatMap((path) => CACHES.map((name) => join(tree, path, name)))) {
-    if (!lstatSync(cache, { throwIfNoEntry: false })) mkdirSync(cache);
+  constructor(
+    private readonly context: CommandContext,
+    private readonly options: SetupOptions,
+  ) {
+    this.kept = new KeptSetups(context.storage.home, context.storage.store, options.id);
   }
-  return { tree, dependencies };
-}
 
-export function mountOf(tree: string, path: string): Cell['mounts'][number] {
-  const source = join(tree, path);
-  const writable = hasCaches(path) ? CACHES.filter((name) => lstatSync(join(source, name)).isDirectory()) : [];
-  return { source, path, writable };
-}
+  async for(changes: Changes, signal: AbortSignal): Promise<Setup> {
+    const { setup: command } = this.options;
+    if (command === undefined) return { result: NOTHING_TO_DO };
+    const contents = Object.entries(changes).map(([path, content]) => `${path} ${content?.mode} ${content?.blob}`);
+    const key = shortHash(contents.sort(), 24);
+    const ready = this.ready.get(key);
+    if (ready) return ready;
+    signal.throwIfAborted();
+    const running = this.running.get(key);
+    return (running && !running.isStopped ? running : this.start(key, command, changes)).join(signal);
+  }
 
-function hasCaches(path: string): boolean {
-  return basename(path) === 'node_modules';
+  async stop(): Promise<void> {
+    await Promise.all([...this.running.values()].map((setup) => setup.stop()));
+  }
+
+  /** What they made stays for later runs. */
+  async close(): Promise<void> {
+    await this.stop();
+    this.ready.clear();
+    await this.kept.release();
+  }
+
+  private start(key: string, command: string, changes: Changes): Joinable<Setup> {
+    const running: Joinable<Setup> = new Joinable(async (signal) => {
+      try {
+        const setup = await inTurn(this.oneAtATime, signal, () => this.findOrRun(key, command, changes, signal));
+        if (setup.made) this.ready.set(key, setup);
+        return setup;
+      } finally {
+        if (this.running.get(key) === running) this.running.delete(key);
+      }
+    });
+    this.running.set(key, running);
+    return running;
+  }
+
+  private async findOrRun(key: string, command: string, changes: Changes, signal: AbortSignal): Promise<Setup> {
+    const { id: run, fresh = false } = this.options;
+    const env = { ...installerEnvironment(), ...this.context.env };
+    const recipe = recipeOf(this.context.snapshot.ref.origin.path, command, env);
+    const files = filesOf(await this.context.source(), changes);
+    // Changes are given only when setup is to run again for them, so they always count.
+    const hashOf = (inputs: Inputs) => shortHash([key, hashInputs(inputs, command, files)], 32);
+    // A run that is resumed from another shell goes on with the setup that it had.
+    const fits = (setup: KeptSetup, isOwn: boolean) =>
+      (isOwn || setup.recipe === recipe) && setup.hash === hashOf(setup.inputs);
+    const found = await this.kept.find(fits, fresh);
+    if (found) return { result: found.result, made: found.made, ...(found.run !== run && { reused: true }) };
+
+    const folder = await this.kept.reserve();
+    let isKept = false;
+    try {
+      const { result, made, traces } = await this.run(folder, command, env, changes, signal);
+      if (!made || !traces) return { result };
+      const hasChanged = Object.keys(result.changes ?? {}).length > 0;
+      const inputs = inputsOf(made.tree, traces, hasChanged);
+      const isReusable = traces.made.length > 0;
+      const hash = hashOf(inputs);
+      await this.kept.keep(folder, { result, made, run, createdMs: Date.now(), recipe, inputs, hash, isReusable });
+      isKept = true;
+      return { result, made };
+    } finally {
+      for (const part of isKept ? ['git', 'tmp'] : ['']) await removeAll(join(folder, part));
+    }
+  }
+
+  private async run(
+    folder: string,
+    command: string,
+    env: Record<string, string>,
+    changes: Changes,
+    signal: AbortSignal,
+  ): Promise<{ result: CommandResult; made?: Made; traces?: Traces }> {
+    const { timeoutMs, onSetup = async () => {} } = this.options;
+    const clone = await this.context.cloneAt(folder);
+    const { worktree, cwd } = clone;
+    const arrangement = await this.context.arrange(clone, trackedLayout(clone.source), changes);
+    await worktree.watchReads();
+    const redact = await this.context.redactor([cwd]);
+    const shell = { cwd, env: { TMPDIR: worktree.scratch, ...env }, timeoutMs, signal };
+    const raw = await reportingOn(onSetup, redact, (onOutput) => runShell(command, { ...shell, onOutput }));
+    // Nothing reads a report from setup, and masking one may take seconds.
+    const result = { ...raw, output: redact(raw.output), stdout: '' };
+    if (result.status !== 'passed') return { result };
+    const own = Object.fromEntries(await captureChanges(arrangement, false, signal));
+    return { result: { ...result, changes: own }, ...(await keepOnlyMade(arrangement)) };
+  }
 }

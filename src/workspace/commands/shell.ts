@@ -40,11 +40,15 @@ interface ShellOptions {
   signal: AbortSignal;
   wrapper?: Wrapper;
   limits?: CommandLimits;
+  /** All that the command may write to, if that is more than `cwd`. */
+  tree?: string;
+  /** Is given both streams as they come. */
+  onOutput?(chunk: Buffer): void;
 }
 
 /** The output is as the command wrote it, secrets included. No process of the command is left when this settles. */
 export async function runShell(command: string, options: ShellOptions): Promise<CommandResult> {
-  const { cwd, env, timeoutMs, signal, wrapper, limits } = options;
+  const { cwd, env, timeoutMs, signal, wrapper, limits, tree = cwd, onOutput } = options;
   signal.throwIfAborted();
   const started = performance.now();
   // The command goes through standard input because one argument holds too few file names.
@@ -58,6 +62,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   const [output, stdout] = [new Clip(MAX_OUTPUT_BYTES), new Clip(MAX_REPORT_BYTES)];
   child.stdout.on('data', (chunk) => output.add(chunk)).on('data', (chunk) => stdout.add(chunk));
   child.stderr.on('data', (chunk) => output.add(chunk));
+  if (onOutput) for (const stream of [child.stdout, child.stderr]) stream.on('data', onOutput);
   // A command that cannot start reads nothing, and its status tells.
   child.stdin.on('error', () => {}).end(command);
   const closed = new Promise((resolve) => child.once('close', resolve));
@@ -67,7 +72,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   const waiting = { signal: AbortSignal.any([signal, settled.signal]) };
   try {
     const overdue = sleep(timeoutMs, true, waiting).catch(() => false);
-    const folders = [cwd, ...(env.TMPDIR ? [env.TMPDIR] : [])];
+    const folders = [tree, ...(env.TMPDIR ? [env.TMPDIR] : [])];
     const watching = limits && child.pid ? [watchLimits(child.pid, folders, limits, waiting.signal)] : [];
     const cause = await Promise.race([exited.then(() => false), overdue, ...watching]);
     const [timedOut, overLimit] = [cause === true, typeof cause === 'string' ? cause : undefined];

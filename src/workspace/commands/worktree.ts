@@ -1,24 +1,22 @@
 // A reusable folder that is brought to a given layout by rewriting only what differs. The calls are synchronous
 // because thousands of them through the thread pool take five times as long.
 import { isUtf8 } from 'node:buffer';
-import { execFileSync } from 'node:child_process';
-import { chmodSync, lstatSync, lutimesSync, mkdirSync, readdirSync, rmSync, type Stats } from 'node:fs';
+import { chmodSync, lstatSync, lutimesSync, mkdirSync, readdirSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
-import { chunks } from '../../contracts/collections.ts';
-import { hasCode } from '../../contracts/errors.ts';
+import { breathe } from './breathe.ts';
+import { removeAll } from './remove.ts';
 
-const ENTRIES_BETWEEN_PAUSES = 2000;
-const WRITES_AT_ONCE = 64;
-/** Files are dated this far back, so that a write within the same tick of the clock still shows. */
-const BACKDATE_MS = 50;
+/** Files are dated this far back, so that any later write shows, also to git, which counts in whole seconds. */
+const BACKDATE_MS = 2000;
 
 export interface Entry {
   /** The same for the same content and mode. */
   id: string;
-  create(target: string): Promise<void> | void;
+  /** Absent for a file that git checks out. */
+  create?(target: string): void;
 }
 
+/** By paths from the top of the repository. */
 export interface Layout {
   files: Map<string, Entry>;
   /** Each after the folder that holds it. */
@@ -35,20 +33,48 @@ export class Worktree {
     this.scratch = join(folder, 'tmp');
   }
 
-  /** Afterwards the tree holds the layout and nothing else. No link that a command left is followed. */
-  async hold(layout: Layout): Promise<void> {
-    removeAll(this.scratch);
+  /**
+   * Afterwards the tree holds the layout and nothing else. No link that a command left is followed, and nothing that it
+   * left is there when `checkOut` is called.
+   */
+  async hold(layout: Layout, checkOut: (paths: string[]) => Promise<void>): Promise<void> {
+    await removeAll(this.scratch);
     mkdirSync(this.scratch, { recursive: true, mode: 0o700 });
-    if (!lstatSync(this.tree, { throwIfNoEntry: false })?.isDirectory()) removeAll(this.tree);
+    if (!lstatSync(this.tree, { throwIfNoEntry: false })?.isDirectory()) await removeAll(this.tree);
     mkdirSync(this.tree, { recursive: true });
     chmodSync(this.tree, 0o755);
     const kept = await this.prune(layout);
-    for (const folder of layout.folders) if (!kept.has(folder)) mkdirSync(join(this.tree, folder));
-    const missing = [...layout.files].filter(([path]) => !kept.has(path));
-    for (const batch of chunks(missing, WRITES_AT_ONCE)) {
-      await Promise.all(batch.map(([path, entry]) => this.write(path, entry)));
-      await setImmediate();
+    for (const folder of layout.folders) {
+      if (kept.has(folder)) continue;
+      mkdirSync(join(this.tree, folder));
+      await breathe();
     }
+    const missing = [...layout.files].filter(([path]) => !kept.has(path));
+    await checkOut(missing.flatMap(([path, { create }]) => (create ? [] : path)));
+    const date = new Date(Date.now() - BACKDATE_MS);
+    for (const [path, { id, create }] of missing) {
+      create?.(join(this.tree, path));
+      this.stamp(path, id, date, date);
+      await breathe();
+    }
+  }
+
+  /** Has the next `hold` write every file again. */
+  forget(): void {
+    this.written.clear();
+  }
+
+  /** Starts the watch that `wasRead` reports on. */
+  async watchReads(): Promise<void> {
+    for (const [path, { id, stats }] of this.written) {
+      this.stamp(path, id, new Date(0), stats.mtime);
+      await breathe();
+    }
+  }
+
+  /** Always false on a file system that keeps no times of access. */
+  wasRead(path: string, now: Stats): boolean {
+    return this.written.get(path)?.stats.atimeMs !== now.atimeMs;
   }
 
   /** Whether the file is as `hold` left it. */
@@ -66,55 +92,42 @@ export class Worktree {
   /** What is in the tree, but not below the folders that `enters` turns down. */
   async walk(enters: (path: string, stats: Stats) => boolean): Promise<void> {
     const folders = [''];
-    let seen = 0;
     for (const folder of folders) {
       for (const name of readdirSync(`${this.tree}/${folder}`)) {
         const path = folder + name;
         const stats = lstatSync(`${this.tree}/${path}`, { throwIfNoEntry: false });
-        if (!stats) removeUnnameable(`${this.tree}/${folder}`);
+        if (!stats) await removeUnnameable(`${this.tree}/${folder}`);
         else if (enters(path, stats) && stats.isDirectory()) folders.push(`${path}/`);
-        if (++seen % ENTRIES_BETWEEN_PAUSES === 0) await setImmediate();
+        await breathe();
       }
     }
   }
 
   private async prune({ files, folders }: Layout): Promise<Set<string>> {
     const kept = new Set<string>();
+    const strays: string[] = [];
     await this.walk((path, stats) => {
       const belongs = stats.isDirectory()
         ? folders.has(path) && (stats.mode & 0o700) === 0o700
         : this.isUntouched(path, stats) && this.written.get(path)?.id === files.get(path)?.id;
       if (belongs) kept.add(path);
-      else removeAll(join(this.tree, path));
+      else strays.push(path);
       return belongs;
     });
+    for (const path of strays) await removeAll(join(this.tree, path));
     return kept;
   }
 
-  private async write(path: string, { id, create }: Entry): Promise<void> {
+  private stamp(path: string, id: string, accessed: Date, modified: Date): void {
     const target = join(this.tree, path);
-    await create(target);
-    const date = new Date(Date.now() - BACKDATE_MS);
-    lutimesSync(target, date, date);
+    lutimesSync(target, accessed, modified);
     this.written.set(path, { id, stats: lstatSync(target) });
   }
 }
 
 /** Names that are not UTF-8, which no snapshot and no change can hold. */
-function removeUnnameable(folder: string): void {
+async function removeUnnameable(folder: string): Promise<void> {
   for (const name of readdirSync(folder, 'buffer').filter((each) => !isUtf8(each))) {
-    rmSync(Buffer.concat([Buffer.from(folder), name]), { recursive: true, force: true });
-  }
-}
-
-/** Also where a command has taken away the right to write. */
-export function removeAll(path: string): void {
-  const remove = () => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
-  try {
-    remove();
-  } catch (error) {
-    if (!hasCode(error, 'EACCES', 'EPERM', 'ENOTEMPTY')) throw error;
-    execFileSync('chmod', ['-R', 'u+rwX', path]);
-    remove();
+    await removeAll(Buffer.concat([Buffer.from(folder), name]));
   }
 }

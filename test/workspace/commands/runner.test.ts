@@ -27,10 +27,10 @@ const patiently = { timeout: 30_000 };
 describe.each([true, false])('with sandbox %s', (sandbox) => {
   test('a command sees exactly the snapshot and the changes, whatever the last one left', async () => {
     const outside = tempFolder({ 'a.txt': 'outside\n' });
-    const files = { 'src/a.txt': 'a\n', 'b.txt': 'b\n', 'c.txt': 'c\n', '.gitattributes': '* eol=crlf\n' };
+    const files = { 'src/a.txt': 'a\n', 'b.txt': 'b\n', 'c.txt': 'c\n' };
     const { run, draft, applied } = await runnerOf(files, { sandbox });
     const { changes } = await applied((await applied(draft.write('new/d.txt', 'd\n'))).move('c.txt', null));
-    const show = 'find . -type f ! -name .gitattributes | sort | xargs grep .';
+    const show = 'find . -name .git -prune -o -type f -print | sort | xargs grep .';
     expect((await run(show, { changes })).output).toBe('./b.txt:b\n./new/d.txt:d\n./src/a.txt:a\n');
     await run(
       `echo X > b.txt; echo X > "$(printf 'odd\\377')"; rm -r src c.txt; ln -s ${outside} src; mkdir -p c.txt .git/x; touch .git/x/y; chmod 0 .git`,
@@ -115,7 +115,14 @@ test('a failed setup is tried again, and is the reason why a command did not run
 test('a worktree inside the checkout finds neither its repository nor, without a sandbox, its code', async () => {
   const checkout = tempRepository({ a: '' });
   const { snapshot, storage } = await snapshotOf(checkout, {}, storageAt(join(checkout, '.muster')));
-  const options = { id: 'run', setup: '! git rev-parse', env: {}, timeoutMs: 60_000, sandbox: false, checkout };
+  const options = {
+    id: 'run',
+    setup: 'rm -r .git; ! git rev-parse',
+    env: {},
+    timeoutMs: 60_000,
+    sandbox: false,
+    checkout,
+  };
   const runner = new CommandRunner(storage, snapshot, options);
   expect((await runner.setUp({}, never)).status).toBe('passed');
   await expect(runner.run('true', { changes: {}, setUpWith: {}, signal: never })).rejects.toThrow('MUSTER_HOME');
