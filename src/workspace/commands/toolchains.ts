@@ -31,6 +31,10 @@ export function readablePaths(env: Environment): string[] {
     ...HOME_PARTS.map((part) => join(home, part)),
     ...['toolchains', 'settings.toml'].map((part) => join(rustup, part)),
     ...(env.GOMODCACHE ? [env.GOMODCACHE] : []),
+    ...(env.GOPATH ?? '')
+      .split(delimiter)
+      .filter(isAbsolute)
+      .map((folder) => join(folder, 'pkg/mod')),
   ];
   const settings = namesIn('/etc').filter((name) => SYSTEM_SETTINGS.test(name));
   const all = [...SYSTEM, ...CERTIFICATES, ...settings.map((name) => join('/etc', name))];

@@ -62,3 +62,9 @@ test('toolchains under the home can be run, but nothing else there or in the sto
   expect(output).toBe('');
   expect((await run('touch "$HOME/.tool/versions/1/new"')).status).toBe('failed');
 });
+
+test("Go's modules can be read wherever GOPATH is, and the rest of it cannot", async () => {
+  const folder = tempFolder({ 'pkg/mod/dep': 'module\n', 'src/private': 'private\n' });
+  const { run } = await runnerOf({ a: '' }, { env: { GOPATH: folder } });
+  expect((await run('cat "$GOPATH/pkg/mod/dep" "$GOPATH/src/private"')).stdout).toBe('module\n');
+});
