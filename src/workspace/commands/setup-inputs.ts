@@ -9,7 +9,7 @@ import { type CloneSource, idOf } from './clone-source.ts';
 import type { Traces } from './made.ts';
 
 /** Where installers put packages, and their own notes on them. */
-const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv|vendor|[^/]+\.egg-info|\.yarn|\.pnp\.[\w.]+|\.husky\/_)(?:\/|$)/;
+const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv|vendor|[^/]+\.egg-info|\.yarn|\.pnp\.[\w.]+|\.husky)(?:\/|$)/;
 const MANIFESTS = [
   /[-.]lock(?:b|file|\.\w+)?$|\.(?:patch|diff)$|(?:^|\/)(?:patches|requirements)\//,
   /(?:^|\/)(?:\.gitattributes|\.gitmodules|\.tool-versions|\.?mise\.toml|\.[a-z]+-version|\.nvmrc)$/,

@@ -93,9 +93,13 @@ test('what setup changed reaches a run of another store', async () => {
 });
 
 test('only eight are kept, besides those in use', async () => {
-  const { launch, storage } = runsOf(INSTALL);
-  const held = await launch();
-  for (let n = 1; n <= 9; n++) await (await launch(undefined, { id: `r${n}`, env: { N: `${n}` } })).runner.dispose();
+  const { storage, another, ...held } = await runnerOf(FILES, { setup: INSTALL });
+  await held.runner.setUp({}, never);
+  for (let n = 1; n <= 9; n++) {
+    const { runner } = another({ id: `r${n}`, fresh: true });
+    await runner.setUp({}, never);
+    await runner.dispose();
+  }
   expect(readdirSync(join(storage.home, 'setups'))).toHaveLength(9);
   expect((await held.run('cat node_modules/x')).output).toBe('dep\n');
   expect(await spareSetups(storage.home, ['r9'])).toHaveLength(7);

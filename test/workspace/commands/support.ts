@@ -8,7 +8,7 @@ export const never = new AbortController().signal;
 
 export async function runnerOf(files, settings = {}) {
   const made = await draftOf(files);
-  const another = () => runnerOn(made, settings);
+  const another = (more = {}) => runnerOn(made, { ...settings, ...more });
   return { ...made, ...another(), another };
 }
 
