@@ -37,7 +37,8 @@ export async function live<T>(work: (watching: Watching) => Promise<T>, budgetTo
     // Most phases with nothing to count are over before their line would be read.
     const isWorthSaying = progress.total > 0 || Math.max(now - phase.since, setup?.elapsedMs ?? 0) > QUIET_MS;
     const isDue = isWorthSaying && (progress.phase !== logged.phase || now - logged.at > everyMs);
-    if (!isDue || line === logged.line) return;
+    const saysNothingNew = line === logged.line || (line === progress.phase && progress.phase === logged.phase);
+    if (!isDue || saysNothingNew) return;
     logged = { line, phase: progress.phase, output, at: now };
     say(line);
   }
