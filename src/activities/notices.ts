@@ -14,9 +14,12 @@ export function createNotices(runs: OpenRuns): Notices {
     unwritten.delete(nonce);
     if (!pulse) return;
     const { kind, store, reader } = await runs.get(pulse);
-    const { run, nonce: _, tasks: batch, active, ...counts } = pulse;
-    const tasks = batch ? await reader.tasks(batch) : [];
-    const names = active.flatMap((index) => tasks.slice(index, index + 1).map((task) => describeTask(kind, task)));
+    const { run, nonce: _, tasks, active, refilled = [], ...counts } = pulse;
+    const names: string[] = [];
+    for (const agent of [...active.flatMap((index) => (tasks ? { tasks, index } : [])), ...refilled]) {
+      const task = (await reader.tasks(agent.tasks))[agent.index];
+      if (task) names.push(describeTask(kind, task));
+    }
     await writeProgress(store, run, { ...counts, active: names });
   }
 

@@ -76,7 +76,7 @@ function dollars(text: string): number {
   throw new Error('Give an amount above zero, such as 2.50.');
 }
 
-function collect(value: string, earlier: string[] = []): string[] {
+export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 

@@ -21,6 +21,8 @@ export interface Review {
   diff?: Ref;
   /** The stored `Changes` that the diff shows, for a patch. */
   changes?: Ref;
+  /** The stored `Changes` that both start from, where that is not the snapshot. */
+  base?: Ref;
 }
 
 /** One file of a diff, with secrets masked. */
@@ -28,6 +30,8 @@ export interface ReviewedFile extends FileDiff {
   risks: string[];
   /** No model had a hand in it. */
   byRule: boolean;
+  /** The rules were learned from what models did to other files. */
+  learned?: true;
 }
 
 /** All that will happen. Its SHA-256 is the action's digest, and the effect is given nothing else to act on. */
@@ -48,6 +52,6 @@ export interface PendingAction extends Pick<Action, 'id' | 'digest' | 'kind' | '
 export interface ActionView
   extends PendingAction,
     Pick<Action, 'decision' | 'outcome'>,
-    Omit<Review, 'diff' | 'changes'> {
+    Omit<Review, 'diff' | 'changes' | 'base'> {
   files: ReviewedFile[];
 }

@@ -1,3 +1,4 @@
+import type { ReviewedFile } from './actions.ts';
 import type { FileCoverage } from './report.ts';
 
 /** What a run would take, as `--dry-run` gives it. */
@@ -12,6 +13,9 @@ export interface Estimate {
   excluded: FileCoverage[];
   units: { files: string[]; tokens: number }[];
   sourceTokens: number;
+  /** What rules alone would change, and what else there is to know. */
+  changes?: ReviewedFile[];
+  notices?: string[];
   /** A likely range, not a ceiling. `usd` is null where the price is unknown. */
   least: { tokens: number; usd: number | null };
   most: { tokens: number; usd: number | null };

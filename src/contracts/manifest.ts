@@ -12,6 +12,8 @@ import type { Ref, SnapshotRef } from './snapshot.ts';
 export interface RunPlaybook extends PlaybookBase {
   kind: string;
   goal?: string;
+  /** Set where it is only a goal and commands, and the run plans the rest. */
+  planned?: true;
   checks?: Check[];
   depth?: Depth;
   /** Rules that find the entry points of a framework that Muster does not know. */
@@ -43,7 +45,9 @@ export interface RunRequest {
   /** Only where a flag gave it. */
   depth?: Depth;
   branch?: string;
+  reviewPlan?: boolean;
   reviewPilot?: boolean;
+  split?: 'owners' | 'folders';
   /** False where the user has waived the sandbox. */
   sandbox?: false;
   since?: Since;
@@ -101,6 +105,8 @@ export interface Manifest {
   /** The files that the latest commits changed. */
   recent?: string[];
   checkout?: Checkout;
+  /** The stored text of CODEOWNERS. */
+  codeowners?: Ref;
   /** A stored note of what the launch has planned, so that the workflow need not plan it again. */
   plan?: Ref;
   /** The models that each answer a question, or each verify a finding. */

@@ -13,6 +13,8 @@ export interface CommandRun {
   /** Its failures, in short. */
   digest: string;
   fingerprint: string;
+  /** Set where it was ended by a signal or a limit, and so did not run all that it would have. */
+  wasStopped?: true;
   /** The whole output. */
   log: Ref;
   /** A stored `TestCase[]`, where test names were asked for and could be read. */

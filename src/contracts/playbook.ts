@@ -73,8 +73,17 @@ export const Rule = z
 export type Rule = z.infer<typeof Rule>;
 
 export const Rewrite = z
-  .strictObject({ ...ruleFields, ...astFields, fix: z.union([z.string().max(MAX_TEXT), AstSyntax]) })
-  .superRefine((rewrite, context) => requireOne(rewrite, ['pattern', 'rule'], context));
+  .strictObject({
+    ...ruleFields,
+    ...astFields,
+    regex: Verbatim.optional(),
+    fix: z.union([z.string().max(MAX_TEXT), AstSyntax]),
+  })
+  .superRefine((rewrite, context) => {
+    requireOne(rewrite, ['pattern', 'rule', 'regex'], context);
+    if (rewrite.regex !== undefined && typeof rewrite.fix !== 'string')
+      refuse(context, ['fix'], 'must be text in a "regex" rewrite');
+  });
 export type Rewrite = z.infer<typeof Rewrite>;
 
 export const Check = z.strictObject({

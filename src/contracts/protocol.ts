@@ -73,6 +73,12 @@ export interface Batch {
   count: number;
   /** The worst case of the largest first call. */
   firstCall: Spend;
+  /** Whether it was planned to keep a fan-out's window full. */
+  isRefill?: boolean;
+  /** The same for a fan-out's own batch and its refills. */
+  round?: number;
+  /** How many more tasks its planner expects to plan. */
+  later?: number;
 }
 
 export interface BatchRecord extends Batch {
@@ -110,6 +116,12 @@ export interface Cursor {
   arrivals?: number;
   /** How many steps have been taken because the budget ran short. */
   shortages?: number;
+  refills?: Refills;
+}
+
+/** The agents that refills have brought. `ends` is how many of any lane have ended since the last was planned. */
+export interface Refills extends Pick<Batch, 'count' | 'later'>, Pick<Cursor, 'done' | 'failed'> {
+  ends: number;
 }
 
 /** A batch at work. */
@@ -127,6 +139,15 @@ export interface Pause {
 }
 
 export type Decision = 'approve' | 'reject' | 'revise';
+
+/** What a revision of a branch can ask for beside its note. None of it takes a model. */
+export interface Revision {
+  /** Globs: keep only the changes to these files, or all but those. */
+  only?: string[];
+  except?: string[];
+  /** Put the change on the commit at which the launch's branch now stands. */
+  rebase?: boolean;
+}
 
 /** A stored preview, ready to be put to a person. */
 export interface Offer {
@@ -157,7 +178,7 @@ export interface Action extends Omit<Offer, 'impossible'> {
   proposal: string;
   epoch: number;
   requestedAt: string;
-  decision?: { decision: Decision; by: string; note: string; at: string };
+  decision?: { decision: Decision; by: string; note: string; at: string } & Revision;
   receipt?: Receipt;
   outcome?: string;
   /** It failed only because events overtook it. */
@@ -291,6 +312,7 @@ export const BAD_INPUT = 'BadInput';
 export interface ProgressUpdate extends RunRef, Omit<Progress, 'active'> {
   tasks?: string;
   active: number[];
+  refilled?: { tasks: string; index: number }[];
 }
 
 /** What a workflow tells its worker without adding to its history. */

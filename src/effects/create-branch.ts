@@ -1,16 +1,24 @@
 import { z } from 'zod';
 import type { Review } from '../contracts/actions.ts';
-import { counted } from '../contracts/collections.ts';
+import type { Changes } from '../contracts/changes.ts';
+import { counted, someOf } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
+import type { Ref } from '../contracts/snapshot.ts';
+import { getJsonArtifact } from '../store/artifacts.ts';
+import { deltaOf } from '../workspace/editing/delta.ts';
+import { mergeFiles } from '../workspace/editing/merge.ts';
 import { Repository } from '../workspace/git/repository.ts';
+import { changesUpTo } from '../workspace/git/upstream.ts';
 import { type CommitChain, type PlannedCommit, short, writeCommits } from './commits.ts';
-import type { Effect } from './effect.ts';
+import type { Effect, EffectContext } from './effect.ts';
 
 /** The lead can choose only the name. The rest comes from the run's record. */
 export interface BranchArgs {
   branch: string;
   commits: PlannedCommit[];
   review: Review;
+  /** The commit that a rebase has put it on. */
+  base?: string;
 }
 
 interface BranchPlan extends CommitChain {
@@ -27,8 +35,10 @@ export const createBranch: Effect<BranchArgs, BranchPlan> = {
     args: { branch: z.string().max(200) },
   },
 
-  async preview({ branch: wanted, commits, review }, { manifest }) {
-    const { repository: path, commit: base, prefix } = manifest.snapshot.origin;
+  async preview({ branch: wanted, commits, review, base: rebased }, context) {
+    const { manifest } = context;
+    const { repository: path, commit: launchedAt, prefix } = manifest.snapshot.origin;
+    const base = rebased ?? launchedAt;
     const repository = new Repository(path ?? '');
     if (!path || !base || !(await repository.resolve(base))) {
       throw new UsageError(`The commit that the run began from is no longer in ${path}.`);
@@ -39,16 +49,17 @@ export const createBranch: Effect<BranchArgs, BranchPlan> = {
     const onto = launchedOn ? { branch: launchedOn, tip: await repository.resolve(`refs/heads/${launchedOn}`) } : null;
     const author = await repository.identity();
     const time = Math.floor(Date.parse(manifest.createdAt) / 1000);
-    const moved = `${launchedOn} has moved since the launch. The branch starts from ${short(base)}, on which it was tested.`;
+    const moved =
+      onto?.tip && onto.tip !== base
+        ? [
+            `${launchedOn} has moved since the launch. The branch starts from ${short(base)}, on which it was tested. ${await howItMerges(review, onto.tip, context)}`,
+          ]
+        : [];
     return {
       ...review,
       title: `Create the branch ${branch}, with ${counted(commits.length, 'commit')}`,
       plan: { repository: path, branch, onto, base, prefix, author, time, commits },
-      warnings: [
-        ...review.warnings,
-        ...(onto && onto.tip !== base ? [moved] : []),
-        ...(branch === wanted ? [] : [`The name ${wanted} is taken.`]),
-      ],
+      warnings: [...review.warnings, ...moved, ...(branch === wanted ? [] : [`The name ${wanted} is taken.`])],
       facts: [['Repository', path], ['Branch', `${branch}, from ${short(base)}`], ['Author', author], ...review.facts],
     };
   },
@@ -89,3 +100,20 @@ export const createBranch: Effect<BranchArgs, BranchPlan> = {
     return `Deleted ${branch}, which was at ${short(head)}.`;
   },
 };
+
+/** Nothing is written to the user's repository, which `git merge-tree` would do. */
+async function howItMerges(
+  review: Review,
+  tip: string,
+  { manifest, store, workspace }: EffectContext,
+): Promise<string> {
+  const draftOf = async (ref?: Ref) => workspace.draft(ref ? await getJsonArtifact<Changes>(store, ref) : {});
+  const [base, ours] = [await draftOf(review.base), await draftOf(review.changes)];
+  const changed = deltaOf(base.changes, ours.changes);
+  const upstream = await changesUpTo(store, manifest.snapshot.origin, tip, (path) => Object.hasOwn(changed, path));
+  const merged = await mergeFiles(store, base, ours, await workspace.draft(upstream));
+  const conflicts = merged.flatMap(({ origin, updates }) => (updates ? [] : origin));
+  const outcome =
+    conflicts.length > 0 ? `It no longer merges: it conflicts in ${someOf(conflicts)}` : 'It still merges cleanly';
+  return `${outcome}. \`muster revise --rebase\` puts it on ${short(tip)} and tests it there.`;
+}

@@ -51,7 +51,13 @@ export interface Effect<Args = unknown, Plan = unknown> {
   undo?(plan: Plan, receipt: Receipt, attempt: EffectAttempt): Promise<string>;
 }
 
-/** The receipt of the latest action of a kind that has been done. */
-export function receiptOf(actions: readonly Action[], kind: string): Receipt['data'] | undefined {
-  return actions.findLast((action) => action.kind === kind && action.status === 'done')?.receipt?.data;
+/** The receipts of the actions of a kind that have been done, in the last epoch that did one. A split has several. */
+export function receiptsOf(actions: readonly Action[], kind: string): Receipt['data'][] {
+  const done = actions.filter((action) => action.kind === kind && action.status === 'done');
+  return done.flatMap(({ epoch, receipt }) => (receipt && epoch === done.at(-1)?.epoch ? [receipt.data] : []));
+}
+
+/** The latest, or the one for this branch. */
+export function receiptOf(actions: readonly Action[], kind: string, branch?: string): Receipt['data'] | undefined {
+  return receiptsOf(actions, kind).findLast((data) => branch === undefined || data.branch === branch);
 }

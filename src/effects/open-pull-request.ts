@@ -1,5 +1,5 @@
 import { UsageError } from '../contracts/errors.ts';
-import { type Effect, receiptOf } from './effect.ts';
+import { type Effect, receiptOf, receiptsOf } from './effect.ts';
 import { closePost, createPost, findPost, findProject, PostArgs, type Project, receiptFor } from './github.ts';
 
 interface PullPlan extends Project {
@@ -9,13 +9,14 @@ interface PullPlan extends Project {
   base: string;
 }
 
-export const openPullRequest: Effect<{ title: string; body?: string }, PullPlan> = {
+export const openPullRequest: Effect<{ title: string; body?: string; branch?: string }, PullPlan> = {
   kind: 'open_pull_request',
   buildsOn: 'push_branch',
   tool: { description: "Ask to open a pull request for the run's branch, once it has been pushed.", args: PostArgs },
 
-  async preview({ title, body = '' }, { manifest, actions, env }) {
-    const head = receiptOf(actions, 'push_branch')?.branch;
+  async preview({ title: given, body = '', branch }, { manifest, actions, env }) {
+    const head = receiptOf(actions, 'push_branch', branch)?.branch;
+    const title = branch && receiptsOf(actions, 'create_branch').length > 1 ? `${given} (${branch})` : given;
     const base = manifest.checkout?.branch;
     if (!head) throw new UsageError('No branch has been pushed yet.');
     if (!base) throw new UsageError('The run was launched on no branch, so a pull request would have none to go into.');

@@ -16,13 +16,13 @@ interface PushPlan {
   head: string;
 }
 
-export const pushBranch: Effect<unknown, PushPlan> = {
+export const pushBranch: Effect<{ branch?: string }, PushPlan> = {
   kind: 'push_branch',
   buildsOn: 'create_branch',
   tool: { description: `Ask to push the run's branch, once it has been created, to ${REMOTE}.`, args: {} },
 
-  async preview(_, { manifest, actions }) {
-    const { branch, head } = receiptOf(actions, 'create_branch') ?? {};
+  async preview(args, { manifest, actions }) {
+    const { branch, head } = receiptOf(actions, 'create_branch', args.branch) ?? {};
     const { repository } = manifest.snapshot.origin;
     if (!branch || !head || !repository) throw new UsageError('There is no branch to push yet.');
     const address = await pushAddress({ repository });

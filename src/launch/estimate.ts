@@ -14,7 +14,7 @@ import { withSource } from '../workspace/snapshot/bundled.ts';
 type Calls = { capability: Capability; count: number; outputTokens: number }[];
 
 /** What a kind expects a run to take. */
-export interface Workload extends Pick<Estimate, 'units'> {
+export interface Workload extends Pick<Estimate, 'units' | 'changes' | 'notices'> {
   /** The files in scope that no unit takes. */
   excluded?: FileCoverage[];
   /** The size of each agent's first request. */
@@ -38,6 +38,7 @@ export async function estimate(context: LaunchContext, manifest: Manifest): Prom
       requestTokens,
       least,
       most,
+      ...preview
     } = await workloadOf(runContextOf(manifest, context, snapshot), scope);
     return {
       format: 1,
@@ -48,6 +49,7 @@ export async function estimate(context: LaunchContext, manifest: Manifest): Prom
       excluded: [...coverageOfExcluded(scope), ...excluded],
       units,
       sourceTokens: sum(units, ({ tokens }) => tokens),
+      ...preview,
       least: totalOf(least, requestTokens, manifest),
       most: totalOf(most, requestTokens, manifest),
     };

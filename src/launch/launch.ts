@@ -120,8 +120,10 @@ async function attach(context: LaunchContext, existing: Manifest, request: RunRe
     existing.version !== version &&
     playbook.name === request.playbook.name &&
     (await builtInNames()).includes(playbook.name);
+  // Muster 0.1 did not plan for a goal.
+  const wanted = isSame ? playbook : { ...request.playbook, planned: playbook.planned };
   const [stored, asked]: Record<string, unknown>[] = JSON.parse(
-    JSON.stringify([existing.request, isSame ? { ...request, playbook } : request]),
+    JSON.stringify([existing.request, { ...request, playbook: wanted }]),
   );
   const differences = Object.keys({ ...stored, ...asked }).filter(
     (key) => !isDeepStrictEqual(stored?.[key], asked?.[key]),

@@ -37,6 +37,8 @@ export interface Assessment {
   followUps: Report['followUps'];
   /** What the lead is shown as answers, beside those of the follow-ups. */
   otherAnswers?: Digest['followUps'];
+  /** What a kind's own lead finds in its digest. */
+  forLead?: object;
   artifacts?: ArtifactLink[];
   tests?: Tests;
   answer?: Answer;

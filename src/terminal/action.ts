@@ -32,7 +32,7 @@ export function renderAction(
   ]);
 }
 
-function diffBlock(screen: Screen, file: ReviewedFile): string[] {
+export function diffBlock(screen: Screen, file: ReviewedFile): string[] {
   const { green, red, cyan, yellow, dim } = screen.paint;
   const paints: Record<string, (text: string) => string> = { '+': green, '-': red, '@': cyan };
   return [
@@ -54,7 +54,10 @@ function foldedBlock(screen: Screen, files: ReviewedFile[], { run, id }: ActionV
   const lines = groups.slice(0, FOLDED_SHOWN).flatMap(([first, ...alike]) => {
     const others = alike.length > 0 ? `, and ${counted(alike.length, 'file')} with the same change` : '';
     return first
-      ? screen.wrap('  ', `${printable(first.path)} ${screen.paint.dim(`+${first.added} -${first.removed}${others}`)}`)
+      ? screen.wrap(
+          '  ',
+          `${printable(first.path)} ${screen.paint.dim(`+${first.added} -${first.removed}${first.learned ? ', learned' : ''}${others}`)}`,
+        )
       : [];
   });
   const more = groups.length > FOLDED_SHOWN ? [`  … and ${groups.slice(FOLDED_SHOWN).flat().length} more.`] : [];
@@ -62,8 +65,9 @@ function foldedBlock(screen: Screen, files: ReviewedFile[], { run, id }: ActionV
   return [screen.heading(`${counted(files.length, 'file')} changed without a model`), ...lines, ...more, ...hint];
 }
 
-function describeFile({ status, from, added, removed, byRule }: ReviewedFile): string {
-  return `${from ? `renamed from ${from}` : status}, +${added} -${removed}, ${byRule ? 'without' : 'by'} a model`;
+function describeFile({ status, from, added, removed, byRule, learned }: ReviewedFile): string {
+  const by = learned ? 'by learned rewrites' : `${byRule ? 'without' : 'by'} a model`;
+  return `${from ? `renamed from ${from}` : status}, +${added} -${removed}, ${by}`;
 }
 
 export function renderPending(pending: PendingAction[], style: TerminalStyle, now: number): string {

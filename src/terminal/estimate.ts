@@ -2,20 +2,32 @@ import { countBy, counted } from '../contracts/collections.ts';
 import type { Estimate } from '../contracts/estimate.ts';
 import type { Wording } from '../kinds/kind.ts';
 import { formatCompact, formatNumber, formatUsd, printable } from '../reports/text.ts';
+import { diffBlock } from './action.ts';
 import { Screen, type TerminalStyle } from './screen.ts';
 import { exclusion, sheet, titled } from './sheet.ts';
 
 const MAX_UNITS_SHOWN = 20;
+const MAX_DIFFS_SHOWN = 5;
+const MAX_DIFF_LINES = 24;
 
 export function renderEstimate(estimate: Estimate, wording: Wording, style: TerminalStyle): string {
   const screen = new Screen(style);
-  const { kind, playbook, units, excluded, files, sourceTokens } = estimate;
+  const { kind, playbook, units, excluded, files, sourceTokens, changes = [], notices = [] } = estimate;
   const subject = wording.subject ?? `the ${printable(playbook)} ${kind}`;
   const size = `${counted(files, 'file')} in ${counted(units.length, 'unit')}, about ${formatCompact(sourceTokens)} tokens of source.`;
   return sheet([
     screen.wrap('', `${screen.paint.bold('Dry run')} of ${subject}. Nothing was sent to a model.`),
     titled(screen, 'Units, and their tokens', unitLines(screen, units)),
+    ...changes.slice(0, MAX_DIFFS_SHOWN).map((file) => diffBlock(screen, { ...file, hunks: headOf(file.hunks) })),
+    changes.length > MAX_DIFFS_SHOWN
+      ? screen.prose(
+          '',
+          `Rules would change ${counted(changes.length - MAX_DIFFS_SHOWN, 'more file')}. --json has every diff.`,
+          screen.paint.dim,
+        )
+      : [],
     titled(screen, 'Estimate', [
+      ...notices.flatMap((notice) => screen.prose('  ', notice)),
       ...screen.wrap('  ', size),
       ...countBy(excluded, ({ reason }) => reason).flatMap(([reason, count]) => exclusion(screen, reason, count)),
       ...screen.prose('  ', describeCost(estimate, wording)),
@@ -34,6 +46,11 @@ function unitLines(screen: Screen, units: Estimate['units']): string[] {
   if (hidden === 0 && units.every(({ files }) => files.length <= 1)) return lines;
   const hint = `${hidden > 0 ? `… ${formatNumber(hidden)} more. ` : ''}--json lists every file.`;
   return [...lines, ...screen.prose('  ', hint, dim)];
+}
+
+function headOf(hunks: string): string {
+  const lines = hunks.trimEnd().split('\n');
+  return [...lines.slice(0, MAX_DIFF_LINES), ...(lines.length > MAX_DIFF_LINES ? ['…'] : [])].join('\n');
 }
 
 function describeCost(estimate: Estimate, { modelBenefit }: Wording): string {

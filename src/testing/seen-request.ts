@@ -89,6 +89,11 @@ export class SeenRequest {
     return this.system.startsWith('You survey');
   }
 
+  /** Whether it asks for a migration's plan. Its role is then `lead`. */
+  get isPlan(): boolean {
+    return this.system.startsWith('You plan');
+  }
+
   get system(): string {
     return this.body.instructions ?? textOf(this.#entries.find(({ role }) => role === 'system'));
   }

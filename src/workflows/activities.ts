@@ -37,7 +37,7 @@ export function activitiesOf<Own>(): Scheduled<EngineActivities & Own> {
 export const activities = activitiesOf<unknown>();
 
 /** The same, for what must happen on the machine that has the user's repository and credentials. */
-export function onHost(run: RunState): Scheduled<EngineActivities> {
+export function onHost<Own>(run: RunState): Scheduled<EngineActivities & Own> {
   return persistent({ ...ONE_ATTEMPT, taskQueue: hostQueue(run) });
 }
 

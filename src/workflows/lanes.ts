@@ -1,4 +1,4 @@
-import type { Batch, Cursor, Lane, Position } from '../contracts/protocol.ts';
+import type { Batch, Cursor, Lane, Position, Progress, Refills } from '../contracts/protocol.ts';
 import type { Run } from './run.ts';
 /** Work that is planned while a fan-out runs, and is served before that fan-out's own. */
 export interface SidePlan {
@@ -12,6 +12,8 @@ export interface Pacing {
   leaves: number;
   /** Planned as agents bring findings. */
   onFindings?: SidePlan;
+  /** Planned when all agents have started and more have ended, so that a slow one holds no other work back. */
+  refill?: SidePlan;
   /** Planned one after the other once nothing more fits the budget. After the last, no share is kept back. */
   whenShort: SidePlan[];
 }
@@ -61,6 +63,35 @@ export class Lanes {
     if (this.pacing?.onFindings) cursor.arrivals = (cursor.arrivals ?? 0) + 1;
   }
 
+  noteEnd(lane: Lane, failed: boolean): void {
+    if (!this.pacing?.refill) return;
+    this.refills.ends++;
+    if (lane === this.main) return;
+    this.refills.done++;
+    this.refills.failed += Number(failed);
+  }
+
+  get wantsRefill(): boolean {
+    return (this.main.cursor.refills?.ends ?? 0) > 0;
+  }
+
+  /** While the window `isWellFilled`, it waits as planning for arrivals does. */
+  planRefill(isWellFilled: boolean): void {
+    const side = this.pacing?.refill;
+    if (!side || this.isPlanning || !this.wantsRefill) return;
+    if (this.open.some(({ batch, cursor }) => cursor.next < batch.count)) return;
+    if (isWellFilled && this.refills.ends <= this.refills.done / AGENTS_AN_ARRIVAL) return;
+    this.refills.ends = 0;
+    void this.add(side);
+  }
+
+  /** Of the fan-out's own agents, with those that refills have brought and are expected to. */
+  get counts(): Pick<Progress, 'total' | 'done' | 'failed'> {
+    const { batch, cursor } = this.main;
+    const { count = 0, done = 0, failed = 0, later = batch.later ?? 0 } = cursor.refills ?? {};
+    return { total: batch.count + count + later, done: cursor.done + done, failed: cursor.failed + failed };
+  }
+
   planForArrivals(): void {
     const { cursor } = this.main;
     const side = this.pacing?.onFindings;
@@ -84,6 +115,11 @@ export class Lanes {
     return true;
   }
 
+  private get refills(): Refills {
+    this.main.cursor.refills ??= { ends: 0, count: 0, done: 0, failed: 0 };
+    return this.main.cursor.refills;
+  }
+
   private get hasNothingToKeep(): boolean {
     return (this.main.cursor.shortages ?? 0) > (this.pacing?.whenShort.length ?? 0);
   }
@@ -94,6 +130,8 @@ export class Lanes {
     // The phases that follow plan the same work again, and report the failure if it lasts.
     const batch = await planBatch(this.run, phase, plan).catch(() => undefined);
     if (batch) cursor.beside = [...(cursor.beside ?? []), { phase, batch, cursor: newCursor(), leaves }].filter(isOpen);
+    if (batch && this.pacing?.refill)
+      Object.assign(this.refills, { count: this.refills.count + batch.count, later: batch.later });
     this.isPlanning = false;
     this.onChange();
   }

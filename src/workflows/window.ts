@@ -46,7 +46,7 @@ export class AgentPool {
   async drain(): Promise<void> {
     const { run, lanes } = this;
     try {
-      while (lanes.open.length > 0 || lanes.isPlanning) {
+      while (lanes.open.length > 0 || lanes.isPlanning || lanes.wantsRefill) {
         this.fill();
         this.pulse();
         if (this.isBusy) await this.nextChange();
@@ -75,6 +75,7 @@ export class AgentPool {
     const { state } = run;
     while (!state.pause && !run.historyIsFull && active.size < state.limits.concurrency) {
       lanes.planForArrivals();
+      lanes.planRefill(active.size * 2 > state.limits.concurrency);
       const [lane, slot] = this.next() ?? [];
       if (lane && slot) {
         active.set(slot, lane);
@@ -127,6 +128,7 @@ export class AgentPool {
       if (outcome.kind === 'ended') {
         lane.cursor.done++;
         lane.cursor.failed += Number(outcome.failed);
+        this.lanes.noteEnd(lane, outcome.failed);
         state.findings += outcome.findings;
         if (outcome.findings > 0) this.lanes.noteArrival();
         return;
@@ -183,13 +185,12 @@ export class AgentPool {
 
   private pulse(): void {
     const { lanes, active, delay } = this;
-    const { batch, cursor } = lanes.main;
+    const agents = [...active].map(([{ index }, lane]) => ({ index, lane }));
     this.run.pulse({
-      tasks: batch.tasks,
-      total: batch.count,
-      done: cursor.done,
-      failed: cursor.failed,
-      active: [...active].flatMap(([{ index }, lane]) => (lane === lanes.main ? index : [])),
+      tasks: lanes.main.batch.tasks,
+      ...lanes.counts,
+      active: agents.flatMap(({ index, lane }) => (lane === lanes.main ? index : [])),
+      refilled: agents.flatMap(({ index, lane }) => (lane.batch.isRefill ? { tasks: lane.batch.tasks, index } : [])),
       delay,
     });
   }

@@ -132,7 +132,15 @@ export class Workspace {
     const { overLimit } = result;
     const { text, fingerprint } = overLimit ? { text: overLimit, fingerprint: overLimit } : digestOf(result);
     const changes = result.changes && (await putJsonArtifact(store, result.changes));
-    return { status: result.status, digest: text, fingerprint, log: await putArtifact(store, result.output), changes };
+    const log = await putArtifact(store, result.output);
+    return {
+      status: result.status,
+      digest: text,
+      fingerprint,
+      log,
+      changes,
+      ...(result.exitCode === null && { wasStopped: true }),
+    };
   }
 
   private async load(changes: Ref | undefined): Promise<Changes> {

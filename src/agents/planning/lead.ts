@@ -27,6 +27,7 @@ export async function planLead(
     openQuestions,
     followUps: [...followUps.map(({ question, answer }) => ({ question, answer })), ...otherAnswers],
     facts: [...actions.map(describeAction), ...factsOf(assessment), ...narrowing(manifest)],
+    ...assessment.forLead,
   };
   const task: LeadTask = {
     role: 'lead',
@@ -66,7 +67,7 @@ function factsOf({
   return [
     ...(survey?.summary ? [`The program: ${survey.summary}`] : []),
     summaryForLead,
-    ...(tests ? [`The final test ${tests.status}.`] : []),
+    ...(tests ? [`The final test ${tests.knownFailures ? 'fails only as it did before' : tests.status}.`] : []),
     ...countBy(dropped, ({ by }) => by).map(([by, count]) => `${counted(count, 'finding')} dropped by the ${by} step.`),
     ...judgedHarmless
       .slice(0, MAX_DROPPED_NAMED)

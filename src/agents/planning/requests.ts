@@ -2,7 +2,7 @@ import type { Proposal } from '../../contracts/actions.ts';
 import type { LeadWork } from '../../contracts/agent.ts';
 import { uniqueBy } from '../../contracts/collections.ts';
 import { allowedActions } from '../../contracts/manifest.ts';
-import { receiptOf } from '../../effects/effect.ts';
+import { receiptsOf } from '../../effects/effect.ts';
 import { outwardEffect } from '../../effects/index.ts';
 import { isDone, lastDecision, leadsOf, resultsOf } from '../../record/ledger.ts';
 import { shortHash } from '../../store/artifacts.ts';
@@ -15,11 +15,14 @@ export function proposeRequests({ manifest, ledger, actions, epoch }: Planning):
   const proposalsOf = (requests: LeadWork['requests']) =>
     requests.flatMap(({ kind, args }): Proposal[] => {
       const buildsOn = outwardEffect(kind)?.buildsOn;
-      const foundation = buildsOn && receiptOf(actions, buildsOn);
+      if (!allow.includes(kind)) return [];
+      if (!buildsOn) return [{ kind, args, subject: shortHash(args) }];
       // There is one push and one pull request to a branch, however they are worded.
-      return allow.includes(kind) && (!buildsOn || foundation)
-        ? [{ kind, args, subject: shortHash(foundation || args) }]
-        : [];
+      return receiptsOf(actions, buildsOn).map((foundation) => ({
+        kind,
+        args: { ...args, branch: foundation.branch },
+        subject: shortHash(foundation),
+      }));
     });
   if (!manifest.models) {
     const args = { title: playbook.name, body: playbook.goal };

@@ -1,21 +1,28 @@
 import type { Choice } from '../../client/control/decide.ts';
+import type { Flag } from '../../contracts/command.ts';
 import type { Decision } from '../../contracts/protocol.ts';
 import { type CliCommand, manifestOf } from '../command.ts';
-import { BY, JSON_FLAG, type OutputFlags, RUN_ARGUMENT } from '../options.ts';
+import { BY, collect, JSON_FLAG, type OutputFlags, RUN_ARGUMENT } from '../options.ts';
+
+const REVISION: Flag[] = [
+  ['--note <text>', 'what should change'],
+  ['--only <glob>', 'keep only the changes to these files; may be repeated', { parse: collect }],
+  ['--except <glob>', 'take out the changes to these files; may be repeated', { parse: collect }],
+  ['--rebase', 'put the change on the commit at which your branch now stands'],
+];
 
 export const approve = decisionCommand('approve', 'let an action happen, and go on with the run');
 export const reject = decisionCommand('reject', 'refuse an action');
-export const revise = decisionCommand('revise', 'send an action back with a note, for another round and a new action');
+export const revise = decisionCommand('revise', 'send an action back, for another round and a new action');
 
 function decisionCommand(decision: Decision, description: string): CliCommand<Omit<Choice, 'action'> & OutputFlags> {
-  const required = decision === 'revise';
   return {
     name: decision,
     description,
     arguments: [RUN_ARGUMENT, ['<action>', 'such as a1']],
     flags: [
       ['--digest <digest>', 'refuse unless the action has this digest; its first 8 characters will do'],
-      ['--note <text>', required ? 'what should change' : 'why, for the record', { required }],
+      ...(decision === 'revise' ? REVISION : [['--note <text>', 'why, for the record'] as const]),
       BY,
       JSON_FLAG,
     ],

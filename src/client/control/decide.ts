@@ -1,14 +1,15 @@
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import { type Decision, hasEnded, signals } from '../../contracts/protocol.ts';
+import { type Decision, hasEnded, type Revision, signals } from '../../contracts/protocol.ts';
 import { readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';
 import { findAction } from '../inspect/actions.ts';
 import type { Session } from '../session.ts';
 import { accountName } from './account.ts';
 import { type PendingCommand, signalOrStart } from './execution.ts';
+import { checkRevision } from './revision.ts';
 
-export interface Choice {
+export interface Choice extends Revision {
   action: string;
   decision: Decision;
   /** The action's digest, or its start. Without it the id alone names the content, since no id is ever reused. */
@@ -31,16 +32,14 @@ export async function decide(
   const action = findAction(state, choice.action);
   const { decision, note = '', by = accountName() } = choice;
   if (note.length > MAX_NOTE_CHARS) throw new UsageError(`A note can have ${MAX_NOTE_CHARS} characters. Shorten it.`);
-  if (decision === 'revise' && !manifest.models) {
-    throw new UsageError(
-      'This run has no model to revise anything. Reject the action, and launch again with a fixed playbook.',
-    );
-  }
+  const { only, except, rebase } = choice;
+  if (decision === 'revise') await checkRevision(session, manifest, action, choice);
+  else if (only || except || rebase) throw new UsageError('Only a revision takes `only`, `except` or `rebase`.');
   if (hasEnded(state.status)) return undefined;
   const digest = isDigestOf(action.digest, choice.digest) ? action.digest : choice.digest;
   return signalOrStart(session, manifest, {
     name: signals.decide,
-    fields: { action: action.id, digest, decision, by, note },
+    fields: { action: action.id, digest, decision, by, note, only, except, rebase },
   });
 }
 
@@ -56,8 +55,10 @@ export async function requireAccepted(
   const refuse = (reason: string) => new UsageError(`The decision was refused, and changed nothing. ${reason}`);
   if (!isDigestOf(digest, choice.digest))
     throw refuse(`That is not the digest of ${id}. Read it with \`muster show ${manifest.run} ${id}\`.`);
-  const isSameNote = choice.decision !== 'revise' || decision?.note === choice.note;
-  if (decision?.decision === choice.decision && isSameNote) return;
+  const asked = ({ note = '', only = [], except = [], rebase = false }: Partial<Choice> = {}) =>
+    JSON.stringify([note, only, except, rebase]);
+  if (decision?.decision === choice.decision && (choice.decision !== 'revise' || asked(decision) === asked(choice)))
+    return;
   if (decision) throw refuse(`${id} was already decided: ${decision.decision}, by ${decision.by} at ${decision.at}.`);
   const refused = state.decisions.find(({ ticket }) => ticket && ticket === pending?.ticket)?.refused;
   if (refused || status !== 'requested')

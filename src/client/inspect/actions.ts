@@ -3,7 +3,7 @@ import type { Changes } from '../../contracts/changes.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Action, RunState } from '../../contracts/protocol.ts';
-import { getJsonArtifact } from '../../store/artifacts.ts';
+import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
 import { listManifests, readState } from '../../store/runs.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import { gitPatch } from '../../workspace/editing/patch.ts';
@@ -40,10 +40,25 @@ export function pendingOf({ run }: Manifest, { id, digest, kind, status, title, 
 export async function patchOf(session: Session, manifest: Manifest, id: string): Promise<Buffer> {
   const { store } = session;
   const action = findAction(await readState(store, manifest), id);
-  const { changes } = await getJsonArtifact<Preview>(store, action.digest);
+  const { changes, base } = await getJsonArtifact<Preview>(store, action.digest);
   if (!changes) throw new UsageError(`${id} changes no files, so it has no patch. Leave --patch out.`);
   const changed = await getJsonArtifact<Changes>(store, changes);
-  return withSource(session, manifest, (source) => gitPatch(store, source, changed, manifest.snapshot.origin.prefix));
+  const before = base === undefined ? {} : await getJsonArtifact<Changes>(store, base);
+  return withSource(session, manifest, (source) =>
+    gitPatch(store, source, changed, manifest.snapshot.origin.prefix, before),
+  );
+}
+
+/** The playbook that a run has written for its goal. */
+export async function savedPlan({ store }: Session, manifest: Manifest): Promise<string> {
+  const { notes } = await readState(store, manifest);
+  const refs = [manifest.plan, ...notes].flatMap((ref) => ref ?? []);
+  const stored = await Promise.all(refs.map((ref) => getJsonArtifact<{ saved?: string }>(store, ref)));
+  const saved = stored.findLast((note) => note.saved)?.saved;
+  if (saved) return (await getArtifact(store, saved)).toString();
+  throw new UsageError(
+    `Run ${manifest.run} has no plan to save. Only a migration that was launched from --goal has one.`,
+  );
 }
 
 export function findAction({ run, actions }: RunState, id: string): Action {

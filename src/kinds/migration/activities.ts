@@ -1,34 +1,49 @@
-import { noteWriter, planner, proposer, withRecord } from '../../activities/define.ts';
-import type { Planning } from '../../agents/planning/assign.ts';
-import { UsageError } from '../../contracts/errors.ts';
+import { noteWriter, planner, proposer, storeBatch, withRecord } from '../../activities/define.ts';
+import { assign, type Planning } from '../../agents/planning/assign.ts';
 import { allowedActions } from '../../contracts/manifest.ts';
+import type { Batch } from '../../contracts/protocol.ts';
+import { putJsonArtifact } from '../../store/artifacts.ts';
 import { DamagedError } from '../../store/store.ts';
-import { currentFinalTest } from './assess.ts';
-import { planMigrationFollowUps, planRepairs } from './plan/follow-ups.ts';
-import { judgeWave, type MigrationPlanning, planPilot, planStage, planWave } from './plan/migrators.ts';
-import { proposeBranch, proposeContinuing, proposeSetup } from './plan/proposals.ts';
-import { storePlan } from './plan/units.ts';
+import { noteSetup, runBaseline, setUp } from './baseline.ts';
+import { adoptPlan, planPlanner, proposePlan } from './plan/planner.ts';
+import { firstPlan } from './plan/units.ts';
+import { proposeBranch, proposeContinuing, proposeSetup } from './result/proposals.ts';
+import { rebase } from './result/rebase.ts';
+import { splitResult } from './result/split.ts';
+import { runFinalTest } from './result/tests.ts';
 import { Stack } from './stack.ts';
-import { runBaseline, runFinalTest, setUp } from './test-runs.ts';
 import { notesOf } from './types.ts';
+import { Board } from './units/board.ts';
+import { planMigrationFollowUps } from './units/follow-ups.ts';
+import { leaveOutCulprits, planRepairs } from './units/repairs.ts';
+import { planStage, requirePrepared } from './units/stages.ts';
+import type { MigrationPlanning } from './units/tasks.ts';
+import { judgeWave, planPilot, planWave } from './units/waves.ts';
 
 export const migrationActivities = {
-  planMigration: withRecord(async (planning) =>
-    notesOf(planning, 'plan').length > 0 ? null : (planning.manifest.plan ?? storePlan(planning, planning.scope)),
-  ),
+  planMigration: withRecord(async (planning) => {
+    if (notesOf(planning, 'plan').length > 0) return null;
+    return planning.manifest.plan ?? putJsonArtifact(planning.store, await firstPlan(planning, planning.scope));
+  }),
   setUp: withRecord(setUp),
-  runBaseline: noteWriter(runBaseline),
+  noteSetup: noteWriter(noteSetup),
+  runBaseline: noteWriter(stacked(runBaseline)),
+  planPlanner: planner(planPlanner),
+  adoptPlan: noteWriter(adoptPlan),
   planStage: planner(stacked(planStage)),
   requirePrepared: withRecord(stacked(requirePrepared)),
-  planPilot: planner(stacked(planPilot)),
-  planWave: planner(stacked(planWave)),
+  planPilot: withRecord(stacked(refillable(planPilot))),
+  planWave: withRecord(stacked(refillable(planWave))),
   judgeWave: withRecord(stacked(judgeWave)),
 
   runFinalTest: noteWriter(stacked(runFinalTest)),
   planRepairs: planner(stacked(planRepairs)),
   leaveOutCulprits: noteWriter(stacked(leaveOutCulprits)),
   planMigrationFollowUps: planner(stacked(planMigrationFollowUps)),
+  splitResult: noteWriter(stacked(splitResult)),
+  rebaseResult: noteWriter(stacked(rebase)),
 
+  proposePlan: proposer(proposePlan),
   proposeSetup: proposer(stacked(proposeSetup)),
   proposeContinuing: proposer(stacked(proposeContinuing)),
   proposeBranch: proposer(stacked(proposeBranch)),
@@ -47,15 +62,17 @@ function stacked<Rest extends unknown[], T>(work: (planning: MigrationPlanning, 
   };
 }
 
-function requirePrepared({ stack }: MigrationPlanning): void {
-  const last = stack.at('prepare').at(-1);
-  if (!last || last.result?.status === 'done') return;
-  throw new UsageError(
-    `The prepare stage failed, so no unit was started: ${last.result?.stop?.message ?? 'it could not be run.'}`,
-  );
-}
-
-function leaveOutCulprits(planning: MigrationPlanning) {
-  const agents = currentFinalTest(planning, planning.stack)?.culprits.flat() ?? [];
-  return agents.length > 0 ? ({ type: 'left out', agents } as const) : undefined;
+/** A batch of units, marked with the fan-out that it belongs to. */
+function refillable(plan: typeof planWave) {
+  return async (planning: MigrationPlanning, isRefill = false): Promise<Batch> => {
+    const board = new Board(planning, isRefill);
+    const tasks = await plan(planning, board, isRefill);
+    const planned = new Set(tasks.flatMap(({ sources }) => sources));
+    return {
+      ...(await storeBatch(planning, assign(tasks, planning.ledger), planning.budget)),
+      isRefill,
+      round: board.round + Number(!isRefill),
+      later: plan === planWave ? board.fresh.filter(([path = '']) => !planned.has(path)).length : 0,
+    };
+  };
 }

@@ -7,24 +7,31 @@ import type { Kind } from '../kind.ts';
 import { migrationActivities } from './activities.ts';
 import { assessMigration } from './assess.ts';
 import { continueAfterPilot } from './effects/continue-after-pilot.ts';
+import { followPlan } from './effects/follow-plan.ts';
 import { runSetup } from './effects/run-setup.ts';
 import { migrationLaunch } from './launch.ts';
-import { migrationLead } from './lead.ts';
-import { migrator } from './migrator.ts';
-import { durationMs, limitsOf, migrationOf, migrationPlaybooks } from './playbook.ts';
+import { limitsOf, migrationOf, migrationPlaybooks, timeoutMsOf } from './playbook.ts';
 import type { MigrationOptions } from './request.ts';
+import { migrationLead } from './roles/lead.ts';
+import { migrator } from './roles/migrator.ts';
+import { planner } from './roles/planner.ts';
 import { Stack } from './stack.ts';
 
 export const migration: Kind<MigrationOptions> = {
   name: 'migration',
   launch: migrationLaunch,
   playbook: migrationPlaybooks,
-  roles: { migrator, lead: migrationLead },
+  roles: { planner, migrator, lead: migrationLead },
   activities: migrationActivities,
-  effects: [createBranch, runSetup, continueAfterPilot],
+  effects: [createBranch, runSetup, followPlan, continueAfterPilot],
   commandSettings(manifest) {
-    const { setup, env, timeout } = migrationOf(manifest);
-    return { setup, env, timeoutMs: durationMs(timeout), limits: limitsOf(migrationOf(manifest)) };
+    const playbook = migrationOf(manifest);
+    return {
+      setup: playbook.setup,
+      env: playbook.env,
+      timeoutMs: timeoutMsOf(playbook, 'setup'),
+      limits: limitsOf(playbook),
+    };
   },
   assess: async (record) => assessMigration(record, await Stack.of(record)),
   wording: { findings: 'if any', modelBenefit: 'do what rules cannot', outcome, doneWhen },
@@ -32,9 +39,12 @@ export const migration: Kind<MigrationOptions> = {
 
 function outcome({ coverage, tests, actions }: Report): string {
   const migrated = coverage.files.filter(({ status }) => status === 'migrated').length;
-  const test = tests ? `, and the final test ${tests.status.replace('_', ' ')}` : '';
-  const branch = actions.findLast(({ kind, status }) => kind === 'create_branch' && status === 'done');
-  return `${counted(migrated, 'file')} migrated${test}. ${printable(branch?.outcome ?? 'Your repository is unchanged.')}`;
+  const test = tests
+    ? `, and the final test ${tests.knownFailures ? 'fails only as before' : tests.status.replace('_', ' ')}`
+    : '';
+  const branches = actions.filter(({ kind, status }) => kind === 'create_branch' && status === 'done');
+  const made = branches.map((branch) => branch.outcome).join(' ');
+  return `${counted(migrated, 'file')} migrated${test}. ${printable(made || 'Your repository is unchanged.')}`;
 }
 
 function doneWhen(manifest: Manifest): string[] {

@@ -1,7 +1,7 @@
 import bytes from 'bytes';
 import { z } from 'zod';
 import { UsageError } from '../../contracts/errors.ts';
-import type { Manifest } from '../../contracts/manifest.ts';
+import type { Manifest, RunPlaybook } from '../../contracts/manifest.ts';
 import {
   Globs,
   MAX_LIST,
@@ -18,17 +18,19 @@ import type { Problem } from '../../plan/problems.ts';
 import { globProblems, problemsOfRules, regexProblems } from '../../plan/rule-problems.ts';
 import { type CommandLimits, USUAL_LIMITS } from '../../workspace/commands/limits.ts';
 import type { PlaybookFormat } from '../kind.ts';
+import { packageManagers } from './toolchains.ts';
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 const DURATION_PART = /(\d+(?:\.\d+)?) *(ms|s|m|h) */g;
 
+export const MAX_ORDER_RULES = 100;
 const MAX_TIMEOUT_MS = 24 * 3_600_000;
 
 const DURATION_HINT = 'give a duration with its unit, such as 90s, 5m or 1h30m, of at most 24h';
 
 /** The length of a duration such as `5m` or `1h30m`; NaN for other text. */
-export function durationMs(duration: string): number {
+function durationMs(duration: string): number {
   if (duration.replace(DURATION_PART, '') !== '') return Number.NaN;
   const parts = [...duration.matchAll(DURATION_PART)];
   return Math.round(parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0));
@@ -47,6 +49,12 @@ const Stage = z.strictObject({
   run: z.string().max(MAX_TEXT).optional(),
 });
 
+const FromTo = z.strictObject({ from: Verbatim, to: Verbatim });
+
+const commands = ['setup', 'baseline', 'test', 'finalTest', 'prepare', 'finish'] as const;
+const USUAL_TIMEOUT = '5m';
+const USUAL_SETUP_TIMEOUT = '30m';
+
 /** One reader for both commands, or one for each. */
 const Inventory = z
   .strictObject({
@@ -54,6 +62,8 @@ const Inventory = z
     file: PlaybookText.optional(),
     baseline: TestReader.optional(),
     finalTest: TestReader.optional(),
+    /** From a regular expression for a test's old name, to its new one. */
+    rename: oneOrMore(FromTo).optional(),
   })
   .refine(
     ({ format, file, baseline, finalTest }) =>
@@ -73,15 +83,21 @@ export const MigrationPlaybook = z.strictObject({
     .strictObject({ absent: oneOrMore(Verbatim).default([]), present: oneOrMore(Verbatim).default([]) })
     .prefault({}),
   groups: z.array(Globs).max(MAX_LIST).default([]),
+  order: z
+    .array(z.strictObject({ files: Globs, after: Globs }))
+    .max(MAX_ORDER_RULES)
+    .optional(),
+  packageManager: z.enum(packageManagers).optional(),
   setup: PlaybookText.optional(),
   baseline: PlaybookText.optional(),
   prepare: Stage.optional(),
-  rename: oneOrMore(z.strictObject({ from: Verbatim, to: Verbatim })).default([]),
+  rename: oneOrMore(FromTo).default([]),
   rewrites: z.array(Rewrite).max(MAX_LIST).default([]).superRefine(requireUniqueIds),
   finish: Stage.optional(),
   finalTest: PlaybookText.optional(),
   inventory: Inventory.optional(),
-  timeout: Duration.default('5m'),
+  timeout: Duration.default(USUAL_TIMEOUT),
+  timeouts: z.partialRecord(z.enum(commands), Duration).optional(),
   limits: z
     .strictObject({ memory: Size, disk: Size, processes: z.int().min(8).max(1e6) })
     .partial()
@@ -89,7 +105,7 @@ export const MigrationPlaybook = z.strictObject({
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), EnvValue).default({}),
 });
 
-export type MigrationPlaybook = z.infer<typeof MigrationPlaybook>;
+export type MigrationPlaybook = z.infer<typeof MigrationPlaybook> & Pick<RunPlaybook, 'planned'>;
 
 export const migrationPlaybooks: PlaybookFormat<MigrationPlaybook> = {
   schema: MigrationPlaybook,
@@ -117,13 +133,42 @@ export function migrationForGoal(goal: string, test: string, setup?: string): Mi
   throw new UsageError('--goal, --test and --setup must each have between 1 and 20,000 characters.');
 }
 
-/** A test that is given no files tests the whole, so it serves for the combined result too. */
-export function finalTestOf({ finalTest, test }: MigrationPlaybook): string | undefined {
-  return finalTest ?? (test.includes('{files}') ? undefined : test);
+export function testsWholeProject({ test }: { test: string | null }): boolean {
+  return test !== null && !test.includes('{files}');
 }
 
-function migrationProblems({ select, done, groups, prepare, finish }: MigrationPlaybook): Problem[] {
+/** A test of the whole project serves for the combined result too. */
+export function finalTestOf(playbook: MigrationPlaybook): string | undefined {
+  return playbook.finalTest ?? (testsWholeProject(playbook) ? playbook.test : undefined);
+}
+
+export function timeoutMsOf({ timeout, timeouts }: MigrationPlaybook, command: (typeof commands)[number]): number {
+  return durationMs(
+    timeouts?.[command] ?? (command === 'setup' && timeout === USUAL_TIMEOUT ? USUAL_SETUP_TIMEOUT : timeout),
+  );
+}
+
+/** What a model may have written works on the masked text, or it could probe a secret. */
+export function viewFor({ planned }: MigrationPlaybook): 'real' | 'masked' {
+  return planned ? 'masked' : 'real';
+}
+
+function migrationProblems({
+  select,
+  done,
+  groups,
+  order = [],
+  prepare,
+  finish,
+  inventory,
+}: MigrationPlaybook): Problem[] {
   return [
+    ...order.flatMap((rule, index) =>
+      (['files', 'after'] as const).flatMap((key) => globProblems(['order', index, key], rule[key])),
+    ),
+    ...(inventory?.rename ?? []).flatMap(({ from: regex }, index) =>
+      regexProblems(['inventory', 'rename', index, 'from'], { regex }),
+    ),
     ...regexProblems(['select'], { regex: select }),
     ...(['absent', 'present'] as const).flatMap((key) =>
       done[key].flatMap((regex, index) => regexProblems(['done', key, index], { regex })),
@@ -141,4 +186,10 @@ export function limitsOf({ limits: { memory, disk, processes } = {} }: Migration
     diskBytes: sizeOf(disk) ?? USUAL_LIMITS.diskBytes,
     processes: processes ?? USUAL_LIMITS.processes,
   };
+}
+
+/** For a branch's name. */
+export function slugOf(text: string): string {
+  const words = text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['part'];
+  return words.join('-').slice(0, 60);
 }

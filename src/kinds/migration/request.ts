@@ -6,7 +6,7 @@ import { requireSameFolder } from '../../findings/baseline.ts';
 import { codeOf, timesAmong } from '../../findings/cited-code.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { loadPlaybookAs } from '../../launch/playbooks.ts';
-import { requestOf } from '../../launch/request.ts';
+import { existingPath, requestOf } from '../../launch/request.ts';
 import { openReport } from '../../record/open.ts';
 import { GitError, git } from '../../workspace/git/git.ts';
 import { Mode } from '../../workspace/git/objects.ts';
@@ -15,6 +15,7 @@ import { classify } from '../../workspace/snapshot/classify.ts';
 import { viewOf } from '../../workspace/source.ts';
 import type { LaunchContext } from '../kind.ts';
 import { type MigrationPlaybook, migrationForGoal, migrationPlaybooks } from './playbook.ts';
+import { areRivals, filesAtTop, suggestions, toolchainsOf } from './toolchains.ts';
 
 export interface MigrationOptions extends LaunchOptions {
   playbook?: string;
@@ -24,6 +25,8 @@ export interface MigrationOptions extends LaunchOptions {
   /** An audit whose confirmed findings are to be fixed: a run, a bundle or a report. */
   from?: string;
   branch?: string;
+  split?: RunRequest['split'];
+  reviewPlan?: boolean;
   reviewPilot?: boolean;
   sandbox?: boolean;
 }
@@ -62,7 +65,11 @@ export async function requestFromAudit(
     throw new UsageError(`A migration starts from HEAD, and ${absent}. Commit it, or audit again.`);
   if (gone.length > 0) context.notify(`Left out, since a migration starts from HEAD and ${absent}.`);
   const name = playbook === undefined ? `mend-${report.playbook}` : request.playbook.name;
-  return { ...request, playbook: { ...request.playbook, name }, mends: { run: report.run, findings } };
+  return {
+    ...request,
+    playbook: { ...request.playbook, name, planned: undefined },
+    mends: { run: report.run, findings },
+  };
 }
 
 async function standsAtHead(cwd: string, { evidence: [anchor] }: Finding): Promise<boolean> {
@@ -80,22 +87,41 @@ async function standsAtHead(cwd: string, { evidence: [anchor] }: Finding): Promi
 }
 
 export async function migrationRequest(context: LaunchContext, options: MigrationOptions): Promise<RunRequest> {
-  const { branch, reviewPilot, sandbox } = options;
+  const { branch, split, reviewPlan, reviewPilot, sandbox } = options;
   // A unit stands or falls as one, so it is as small as can be.
   const common = await requestOf(options, await choosePlaybook(context, options), 1);
-  return { ...common, branch, reviewPilot, sandbox: sandbox === false ? false : undefined };
+  return { ...common, branch, split, reviewPlan, reviewPilot, sandbox: sandbox === false ? false : undefined };
 }
 
 async function choosePlaybook(context: LaunchContext, options: MigrationOptions): Promise<MigrationPlaybook> {
   const { playbook: name, goal, test, setup } = options;
+  const toolchains = async () => {
+    const { folder } = await locateTarget(await existingPath(options.path ?? '.', 'Name a repository or a folder.'));
+    return toolchainsOf(filesAtTop(folder));
+  };
   if (name === undefined) {
-    if (goal !== undefined && test !== undefined) return migrationForGoal(goal, test, setup);
+    if (goal !== undefined && test !== undefined) return { ...migrationForGoal(goal, test, setup), planned: true };
     throw new UsageError(
       'A migration needs --playbook, or both --goal and --test, the command that shows a unit to be right. ' +
-        '`muster init migration` writes a playbook to start from, and `muster migrate --help` names the built-in ones.',
+        '`muster init migration` writes a playbook to start from, and `muster migrate --help` names the built-in ones.' +
+        suggestions(await toolchains(), ['setup', 'test']),
     );
   }
   const playbook = await loadPlaybookAs(context, name, migrationPlaybooks);
+  const { packageManager } = playbook;
+  const other =
+    packageManager &&
+    (await toolchains()).find(({ manager }) => manager !== packageManager && areRivals(manager, packageManager));
+  if (other) {
+    const clash = `${playbook.name} is written for ${packageManager}, but ${other.file} shows that this project uses ${other.manager}.`;
+    if (!setup)
+      throw new UsageError(
+        `${clash} Give your own --setup to go on, or copy the playbook and change its commands.${suggestions([other], ['setup'])}`,
+      );
+    context.notify(
+      `${clash} Its other commands are still ${packageManager}'s, so check your lock file before you approve.`,
+    );
+  }
   const flags = migrationForGoal(goal ?? playbook.goal, test ?? playbook.test, setup);
   return { ...playbook, goal: flags.goal, test: flags.test, ...(flags.setup && { setup: flags.setup }) };
 }

@@ -6,11 +6,21 @@ import type { RunRecord } from '../../record/record.ts';
 import { getJsonArtifact, sha256 } from '../../store/artifacts.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import { applyDelta, deltaOf, filterDelta, isSame } from '../../workspace/editing/delta.ts';
-import { type MigratorEntry, type MigratorTask, type MigratorWork, migratorsOf, notesOf } from './types.ts';
+import { type TakenOut, takenOutOf } from './revisions.ts';
+import {
+  type MigratorEntry,
+  type MigratorTask,
+  type MigratorWork,
+  migratorsOf,
+  notesOf,
+  type Rebase,
+} from './types.ts';
 
 /** One migrator's accepted edits. */
 export interface Layer extends MigratorEntry {
   result: Result<MigratorWork>;
+  /** The planned files that it has settled. A rebase may have opened some again. */
+  sources: string[];
   /** With what `setup` changed when it was run again for them, such as a lock file. */
   edits: Delta;
 }
@@ -24,12 +34,19 @@ export interface Tree {
 export class Stack {
   readonly entries: MigratorEntry[];
   readonly leftOut: ReadonlySet<string>;
-  /** After `prepare`. Every unit starts here. */
+  /** The last one that took place. */
+  readonly rebase: Rebase | undefined;
+  readonly sinceRebase: MigratorEntry[];
+  /** After `prepare`. */
   readonly prepared: Tree;
   /** With the units, follow-ups and repairs. */
   readonly combined: Tree;
   /** With `finish`, if that has run on just this combination. */
   readonly result: Tree;
+  /** The planned files for which an accepted layer answers. */
+  readonly settled: ReadonlySet<string>;
+  /** Where the result differs from the untouched files. */
+  readonly changedPaths: ReadonlySet<string>;
   private readonly accepted: Layer[];
 
   private constructor(
@@ -37,17 +54,28 @@ export class Stack {
     setUps: Map<string, Delta>,
     /** The stored `Changes` that `setup` last ran on. */
     readonly setUpWith: Ref | undefined,
+    /** The files before the migration: no changes, or those that a rebase has brought. */
+    readonly untouched: Changes,
+    readonly takenOut: ReadonlyMap<string, TakenOut>,
   ) {
     this.entries = migratorsOf(record.ledger);
     this.leftOut = new Set(notesOf(record, 'left out').flatMap(({ agents }) => agents));
-    const latestOfUnit = new Map(this.at('unit').map(({ task }) => [task.sources[0], task.agent]));
-    this.accepted = this.entries.flatMap(({ task, result, ...rest }) => {
-      const isReplaced = task.stage === 'unit' && latestOfUnit.get(task.sources[0]) !== task.agent;
-      if (result?.status !== 'done' || isReplaced) return [];
-      return { ...rest, task, result, edits: withSetUp(result.edits, setUps.get(task.agent)) };
+    const rebases = rebasesOf(record);
+    this.rebase = rebases.at(-1);
+    this.sinceRebase = this.entries.slice(this.rebase?.migrators);
+    const reopenedAt = new Map(
+      rebases.flatMap(({ reopened = [], migrators = 0 }) => reopened.map((path) => [path, migrators] as const)),
+    );
+    const lastPilot = this.entries.findLast(({ batch }) => batch.phase === 'pilot');
+    this.accepted = this.entries.flatMap((entry, index) => {
+      const { task, batch, result } = entry;
+      if (result?.status !== 'done' || (batch.phase === 'pilot' && entry !== lastPilot)) return [];
+      const all = this.rebase?.edits?.[task.agent] ?? withSetUp(result.edits, setUps.get(task.agent));
+      const edits = filterDelta(all, (path) => (takenOut.get(path)?.notes ?? -1) < task.notes.length);
+      return { ...entry, result, edits, sources: task.sources.filter((path) => index >= (reopenedAt.get(path) ?? 0)) };
     });
     const layersAt = (stage: MigratorTask['stage']) => this.accepted.filter(({ task }) => task.stage === stage);
-    this.prepared = stackOn({ changes: {}, layers: [] }, layersAt('prepare').slice(-1));
+    this.prepared = stackOn({ changes: untouched, layers: [] }, layersAt('prepare').slice(-1));
     this.combined = this.without([]);
     const base = refOf(this.combined.changes);
     this.result = stackOn(
@@ -56,21 +84,24 @@ export class Stack {
         .filter(({ task }) => task.base === base)
         .slice(-1),
     );
+    this.settled = new Set(this.combined.layers.flatMap(({ sources }) => sources));
+    this.changedPaths = new Set(Object.keys(deltaOf(untouched, this.result.changes)));
   }
 
   static async of(record: RunRecord): Promise<Stack> {
+    const load = async (ref?: Ref) =>
+      (ref && (await unlessDamaged(getJsonArtifact<Changes>(record.store, ref), record.damage))) || {};
+    const rebase = rebasesOf(record).at(-1);
     const setUps = new Map<string, Delta>();
-    let setUpWith: Ref | undefined;
-    for (const { kind, status, subject, receipt } of record.actions) {
+    let setUpWith = rebase?.setUpWith;
+    for (const [index, { kind, status, subject, receipt }] of record.actions.entries()) {
       const { manifests, changes } = receipt?.data ?? {};
       if (kind !== 'run_setup' || status !== 'done' || !manifests || !changes) continue;
-      const [before = {}, after = {}] = await Promise.all(
-        [manifests, changes].map((ref) => unlessDamaged(getJsonArtifact<Changes>(record.store, ref), record.damage)),
-      );
-      setUps.set(subject, deltaOf(before, { ...before, ...after }));
-      setUpWith = manifests;
+      const before = await load(manifests);
+      setUps.set(subject, deltaOf(before, { ...before, ...(await load(changes)) }));
+      if (index >= (rebase?.actions ?? 0)) setUpWith = manifests;
     }
-    return new Stack(record, setUps, setUpWith);
+    return new Stack(record, setUps, setUpWith, await load(rebase?.upstream), await takenOutOf(record));
   }
 
   at(stage: MigratorTask['stage']): MigratorEntry[] {
@@ -126,6 +157,28 @@ export function refOf(changes: Changes): Ref {
 export function pathsByModel({ result }: { result: MigratorWork }): string[] {
   const { edits, mechanical } = result;
   return Object.keys({ ...edits, ...mechanical }).filter((path) => !isSame(edits[path]?.is, mechanical[path]?.is));
+}
+
+/** The paths that learned rewrites changed, and no model after them. */
+export function pathsByLearning({ task: { learned = {} }, result }: Pick<Layer, 'task' | 'result'>): string[] {
+  return Object.keys(learned).filter((path) => isSame(learned[path]?.is, result.edits[path]?.is));
+}
+
+/** Under both their old and their new names. */
+export function originsOf(layers: readonly Layer[], pathsOf: (layer: Layer) => string[]): Set<string> {
+  return new Set(
+    layers.flatMap((layer) =>
+      pathsOf(layer).flatMap((path) => {
+        const content = layer.edits[path]?.is;
+        if (content === undefined) return [];
+        return typeof content === 'object' && content?.from ? [path, content.from] : [path];
+      }),
+    ),
+  );
+}
+
+function rebasesOf(record: RunRecord): Rebase[] {
+  return notesOf(record, 'rebase').filter(({ refused }) => !refused);
 }
 
 export function isStage({ stage }: MigratorTask): boolean {

@@ -1,7 +1,9 @@
-import { activitiesOf } from '../../workflows/activities.ts';
+import { patched } from '@temporalio/workflow';
+import { activitiesOf, onHost } from '../../workflows/activities.ts';
 import { definePhases } from '../../workflows/define.ts';
 import { fanOut } from '../../workflows/fan-out.ts';
 import { seekApproval } from '../../workflows/gate.ts';
+import type { Pacing, SidePlan } from '../../workflows/lanes.ts';
 import { actOnRequests, consultLead } from '../../workflows/lead.ts';
 import type { Run } from '../../workflows/run.ts';
 import type { migrationActivities } from './activities.ts';
@@ -12,21 +14,33 @@ const FOLLOW_UP_ROUNDS = 2;
 
 export const migration = definePhases(async (run) => {
   await run.note('plan', activities.planMigration);
-  await run.step('setup', activities.setUp);
+  // False for an epoch that Muster 0.1 began. As a step's result, that also holds after continue-as-new.
+  const isCurrent = await run.step('setup', async (position) => {
+    await activities.setUp(position);
+    return patched('planned-migrations');
+  });
+  if (isCurrent) await run.note('setup', activities.noteSetup);
   await run.note('baseline', activities.runBaseline);
+  if (isCurrent && !(await plan(run))) return;
   await stage(run, 'prepare');
-  if (!(await pilot(run))) return;
-  await waves(run);
-
-  let verdict: string | undefined;
-  do {
-    await completeAndProve(run);
-    [verdict] = await seekApproval(run, activities.proposeBranch);
-  } while (verdict === 'revised');
+  if (!(await pilot(run, isCurrent))) return;
+  await waves(run, isCurrent);
+  await completeAndProve(run);
+  await offer(run, isCurrent);
 
   if (await run.step('lead', activities.leadHasMoreToDo)) await consultLead(run, false);
   await actOnRequests(run);
 });
+
+/** Returns whether to go on. */
+async function plan(run: Run): Promise<boolean> {
+  for (;;) {
+    await fanOut(run, 'plan', activities.planPlanner);
+    await run.note('plan', activities.adoptPlan);
+    const [verdict = 'done'] = await seekApproval(run, activities.proposePlan);
+    if (verdict !== 'revised') return verdict === 'done';
+  }
+}
 
 /** One serial step, for the files that all units share. */
 async function stage(run: Run, name: 'prepare' | 'finish'): Promise<void> {
@@ -36,16 +50,20 @@ async function stage(run: Run, name: 'prepare' | 'finish'): Promise<void> {
 }
 
 /** Returns whether to go on. */
-async function pilot(run: Run): Promise<boolean> {
+async function pilot(run: Run, isCurrent: boolean): Promise<boolean> {
+  const pacing = refilledBy('pilot', (position) => activities.planPilot(position, true));
   for (;;) {
-    await fanOut(run, 'pilot', activities.planPilot);
+    await fanOut(run, 'pilot', activities.planPilot, isCurrent ? pacing : undefined);
     const [verdict = 'done'] = await seekApproval(run, activities.proposeContinuing);
     if (verdict !== 'revised') return verdict === 'done';
   }
 }
 
-async function waves(run: Run): Promise<void> {
-  while ((await fanOut(run, 'migrate', activities.planWave)) > 0) {
+/** A wave is refilled until no unit is left, or too many fail. */
+async function waves(run: Run, isCurrent: boolean): Promise<void> {
+  const pacing = refilledBy('migrate', (position) => activities.planWave(position, true));
+  while ((await fanOut(run, 'migrate', activities.planWave, isCurrent ? pacing : undefined)) > 0) {
+    if (isCurrent && (await run.step('migrate', activities.judgeWave))) await followUp(run, true);
     await run.step('migrate', async (position) => {
       const message = await activities.judgeWave(position);
       if (message) run.state.pause ??= { cause: 'failures', message };
@@ -53,14 +71,45 @@ async function waves(run: Run): Promise<void> {
   }
 }
 
+function refilledBy(phase: string, plan: SidePlan['plan']): Pacing {
+  return { leaves: 0, whenShort: [], refill: { phase, plan, leaves: 0 } };
+}
+
+/** Asks for the branch, and again after each revision. Only a note takes the lead. */
+async function offer(run: Run, isCurrent: boolean): Promise<void> {
+  for (let seen = 0; ; ) {
+    if (isCurrent) await run.note('split', activities.splitResult);
+    const count = (await seekApproval(run, activities.proposeBranch)).filter((status) => status === 'revised').length;
+    if (count === 0) return;
+    const { actions, epoch } = run.state;
+    const revisions = actions
+      .filter((action) => action.kind === 'create_branch' && action.status === 'revised' && action.epoch === epoch)
+      .slice(seen, seen + count);
+    seen += count;
+
+    const rebases = revisions.some(({ decision }) => decision?.rebase);
+    if (rebases) {
+      await run.note('rebase', onHost<typeof migrationActivities>(run.state).rebaseResult);
+      await run.note('baseline', activities.runBaseline);
+      await waves(run, isCurrent);
+    }
+    if (revisions.some(({ decision }) => decision?.note.trim())) await completeAndProve(run);
+    else await (rebases ? prove(run) : finishAndTest(run));
+  }
+}
+
 /** Runs the lead's follow-ups until it has no more, and ends with a final test of exactly that result. */
 async function completeAndProve(run: Run): Promise<void> {
   for (let round = 0; round <= FOLLOW_UP_ROUNDS; round++) {
     await prove(run);
-    await consultLead(run, round < FOLLOW_UP_ROUNDS);
-    if ((await fanOut(run, 'follow-up', activities.planMigrationFollowUps)) === 0) return;
+    if ((await followUp(run, round < FOLLOW_UP_ROUNDS)) === 0) return;
   }
   await prove(run);
+}
+
+async function followUp(run: Run, leadMayAsk: boolean): Promise<number> {
+  await consultLead(run, leadMayAsk);
+  return fanOut(run, 'follow-up', activities.planMigrationFollowUps);
 }
 
 async function prove(run: Run): Promise<void> {

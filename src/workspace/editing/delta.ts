@@ -28,7 +28,7 @@ export function isSame(a: Slot | undefined, b: Slot | undefined): boolean {
   return a.ref === b.ref && a.mode === b.mode;
 }
 
-function slotOf(changes: Changes, path: string): Slot {
+export function slotOf(changes: Changes, path: string): Slot {
   const content = changeAt(changes, path);
   return content === undefined ? 'original' : content;
 }

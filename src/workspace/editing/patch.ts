@@ -23,7 +23,13 @@ export async function treeOf(store: Store, snapshot: Snapshot, changes: Changes)
 }
 
 /** Unmasked, for `git apply` at the root of a repository that holds the snapshot under `prefix`. */
-export async function gitPatch(store: Store, snapshot: Snapshot, changes: Changes, prefix: string): Promise<Buffer> {
+export async function gitPatch(
+  store: Store,
+  snapshot: Snapshot,
+  changes: Changes,
+  prefix: string,
+  base: Changes = {},
+): Promise<Buffer> {
   // Git's own prefix options leave the lines of a rename alone.
   const nested = async (tree: string) => {
     let outer = tree;
@@ -32,7 +38,10 @@ export async function gitPatch(store: Store, snapshot: Snapshot, changes: Change
     }
     return outer;
   };
-  const trees = await Promise.all([nested(snapshot.tree), treeOf(store, snapshot, changes).then(nested)]);
+  const trees = [
+    await nested(await treeOf(store, snapshot, base)),
+    await nested(await treeOf(store, snapshot, changes)),
+  ];
   return git(['diff-tree', '-r', '--patch', '--binary', '--find-renames', ...trees], { gitDir: snapshot.gitDir });
 }
 

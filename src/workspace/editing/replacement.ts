@@ -3,6 +3,7 @@
 import type { Rewrite } from '../../contracts/playbook.ts';
 import type { AstMatch, ByteRange } from '../rules/ast-grep.ts';
 import { languageOf } from '../rules/languages.ts';
+import { needsBrackets } from './precedence.ts';
 import { Refusal } from './refusal.ts';
 import type { Syntax } from './syntax.ts';
 
@@ -43,13 +44,28 @@ export function replacementOf(match: AstMatch & { fix: { text: string } }, rewri
     else {
       const lead = (before + text).slice((before + text).lastIndexOf('\n') + 1);
       if (losesItsBrackets(text, nodes, match, file)) throw refusal(match, 'it would take lines out of their brackets');
-      text += captureAt(lead, nodes, file);
+      const capture = captureAt(lead, nodes, file);
+      const isLoose =
+        wasArgument(nodes, match, bytes) &&
+        needsBrackets(outlineOf(capture), parts[index - 1] ?? '', parts[index + 1] ?? '');
+      text += isLoose ? `(${capture})` : capture;
       const rest =
         parts.slice(index + 1).join('') + textAt(bytes, { start: match.bytes.end, end: match.bytes.end + 1 });
       if (/^[^\n]/.test(rest) && endsInLineComment(nodes, file)) text += `\n${indent}`;
     }
   }
   return text;
+}
+
+function wasArgument([node, ...others]: ByteRange[], match: AstMatch, bytes: Buffer): boolean {
+  if (!node || others.length > 0) return false;
+  const before = textAt(bytes, { start: match.bytes.start, end: node.start }).trimEnd();
+  return /[(,]$/.test(before) && /^\s*[,)]/.test(textAt(bytes, { start: node.end, end: match.bytes.end }));
+}
+
+/** An expression's own operators, with a letter for each operand that is in brackets. */
+function outlineOf(expression: string): string {
+  return outsideBrackets(expression.replace(/^\/.*\/[a-z]*$/, 'a')).replace(/[([{][)\]}]/g, 'a');
 }
 
 /** `lead` is what will stand before the capture on its line. */

@@ -9,6 +9,7 @@ import { replacementOf } from './replacement.ts';
 import { applySplices, type Splice } from './splice.ts';
 import { type Syntax, syntaxOf } from './syntax.ts';
 import { refuseLarge } from './text-edits.ts';
+import { textSplices } from './text-rewrites.ts';
 
 const MAX_NESTING = 100;
 const NO_SYNTAX: Syntax = { comments: [], strings: [], errors: 0 };
@@ -23,8 +24,6 @@ interface Rewritten {
 interface Progress extends Rewritten {
   /** What globs and languages know it by. */
   name: string;
-  /** How many syntax errors it had before its first change. */
-  errors?: number;
   /** The index of the first rewrite that is not done with this file. */
   next: number;
   /** The ranges of that rewrite's matches that wait for those inside them. */
@@ -38,7 +37,7 @@ interface Query extends AstQuery {
   covers(path: string): boolean;
 }
 
-/** Each scan tries all remaining rewrites on all files, and takes each file past the first that matches it. */
+/** Applies the rewrites in turn. */
 export async function applyRewrites(
   documents: Document[],
   rewrites: readonly Rewrite[],
@@ -47,6 +46,39 @@ export async function applyRewrites(
   const files = documents.map(
     (document): Progress => ({ document, name: nameOf(document.path), count: 0, next: 0, depth: 0 }),
   );
+  const sound = () => files.filter(({ refusal }) => !refusal);
+  let pending: Rewrite[] = [];
+  for (const [index, rewrite] of rewrites.entries()) {
+    if (rewrite.regex === undefined) pending.push({ ...rewrite, id: rewrite.id ?? `${index + 1}` });
+    else {
+      await applyByTree(sound(), pending);
+      pending = [];
+      applyByText(sound(), rewrite);
+    }
+  }
+  await applyByTree(sound(), pending);
+  await refuseNewErrors(
+    sound().filter(({ count }) => count > 0),
+    new Map(documents.map((document) => [document.path, document])),
+  );
+  return files;
+}
+
+function applyByText(files: Progress[], rewrite: Rewrite): void {
+  const covers = scopeMatcher(rewrite);
+  for (const file of files.filter(({ name }) => covers(name))) {
+    orRefusal(file, () => {
+      const splices = textSplices(file.document.text, rewrite);
+      file.document = applySplices(file.document, splices);
+      refuseLarge(file.document.path, file.document.text.length);
+      file.count += splices.length;
+    });
+  }
+}
+
+/** Each scan tries all remaining rewrites on all files, and takes each file past the first that matches it. */
+async function applyByTree(files: Progress[], rewrites: readonly Rewrite[]): Promise<void> {
+  for (const file of files) file.next = 0;
   const names = files.map(({ name }) => name);
   let queries = rewrites.flatMap((rewrite, index) => queriesOf(rewrite, index, names));
   for (let open = files; queries.length > 0 && open.length > 0; ) {
@@ -60,19 +92,21 @@ export async function applyRewrites(
     const syntax = await syntaxOf(texts.filter(({ path }) => byPath.has(path)));
     for (const file of open) {
       const { path } = textOf(file);
-      try {
-        advance(file, byPath.get(path) ?? [], queries, syntax.get(path));
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        Object.assign(file, { refusal: error.message, next: rewrites.length });
-      }
+      orRefusal(file, () => advance(file, byPath.get(path) ?? [], queries, syntax.get(path)));
     }
-    open = open.filter(({ next }) => next < rewrites.length);
+    open = open.filter(({ next, refusal }) => next < rewrites.length && !refusal);
     const first = open.reduce((least, { next }) => Math.min(least, next), rewrites.length);
     queries = queries.filter(({ index }) => index >= first);
   }
-  await refuseNewErrors(files.filter(({ count, refusal }) => count > 0 && !refusal));
-  return files;
+}
+
+function orRefusal(file: Progress, change: () => void): void {
+  try {
+    change();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    file.refusal = error.message;
+  }
 }
 
 /** Two files can go by one name, such as `run` and `run.sh`, so the path is part of it here. */
@@ -80,11 +114,17 @@ function textOf({ name, document }: Progress): TextFile {
   return { path: `${document.path}/${name}`, text: document.text };
 }
 
-async function refuseNewErrors(files: Progress[]): Promise<void> {
-  const syntax = await syntaxOf(files.map(textOf));
-  for (const file of files) {
-    if ((syntax.get(textOf(file).path)?.errors ?? 0) > (file.errors ?? 0)) file.refusal = 'it would add a syntax error';
-  }
+async function refuseNewErrors(files: Progress[], originals: Map<string, Document>): Promise<void> {
+  const errorsIn = async (some: Progress[]) => {
+    const syntax = await syntaxOf(some.map(textOf));
+    return (file: Progress) => syntax.get(textOf(file).path)?.errors ?? 0;
+  };
+  const now = await errorsIn(files);
+  const faulty = files.filter((file) => now(file) > 0);
+  const before = await errorsIn(
+    faulty.map((file) => ({ ...file, document: originals.get(file.document.path) ?? file.document })),
+  );
+  for (const file of faulty) if (now(file) > before(file)) file.refusal = 'it would add a syntax error';
 }
 
 function queriesOf(rewrite: Rewrite, index: number, paths: string[]): Query[] {
@@ -107,7 +147,7 @@ async function validQueries(queries: Query[], rewrites: readonly Rewrite[]): Pro
   }
   for (const [index, problem] of problems) {
     if (valid.some((query) => query.index === index)) continue;
-    const name = rewrites[index]?.id ?? index + 1;
+    const name = rewrites[index]?.id;
     throw new Refusal('invalid_rule', `Rewrite ${name} ${problem}.`, 'Correct it, or give it a "language" or "files".');
   }
   return valid;
@@ -132,7 +172,6 @@ function advance(file: Progress, matches: AstMatch[], queries: Query[], syntax: 
   const current = found.reduce((least, { index }) => Math.min(least, index), Number.POSITIVE_INFINITY);
   const { inner, outer } = innermost(found.filter(({ index }) => index === current));
   for (const splice of inner) splice.text = splice.exactText();
-  if (file.count === 0) file.errors = syntax.errors;
   file.document = applySplices(document, inner);
   refuseLarge(document.path, file.document.text.length);
   file.count += inner.length;

@@ -4,13 +4,18 @@ import { withinTimeLimit } from './time-limit.ts';
 
 const BATCH_BYTES = 512 * 1024;
 
-/** The files in whose real text a playbook's expression matches, with the line of the first match. */
-export async function firstMatches(source: Source, regex: RegExp, paths: string[]): Promise<Map<string, number>> {
+/** The files in which a playbook's expression matches, with the line of the first match. A model's sees no secrets. */
+export async function firstMatches(
+  source: Source,
+  regex: RegExp,
+  paths: string[],
+  view: 'real' | 'masked' = 'real',
+): Promise<Map<string, number>> {
   const found = new Map<string, number>();
   for await (const files of readBatches(source, paths, BATCH_BYTES)) {
     const finished = withinTimeLimit(() => {
       for (const { path, lines, real = lines } of files) {
-        const text = real.join('\n');
+        const text = (view === 'real' ? real : lines).join('\n');
         const index = text.search(regex);
         if (index >= 0) found.set(path, text.slice(0, index).split('\n').length);
       }

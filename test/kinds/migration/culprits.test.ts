@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findCulprits } from '../../../src/kinds/migration/culprits.ts';
+import { findCulprits } from '../../../src/kinds/migration/result/culprits.ts';
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 

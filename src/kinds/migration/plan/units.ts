@@ -1,44 +1,78 @@
+import { stringify } from 'yaml';
 import type { RunContext } from '../../../agents/run-context.ts';
 import { chunks, groupBy } from '../../../contracts/collections.ts';
 import { UsageError } from '../../../contracts/errors.ts';
 import type { RunRequest } from '../../../contracts/manifest.ts';
-import type { Ref, SnapshotFile } from '../../../contracts/snapshot.ts';
+import type { SnapshotFile } from '../../../contracts/snapshot.ts';
 import type { Scope } from '../../../plan/scope.ts';
-import { putJsonArtifact } from '../../../store/artifacts.ts';
+import { putArtifact } from '../../../store/artifacts.ts';
 import { renamedPath } from '../../../workspace/editing/rename.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
 import { firstMatches } from '../../../workspace/rules/matching.ts';
-import type { Source } from '../../../workspace/source.ts';
-import { type MigrationPlaybook, migrationOf } from '../playbook.ts';
-import type { MigrationNote } from '../types.ts';
+import { nameForRules, type Source } from '../../../workspace/source.ts';
+import { type MigrationPlaybook, migrationOf, viewFor } from '../playbook.ts';
+import type { Plan, PlanFields } from '../types.ts';
+import { planForGoal } from './goal.ts';
+import { orderUnits } from './order.ts';
+import { withFields } from './plan.ts';
 
-export const UNSELECTED = "does not match the playbook's select";
+/** The plan that takes no model. The launch makes it; the workflow does only for a run whose manifest has none. */
+export async function firstPlan(context: RunContext, scope: Scope): Promise<Plan> {
+  const paths = scope.files.map(({ path }) => path);
+  return planWith(context, scope, migrationOf(context.manifest).planned && (await planForGoal(context, paths)));
+}
 
-/** Returns the stored note. The launch makes it; the workflow does only for a run whose manifest has none. */
-export async function storePlan(
-  { manifest, source, store }: Pick<RunContext, 'manifest' | 'source' | 'store'>,
-  { files, excluded }: Scope,
-): Promise<Ref> {
-  const units = await planMigrationUnits(source, files, migrationOf(manifest), manifest.request);
-  const byDefault = excluded.filter(({ cause }) => cause === 'by default');
+/** The units, in order, that follow from the playbook with these fields. */
+export async function planWith(context: RunContext, scope: Scope, fields?: PlanFields): Promise<Plan> {
+  const { manifest, source, store } = context;
+  const playbook = withFields(migrationOf(manifest), fields);
+  const units = await planMigrationUnits(source, scope.files, playbook, manifest.request);
+  if (units.length === 0) {
+    throw new UsageError(
+      `No file in ${manifest.request.path} matches the playbook's \`select\`, so there is nothing to migrate. Check the path and the playbook.`,
+    );
+  }
+  const byDefault = scope.excluded.filter(({ cause }) => cause === 'by default');
   const wanted = await seemToNeedIt(
     source,
-    byDefault.map(({ path }) => path),
-    migrationOf(manifest),
+    filesOf(
+      byDefault.flatMap(({ path }) => source.file(path) ?? []),
+      playbook,
+    ),
+    playbook,
   );
-  const passedOver = byDefault.flatMap(({ path, reason }) => (wanted.has(path) ? `${path} (${reason})` : []));
-  return putJsonArtifact(store, { type: 'plan', units, passedOver } satisfies MigrationNote);
+  return {
+    type: 'plan',
+    ...orderUnits(units, playbook.order, units.length > 1 ? await context.index() : undefined),
+    passedOver: byDefault.flatMap(({ path, reason }) => (wanted.has(path) ? `${path} (${reason})` : [])),
+    fields,
+    saved: fields && (await putArtifact(store, asYaml(playbook, manifest.request))),
+  };
+}
+
+/** A playbook that gives the same units with no flags. */
+function asYaml({ planned: _, ...playbook }: MigrationPlaybook, { include, exclude }: RunRequest): string {
+  const { kind, name, goal, setup, test, files = include, ...rest } = playbook;
+  const all = { kind, name, goal, setup, test, files, ...rest, exclude: [...rest.exclude, ...exclude] };
+  const withoutEmpty = (_key: unknown, value: unknown) =>
+    typeof value === 'object' && Object.values(value ?? {}).flat().length === 0 ? undefined : value;
+  return stringify(all, withoutEmpty, { lineWidth: 0, aliasDuplicateObjects: false });
+}
+
+function filesOf(files: readonly SnapshotFile[], playbook: MigrationPlaybook): string[] {
+  const [isWanted, isUnwanted] = [globMatcher(playbook.files ?? ['**']), globMatcher(playbook.exclude)];
+  const matches = (file: SnapshotFile, test: (name: string) => boolean) => test(file.path) || test(nameForRules(file));
+  return files.filter((file) => matches(file, isWanted) && !matches(file, isUnwanted)).map(({ path }) => path);
 }
 
 /** Where the playbook gives no way to tell, all do. */
-async function seemToNeedIt(
-  source: Source,
-  paths: string[],
-  { select, done }: MigrationPlaybook,
-): Promise<Set<string>> {
+async function seemToNeedIt(source: Source, paths: string[], playbook: MigrationPlaybook): Promise<Set<string>> {
+  const { select, done } = playbook;
   const signs = select === undefined ? done.absent : [select];
-  const matches = await Promise.all(signs.map((regex) => firstMatches(source, regexOf({ regex }), paths)));
+  const matches = await Promise.all(
+    signs.map((regex) => firstMatches(source, regexOf({ regex }), paths, viewFor(playbook))),
+  );
   const unread = paths.filter((path) => source.file(path)?.unreadable);
   return new Set(signs.length === 0 ? paths : [...matches.flatMap((found) => [...found.keys()]), ...unread]);
 }
@@ -48,18 +82,16 @@ export async function planMigrationUnits(
   source: Source,
   files: readonly SnapshotFile[],
   playbook: MigrationPlaybook,
-  { unitFiles, path }: RunRequest,
+  { unitFiles }: RunRequest,
 ): Promise<string[][]> {
   const paths = files.map((file) => file.path);
   const { select, groups } = playbook;
+  const candidates = filesOf(files, playbook);
   const selected = new Set(
-    select === undefined ? paths : (await firstMatches(source, regexOf({ regex: select }), paths)).keys(),
+    select === undefined
+      ? candidates
+      : (await firstMatches(source, regexOf({ regex: select }), candidates, viewFor(playbook))).keys(),
   );
-  if (selected.size === 0) {
-    throw new UsageError(
-      `No file in ${path} matches the playbook's \`select\`, so there is nothing to migrate. Check the path and the playbook.`,
-    );
-  }
 
   // A group goes whole if any of it is selected, since its files cannot change apart.
   const grouped = new Set<string>();

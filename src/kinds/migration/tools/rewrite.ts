@@ -1,32 +1,62 @@
 import { z } from 'zod';
 import { Path } from '../../../agents/tools/read-file.ts';
-import { defineTool } from '../../../agents/tools/tool.ts';
-import { counted } from '../../../contracts/collections.ts';
+import { defineTool, toolError } from '../../../agents/tools/tool.ts';
+import { counted, someOf } from '../../../contracts/collections.ts';
+import { Rewrite } from '../../../contracts/playbook.ts';
+import { regexProblems } from '../../../plan/rule-problems.ts';
 import type { MigratorContext } from '../types.ts';
-import { editing } from './unit.ts';
+import { outsideUnit, UnitDraft } from './unit.ts';
+
+export const ModelsRewrite = z.object({
+  pattern: z
+    .string()
+    .min(1)
+    .max(10_000)
+    .optional()
+    .describe('An ast-grep pattern: a whole expression or statement, in which $A is one node and $$$A several'),
+  regex: z
+    .string()
+    .min(1)
+    .max(10_000)
+    .optional()
+    .describe('Instead of pattern, for any text. ^ and $ hold at each line'),
+  fix: z
+    .string()
+    .max(10_000)
+    .describe('As in `g($$$B, $A)` for the pattern `f($A, $$$B)`. After a regex, $1 is a group'),
+});
 
 export const rewrite = defineTool({
   name: 'rewrite',
-  description:
-    'Replace every match of an ast-grep pattern in a file. $A stands for one node and $$$A for several, ' +
-    'as in pattern `f($A, $$$B)` with fix `g($$$B, $A)`.',
-  args: { path: Path, pattern: z.string().min(1).max(10_000), fix: z.string().max(10_000) },
-  run: ({ path, pattern, fix }, context: MigratorContext) =>
-    editing(
-      context,
-      path,
-      async (draft) => {
-        const edited = await draft.rewrite([path], [{ pattern, fix }]);
-        const [why] = 'refused' in edited ? Object.values(edited.refused) : [];
-        if (!why) return edited;
-        return {
-          problem: {
-            code: 'unsafe_rewrite',
-            message: `${path} was left as it is: ${why}.`,
-            nextAction: 'Change the fix, or use edit_file.',
-          },
-        };
-      },
-      ({ counts }) => `Replaced ${counted(counts[path] ?? 0, 'match', 'matches')} in ${path}.`,
-    ),
+  description: 'Replace every match in one of your files, or without path in all of them.',
+  args: { path: Path.optional(), ...ModelsRewrite.shape },
+  async run({ path, ...rule }, context: MigratorContext) {
+    const [mistake] = Rewrite.safeParse(rule).error?.issues ?? regexProblems([], rule);
+    if (mistake) return toolError('bad_arguments', mistake.message, 'Give one valid pattern or regex, and a fix.');
+    const unit = await UnitDraft.of(context, context.task, context.work.edits);
+    if (path !== undefined && !unit.owns(path)) return outsideUnit(path);
+    const edited = await unit.draft.rewrite(
+      path === undefined ? unit.files.filter((each) => unit.owns(each)) : [path],
+      [rule],
+    );
+    if ('problem' in edited) return toolError(edited.problem.code, edited.problem.message, edited.problem.nextAction);
+
+    const counts = Object.entries(edited.counts).map(
+      ([each, count]) => `${counted(count, 'match', 'matches')} in ${each}`,
+    );
+    const done = `Replaced ${someOf(counts, 30) || `0 matches in ${path ?? 'your files'}`}.`;
+    const rewrites = [...(context.work.rewrites ?? []), ...(counts.length > 0 ? [rule] : [])];
+    const work = { edits: unit.deltaTo(edited.changes), rewrites };
+    const refusals = Object.entries(edited.refused).map(([each, why]) => `${each} was left as it is: ${why}.`);
+    if (refusals.length === 0) return { output: done, work };
+    return {
+      ...toolError(
+        'unsafe_rewrite',
+        someOf(refusals),
+        'Change the fix, or use edit_file.',
+        counts.length > 0 ? done : 'nothing',
+      ),
+      work,
+    };
+  },
 });

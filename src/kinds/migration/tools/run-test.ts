@@ -9,8 +9,8 @@ export const runTest = defineTool({
   async run(_, context: MigratorContext) {
     const unit = await UnitDraft.of(context, context.task, context.work.edits);
     const check = await unit.check(context.signal);
-    if (faultsOf(check).length === 0) return { output: check.trial ? 'Passed.' : 'There is no test for this step.' };
-    const { text, artifacts } = reportFaults(check, context.work, unit.files);
-    return { output: text, work: { artifacts } };
+    if (faultsOf(check).length === 0) return { output: check.verdict ? 'Passed.' : 'There is no test for this step.' };
+    const { text, ...work } = reportFaults(check, context.work, unit.files);
+    return { output: text, work };
   },
 });

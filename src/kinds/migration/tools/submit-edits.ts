@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { oneLine } from '../../../agents/prompt.ts';
+import { Path } from '../../../agents/tools/read-file.ts';
 import { Questions, Skipped, withQuestions } from '../../../agents/tools/submit-result.ts';
 import { defineTool, listOf, Prose, toolError } from '../../../agents/tools/tool.ts';
 import type { ToolOutcome } from '../../../contracts/journal.ts';
 import type { Delta } from '../../../contracts/migration.ts';
 import { shortHash } from '../../../store/artifacts.ts';
+import { isStage } from '../stack.ts';
 import type { FailedAttempt, MigratorContext, MigratorWork } from '../types.ts';
 import { faultsOf, reportFaults, UnitDraft } from './unit.ts';
 
@@ -17,35 +19,47 @@ export const submitEdits = defineTool({
     summary: Prose.optional().describe('What you changed, for the commit message'),
     findings: listOf(z.object({ title: Prose }), 20).describe('Flaws that you noticed and left alone'),
     skipped: Skipped.describe('Files of yours that you cannot migrate'),
-    openQuestions: Questions.describe('What you need from outside your unit, or could not decide'),
+    needs: listOf(Path, 100).describe(
+      'Other files that must change, or be made, with yours. Your edits are kept for a migrator that has them all',
+    ),
+    openQuestions: Questions.describe('What you could not decide'),
   },
-  async run({ summary = '', findings = [], skipped = [], openQuestions = [] }, context: MigratorContext) {
+  async run({ summary = '', findings = [], skipped = [], needs = [], openQuestions = [] }, context: MigratorContext) {
     const noticed = findings.map(({ title }) => ({
       question: `Noticed and left alone: ${title}`,
       paths: context.task.files,
     }));
     const work = { summary, skipped, openQuestions: withQuestions(context, [...openQuestions, ...noticed]) };
+    const unit = await UnitDraft.of(context, context.task, context.work.edits);
+    const wanted = needs.filter((path) => !unit.owns(path));
+    if (wanted.length > 0 && !isStage(context.task))
+      return giveUp(`it needs ${oneLine(wanted.join(', '), 1000)} to change too. ${oneLine(summary, 1000)}`.trim(), {
+        ...work,
+        needs: wanted,
+      });
     const [given] = skipped.filter(({ path }) => context.task.files.includes(path));
     if (given) return giveUp(`the migrator could not do ${given.path}: ${given.reason}`, work);
 
-    const unit = await UnitDraft.of(context, context.task, context.work.edits);
     const check = await unit.check(context.signal);
     const faults = faultsOf(check);
     if (faults.length === 0) return { output: 'Accepted.', work, finished: true };
 
-    const fingerprint = shortHash([check.unmet, check.trial?.status === 'passed' || check.trial?.fingerprint]);
+    const fingerprint = shortHash([
+      check.unmet,
+      faults.length > check.unmet.length && check.verdict?.trial.fingerprint,
+    ]);
     const attempts = [
       ...context.work.attempts,
       { fingerprint, summary, faults: faults.length, edits: context.work.edits },
     ];
-    const { text, artifacts } = reportFaults(check, context.work, unit.files);
+    const { text, ...reported } = reportFaults(check, context.work, unit.files);
     const isRepeat = context.work.attempts.some((earlier) => earlier.fingerprint === fingerprint);
     if (isRepeat || attempts.length >= MAX_ATTEMPTS) {
       const why = isRepeat ? 'it failed in the same way twice' : `${MAX_ATTEMPTS} attempts failed`;
       return giveUp(`${why}. ${oneLine(faults.join(' '), 500)}`, {
         ...work,
         attempts,
-        artifacts,
+        ...reported,
         edits: bestOf(attempts),
       });
     }
@@ -53,13 +67,13 @@ export const submitEdits = defineTool({
     const nextAction = `Mend the cause and submit again (${MAX_ATTEMPTS - attempts.length} more allowed). Not enough so far: ${ruledOut.join(' ')}`;
     return {
       ...toolError('not_done', text, nextAction, 'your edits are kept'),
-      work: { ...work, attempts, artifacts },
+      work: { ...work, attempts, ...reported },
     };
   },
 });
 
 function giveUp(message: string, work: Partial<MigratorWork>): ToolOutcome<MigratorWork> {
-  return { output: 'Recorded as failed.', work, stop: { cause: 'not_done', message } };
+  return { output: work.needs ? 'Recorded.' : 'Recorded as failed.', work, stop: { cause: 'not_done', message } };
 }
 
 function bestOf(attempts: FailedAttempt[]): Delta {

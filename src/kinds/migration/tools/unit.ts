@@ -4,28 +4,32 @@ import { toolError } from '../../../agents/tools/tool.ts';
 import type { Work } from '../../../contracts/agent.ts';
 import type { Changes } from '../../../contracts/changes.ts';
 import type { ToolOutcome } from '../../../contracts/journal.ts';
-import type { CommandRun, Delta } from '../../../contracts/migration.ts';
+import type { Delta } from '../../../contracts/migration.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
-import { applyDelta, deltaOf } from '../../../workspace/editing/delta.ts';
+import { applyDelta, deltaOf, isSame, slotOf } from '../../../workspace/editing/delta.ts';
 import type { Draft, Edited } from '../../../workspace/editing/draft.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
 import { unmetConditions } from '../conditions.ts';
-import { migrationOf } from '../playbook.ts';
+import { migrationOf, testsWholeProject, timeoutMsOf } from '../playbook.ts';
 import type { MigratorContext, MigratorTask, MigratorWork } from '../types.ts';
+import { hasPassed, runAndJudge, type Verdict } from '../verdict.ts';
 
 /** A migrator's own copy of its unit. It is rebuilt from the journal for each step, so any machine can have it. */
 export class UnitDraft {
   private constructor(
     private readonly context: RunContext,
     private readonly task: MigratorTask,
-    private readonly base: Changes,
+    readonly base: Changes,
+    /** The files before the migration. */
+    readonly untouched: Changes,
     private readonly edits: Delta,
     readonly draft: Draft,
   ) {}
 
   static async of(context: RunContext, task: MigratorTask, edits: Delta): Promise<UnitDraft> {
     const base = await getJsonArtifact<Changes>(context.store, task.base);
-    return new UnitDraft(context, task, base, edits, await context.workspace.draft(applyDelta(base, edits)));
+    const untouched = task.upstream === undefined ? {} : await getJsonArtifact<Changes>(context.store, task.upstream);
+    return new UnitDraft(context, task, base, untouched, edits, await context.workspace.draft(applyDelta(base, edits)));
   }
 
   /** Its files as they are now named. */
@@ -48,41 +52,53 @@ export class UnitDraft {
 
   /** The harness's own judgement of the unit. A model's word plays no part in it. */
   async check(signal: AbortSignal): Promise<Check> {
-    const { task, context, draft } = this;
-    const files = this.files.filter((path) => task.sources.includes(draft.originOf(path)));
-    const unmet = await unmetConditions(draft, files, migrationOf(context.manifest));
-    if (task.test === null || (files.length === 0 && task.test.includes('{files}'))) return { unmet };
+    const { task, context, draft, base, untouched } = this;
+    const playbook = { ...migrationOf(context.manifest), ...(task.done && { done: task.done }) };
+    // Only a reviewer can have a file left as it was.
+    const isLeftOut = (path: string) =>
+      task.stage === 'follow-up' &&
+      task.notes.length > 0 &&
+      isSame(slotOf(draft.changes, path), slotOf(untouched, path));
+    const files = this.files.filter((path) => task.sources.includes(draft.originOf(path)) && !isLeftOut(path));
+    const unmet = (await unmetConditions(draft, files, playbook)).map(({ message }) => message);
+    if (task.test === null || (files.length === 0 && !testsWholeProject(task))) return { unmet };
+    const isRepair = task.stage === 'repair';
     const job = {
       command: task.test,
       changes: draft.changes,
       setUpWith: task.setUpWith,
       files,
       purpose: 'test',
+      timeoutMs: timeoutMsOf(playbook, isRepair ? 'finalTest' : 'test'),
     } as const;
-    return { unmet, trial: await context.workspace.run(job, signal) };
+    const unit = isRepair ? undefined : { base, files: this.files };
+    const before = { baseline: task.baseline, untouched, isWholeProject: testsWholeProject(task), unit };
+    return { unmet, verdict: await runAndJudge(context, job, before, signal) };
   }
 }
 
 export interface Check {
   unmet: string[];
   /** Absent where there is no test to run. */
-  trial?: CommandRun;
+  verdict?: Verdict;
 }
 
-export function faultsOf({ unmet, trial }: Check): string[] {
-  if (!trial || trial.status === 'passed') return unmet;
-  const words = { failed: 'The test failed', timed_out: 'The test timed out', not_run: 'The test could not be run' };
-  return [...unmet, `${words[trial.status]}:\n${defuse(trial.digest)}`];
+export function faultsOf({ unmet, verdict }: Check): string[] {
+  if (!verdict || hasPassed(verdict)) return unmet;
+  const { status, digest } = verdict.trial;
+  const how = status === 'timed_out' ? 'timed out' : status === 'not_run' ? 'could not be run' : 'failed';
+  return [...unmet, `The test ${how}:\n${defuse(digest)}`];
 }
 
-/** The faults, and the work's artifacts with the whole of a failed test's output among them. */
+/** The faults, and for the work: the files that a failed test names, and its whole output among the artifacts. */
 export function reportFaults(check: Check, { artifacts }: Pick<Work, 'artifacts'>, files: string[]) {
-  const { trial } = check;
-  if (!trial || trial.status === 'passed') return { text: faultsOf(check).join('\n'), artifacts };
-  const log = { name: `output of the test of ${files[0] ?? 'the stage'}`, ref: trial.log };
+  const { verdict } = check;
+  if (!verdict || hasPassed(verdict)) return { text: faultsOf(check).join('\n'), artifacts };
+  const log = { name: `output of the test of ${files[0] ?? 'the stage'}`, ref: verdict.trial.log };
   return {
     text: `${faultsOf(check).join('\n')}\nThe whole output is artifact ${log.ref}.`,
     artifacts: [...artifacts.filter(({ ref }) => ref !== log.ref), log],
+    blamed: verdict.blamed,
   };
 }
 
@@ -90,12 +106,12 @@ export function reportFaults(check: Check, { artifacts }: Pick<Work, 'artifacts'
 export async function editing<Extra>(
   context: MigratorContext,
   path: string,
-  edit: (draft: Draft) => Promise<Edited<Extra>>,
+  edit: (draft: Draft, unit: UnitDraft) => Promise<Edited<Extra>>,
   describe: (edited: Extra) => string,
 ): Promise<ToolOutcome<MigratorWork>> {
   const unit = await UnitDraft.of(context, context.task, context.work.edits);
   if (!unit.owns(path)) return outsideUnit(path);
-  const edited = await edit(unit.draft);
+  const edited = await edit(unit.draft, unit);
   if ('problem' in edited)
     return toolError(edited.problem.code, defuse(edited.problem.message), edited.problem.nextAction);
   return { output: describe(edited), work: { edits: unit.deltaTo(edited.changes) } };
@@ -103,6 +119,6 @@ export async function editing<Extra>(
 
 export function outsideUnit(path: string): ToolOutcome<MigratorWork> {
   const nextAction =
-    'Change only your own files. If you cannot finish without this one, say so in openQuestions: the lead can grant it.';
+    'Change only your own files. If you cannot finish without this one, finish your own and name it under `needs` in submit_result.';
   return toolError('outside_unit', `${path} is not in your unit.`, nextAction);
 }

@@ -1,14 +1,15 @@
-import type { Changes } from '../../contracts/changes.ts';
-import { chunks, counted } from '../../contracts/collections.ts';
-import type { MigrationPlaybook } from './playbook.ts';
-import { isStage, type Layer, pathsByModel, type Tree } from './stack.ts';
+import type { Changes } from '../../../contracts/changes.ts';
+import { chunks, counted } from '../../../contracts/collections.ts';
+import type { MigrationPlaybook } from '../playbook.ts';
+import { isStage, type Layer, pathsByLearning, pathsByModel, type Tree } from '../stack.ts';
 
 const MAX_MODEL_COMMITS = 30;
 const MAX_SUBJECT_CHARS = 72;
 
 /**
  * The result as commits that can be reviewed one by one: `prepare`, all that rules made, each unit that took a model,
- * and `finish`. Each file is in one commit, that of the first step to touch it, so that a rename is never torn apart.
+ * what learned rewrites made, and `finish`. Each file is in one commit, that of the first step to touch it, so that a
+ * rename is never torn apart.
  */
 export function commitsOf(
   { changes, layers }: Tree,
@@ -23,12 +24,16 @@ export function commitsOf(
     { subject: () => 'Prepare the shared files', layers: atStage('prepare') },
     {
       subject: (paths) => `Migrate ${counted(paths.length, 'file')} by rule`,
-      layers: units.filter((unit) => !tookModel(unit)),
+      layers: units.filter((unit) => !tookModel(unit) && pathsByLearning(unit).length === 0),
     },
     ...chunks(modelUnits, Math.ceil(modelUnits.length / MAX_MODEL_COMMITS) || 1).map((group) => ({
       subject: naming,
       layers: group,
     })),
+    {
+      subject: (paths) => `Migrate ${counted(paths.length, 'file')} by learned rewrites`,
+      layers: units.filter((unit) => !tookModel(unit)),
+    },
     { subject: () => 'Finish in the shared files', layers: atStage('finish') },
   ];
 

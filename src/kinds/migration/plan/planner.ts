@@ -1,0 +1,79 @@
+import type { Planning } from '../../../agents/planning/assign.ts';
+import type { Proposal } from '../../../contracts/actions.ts';
+import type { Task, Work } from '../../../contracts/agent.ts';
+import { counted } from '../../../contracts/collections.ts';
+import { entriesOf, isDone } from '../../../record/ledger.ts';
+import { getArtifact, shortHash } from '../../../store/artifacts.ts';
+import type { PlanArgs } from '../effects/follow-plan.ts';
+import { migrationOf } from '../playbook.ts';
+import { migratorsOf, type Plan, type PlanFields } from '../types.ts';
+import { planOf, playbookOf } from './plan.ts';
+import { previewRules } from './preview.ts';
+import { planWith } from './units.ts';
+
+const MAX_UNITS_SHOWN = 40;
+
+export interface PlannerTask extends Task {
+  role: 'planner';
+  current: PlanFields;
+  /** From people who have sent the plan back. */
+  notes: string[];
+}
+
+export interface PlannerWork extends Work {
+  /** Absent if it had no usable plan of its own. */
+  fields?: PlanFields;
+  /** What was corrected or set aside. */
+  remarks?: string[];
+}
+
+const plannersOf = ({ ledger }: Planning) => entriesOf<PlannerTask, PlannerWork>(ledger, 'planner');
+
+/** Once for a goal, and again after each note. A plan that migrators have begun on stands. */
+export function planPlanner(planning: Planning): PlannerTask[] {
+  const { manifest, ledger, actions } = planning;
+  const notes = actions.flatMap(({ kind, decision }) =>
+    kind === 'follow_plan' && decision?.decision === 'revise' ? decision.note : [],
+  );
+  const last = plannersOf(planning).at(-1);
+  if (!manifest.models || !migrationOf(manifest).planned || migratorsOf(ledger).length > 0) return [];
+  if (last?.result && last.task.notes.length === notes.length) return [];
+  return [{ role: 'planner', current: planOf(planning).fields ?? {}, notes }];
+}
+
+/** Makes the last planner's word the run's plan. */
+export async function adoptPlan(planning: Planning): Promise<Plan | undefined> {
+  const [last, current] = [plannersOf(planning).at(-1), planOf(planning)];
+  if (!last?.result || current.planner === last.task.agent) return undefined;
+  const { fields, remarks = [], stop } = last.result;
+  const plan = fields && isDone(last) ? await planWith(planning, planning.scope, fields) : undefined;
+  const stands = last.task.notes.length > 0 ? 'the plan is unchanged' : 'code has planned from the names in the goal';
+  const fallback = `The planner gave no plan of its own${stop ? ` (${stop.message})` : ''}, so ${stands}.`;
+  return { ...(plan ?? current), planner: last.task.agent, remarks: plan ? remarks : [...remarks, fallback] };
+}
+
+export async function proposePlan(planning: Planning): Promise<Proposal<PlanArgs>[]> {
+  const { manifest, ledger, store } = planning;
+  if (!manifest.request.reviewPlan || migratorsOf(ledger).length > 0) return [];
+  const plan = planOf(planning);
+  const { units, remarks = [], saved, passedOver = [] } = plan;
+  const review = await previewRules(planning, playbookOf(planning), units.flat());
+  const lines = units.slice(0, MAX_UNITS_SHOWN).map((unit, index) => `${index + 1}. ${unit.join(', ')}`);
+  if (units.length > lines.length) lines.push(`And ${counted(units.length - lines.length, 'more unit')}.`);
+  const summary = plannersOf(planning).at(-1)?.result?.summary;
+  if (summary) review.facts.unshift(['The planner', summary]);
+  const wasSentBack = planning.actions.findLast(({ kind }) => kind === 'follow_plan')?.status === 'revised';
+  if (wasSentBack && !saved)
+    review.warnings.unshift("Your note was not applied: this plan is your playbook's. Edit that.");
+  review.warnings.unshift(...remarks, ...passedOver.slice(0, 10).map((file) => `Not in the plan: ${file}`));
+  review.text = [saved && (await getArtifact(store, saved)).toString(), `Units, in order:\n${lines.join('\n')}`]
+    .filter(Boolean)
+    .join('\n');
+  return [
+    {
+      kind: 'follow_plan',
+      args: { units: units.length, files: units.flat().length, review },
+      subject: shortHash(plan),
+    },
+  ];
+}

@@ -1,0 +1,30 @@
+import type { RunContext } from '../../../agents/run-context.ts';
+import type { Review } from '../../../contracts/actions.ts';
+import { counted } from '../../../contracts/collections.ts';
+import { applyDelta } from '../../../workspace/editing/delta.ts';
+import { hasConditions, unmetConditions } from '../conditions.ts';
+import type { MigrationPlaybook } from '../playbook.ts';
+import { reviewChanges } from '../result/review.ts';
+import { applyRules, describeRefusals } from '../units/rules.ts';
+
+const MAX_REFUSALS_NAMED = 10;
+
+/** What the renames and rewrites alone would make of these files. No command is run. */
+export async function previewRules(context: RunContext, playbook: MigrationPlaybook, paths: string[]): Promise<Review> {
+  const { delta, refused, nameOf } = await applyRules(context, playbook, {}, paths);
+  const changes = applyDelta({}, delta);
+  const { diff, facts } = await reviewChanges(context, {}, changes, new Set());
+  const unmet = await unmetConditions(await context.workspace.draft(changes), paths.map(nameOf), playbook);
+  const left = new Set([...unmet.map(({ path }) => path), ...refused.keys()]).size;
+  const conditions = `${counted(paths.length - left, 'file')} would then meet them, and ${left} would take a model`;
+  return {
+    warnings: [...refused.keys()]
+      .slice(0, MAX_REFUSALS_NAMED)
+      .flatMap((path) => describeRefusals([path], refused) ?? []),
+    facts: [
+      ...facts.map(([, size]): [string, string] => ['Rules alone', size.replace(/;.*/, '')]),
+      ...(hasConditions(playbook) ? [['Conditions', conditions] satisfies [string, string]] : []),
+    ],
+    diff,
+  };
+}

@@ -1,0 +1,98 @@
+// What a reader of a migration's report must be told.
+import type { TestCase } from '../../../contracts/changes.ts';
+import { counted, someOf } from '../../../contracts/collections.ts';
+import type { RunRecord } from '../../../record/record.ts';
+import { formatDuration } from '../../../reports/text.ts';
+import { planOf } from '../plan/plan.ts';
+import { finalTestOf, migrationOf } from '../playbook.ts';
+import type { Stack } from '../stack.ts';
+import { notesOf, type TestComparison } from '../types.ts';
+import { hasPassed } from '../verdict.ts';
+import type { FinalTest } from './tests.ts';
+
+const MAX_TESTS_NAMED = 10;
+
+/** They come first, since an approver must see them first. */
+export function testGaps(final: FinalTest | undefined, baselineUnreadable: string | undefined): string[] {
+  if (!final) return [];
+  const { trial, comparison } = final;
+  const unreadable = baselineUnreadable ?? trial.unreadable;
+  return [
+    ...named(comparison?.lost, 'lost'),
+    ...named(comparison?.newlySkipped, 'newly skipped'),
+    ...named(comparison?.newlyFailing, 'newly failing'),
+    ...(hasPassed(final) ? [] : [`The final test ${trial.status.replace('_', ' ')}:\n${trial.digest}`]),
+    ...(unreadable ? [`The tests could not be compared by name: ${unreadable}`] : []),
+  ];
+}
+
+function named(tests: TestCase[] = [], fate: string): string[] {
+  const names = tests.slice(0, MAX_TESTS_NAMED).map(({ name, file }) => `\n- ${name}${file ? ` (${file})` : ''}`);
+  const more = tests.length > names.length ? `\n- and ${tests.length - names.length} more, in the JSON report` : '';
+  return tests.length === 0 ? [] : [`${counted(tests.length, 'test')} ${fate}:${names.join('')}${more}`];
+}
+
+function passedOverNotice(record: RunRecord): string[] {
+  const { passedOver = [] } = planOf(record);
+  if (passedOver.length === 0) return [];
+  return [
+    `Not migrated, although the playbook matches: ${someOf(passedOver, 20)}. A glob for them alone, in its files, takes them in.`,
+  ];
+}
+
+export function stageGaps(stack: Stack): string[] {
+  const last = stack.at('finish').at(-1);
+  return last?.result?.stop ? [`The finish stage failed, so there was no final test: ${last.result.stop.message}`] : [];
+}
+
+/** An approver must see these, although they are no gap. */
+export function cautionsOf(record: RunRecord, final: FinalTest | undefined): string[] {
+  const known = final?.knownFailures ?? [];
+  const hides = /&&|\b(?:npm|pnpm|yarn|make)\b/.test(finalTestOf(migrationOf(record.manifest)) ?? '');
+  const listed = known.slice(0, MAX_TESTS_NAMED).map((title) => `\n- ${title}`);
+  const more = known.length > listed.length ? `\n- and ${known.length - listed.length} more, in the JSON report` : '';
+  const warning = hides ? ' A script that stops at a failure has not run its later steps.' : '';
+  return [
+    ...(known.length > 0
+      ? [
+          `The final test fails, but only as it did before, with ${counted(known.length, 'known failure')}.${warning}${listed.join('')}${more}`,
+        ]
+      : []),
+    ...passedOverNotice(record),
+  ];
+}
+
+export function noticesOf(record: RunRecord, stack: Stack, final: FinalTest | undefined): string[] {
+  const { manifest } = record;
+  const { remarks = [], saved } = planOf(record);
+  const setup = notesOf(record, 'setup').at(-1)?.trial;
+  const unlearned = stack.entries.flatMap(({ task, result }) => (result?.learnedBrokeTest ? task.files : []));
+  const { models, checkout } = manifest;
+  const uncommitted = checkout?.uncommitted;
+  return [
+    ...cautionsOf(record, final),
+    ...remarks,
+    saved && `To keep the plan, or edit it and run it again: muster show ${manifest.run} plan > plan.yaml`,
+    unlearned.length > 0 && `Learned rewrites were set aside where they broke the test: ${someOf(unlearned)}.`,
+    setup?.durationMs !== undefined &&
+      (setup.reused ? 'Setup was kept from an earlier run.' : `Setup took ${formatDuration(setup.durationMs)}.`),
+    !models && "No model was used: only the playbook's renames, rewrites and commands.",
+    uncommitted?.count &&
+      `${counted(uncommitted.count, 'uncommitted change')} (${uncommitted.examples.join(', ')}) left out: the migration starts from HEAD.`,
+    checkout?.sandbox === false && 'Commands ran without a sandbox.',
+    !finalTestOf(migrationOf(manifest)) &&
+      'Each unit was tested alone. The playbook has no finalTest for them together.',
+    final &&
+      !final.comparison &&
+      'Tests were not compared by name, which takes a baseline and an inventory in the playbook.',
+  ].flatMap((notice) => notice || []);
+}
+
+export function describeTests({ before, after, gained, renamed = [] }: TestComparison): string {
+  const [first] = renamed;
+  return [
+    `${counted(before, 'test')} before, ${after.toLocaleString('en-US')} after`,
+    ...(gained.length > 0 ? [`${gained.length} new`] : []),
+    ...(first ? [`${renamed.length} renamed, such as "${first.from.name}" to "${first.to.name}"`] : []),
+  ].join(', ');
+}

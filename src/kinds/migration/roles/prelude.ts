@@ -1,0 +1,82 @@
+// What code does for a migrator before a model is asked.
+import { oneLine } from '../../../agents/prompt.ts';
+import type { Prelude } from '../../../agents/role.ts';
+import type { RunContext } from '../../../agents/run-context.ts';
+import type { Assignment, Stop } from '../../../contracts/agent.ts';
+import type { Changes } from '../../../contracts/changes.ts';
+import type { Delta } from '../../../contracts/migration.ts';
+import { openQuestion } from '../../../record/questions.ts';
+import { getJsonArtifact } from '../../../store/artifacts.ts';
+import { migrationOf, timeoutMsOf } from '../playbook.ts';
+import { isStage } from '../stack.ts';
+import { type Check, faultsOf, reportFaults, UnitDraft } from '../tools/unit.ts';
+import type { MigratorTask, MigratorWork } from '../types.ts';
+
+type Opening = Promise<Prelude<MigratorWork>>;
+
+export function prelude(task: Assignment<MigratorTask>, context: RunContext, signal: AbortSignal): Opening {
+  return isStage(task) ? runFirst(task, context, signal) : testFirst(task, context, signal);
+}
+
+export function startingEdits({ ruled, learned, kept }: MigratorTask): Delta {
+  return kept ?? { ...ruled, ...learned };
+}
+
+/** A model is asked only if work remains after the rules. */
+async function testFirst(task: Assignment<MigratorTask>, context: RunContext, signal: AbortSignal): Opening {
+  const { ruled, learned, kept, keptSummary = '', failure, files } = task;
+  let work: Partial<MigratorWork> = {
+    edits: startingEdits(task),
+    mechanical: { ...ruled, ...learned },
+    summary: keptSummary,
+  };
+  if (task.stage !== 'unit') return { work };
+  const checkWith = async (edits: Delta) => (await UnitDraft.of(context, task, edits)).check(signal);
+  const failsTest = (check: Check) => faultsOf(check).length > check.unmet.length;
+  let check = await checkWith(startingEdits(task));
+  // Half a migration may well fail a test. One that looks whole and fails has been rewritten wrongly.
+  if (learned && !kept && !task.onlyTests && check.unmet.length === 0 && failsTest(check)) {
+    const without = await checkWith(ruled);
+    if (!failsTest(without)) [check, work] = [without, { edits: ruled, mechanical: ruled, learnedBrokeTest: true }];
+  }
+  const faults = [...(failure ? [failure] : []), ...faultsOf(check)];
+  if (faults.length === 0) return { work, isDone: task.rulesMaySuffice && !work.learnedBrokeTest };
+  const { text, ...reported } = reportFaults(check, { artifacts: [] }, files);
+  const { models } = context.manifest;
+  const stop: Stop = {
+    cause: 'not_done',
+    message: `${models ? '' : 'it needs a model. '}${oneLine(faults.join(' '), 500)}`,
+  };
+  const hopeless = check.verdict?.trial.status === 'not_run' || !models || task.onlyTests;
+  return { work: { ...work, ...reported }, remark: text, stop: hopeless ? stop : undefined };
+}
+
+/** A stage's command comes before its goal, as a unit's rules do. */
+async function runFirst(task: Assignment<MigratorTask>, context: RunContext, signal: AbortSignal): Opening {
+  const { manifest, workspace, store } = context;
+  const { command, instruction, stage, kept, keptSummary = '', setUpWith } = task;
+  const unit = await UnitDraft.of(context, task, {});
+  let mechanical: Delta = {};
+  if (command !== undefined) {
+    const timeoutMs = timeoutMsOf(migrationOf(manifest), stage === 'prepare' ? stage : 'finish');
+    const job = {
+      command,
+      changes: unit.draft.changes,
+      setUpWith,
+      files: unit.files,
+      purpose: 'stage',
+      timeoutMs,
+    } as const;
+    const { status, digest, log, changes } = await workspace.run(job, signal);
+    if (status !== 'passed' || !changes) {
+      const stop: Stop = { cause: 'not_done', message: `\`${command}\` ${status.replace('_', ' ')}:\n${digest}` };
+      return { work: { artifacts: [{ name: `output of the ${stage} stage`, ref: log }] }, stop };
+    }
+    mechanical = unit.deltaTo(await getJsonArtifact<Changes>(store, changes));
+  }
+  const work = { edits: { ...mechanical, ...kept }, mechanical, summary: keptSummary };
+  if (instruction === undefined || manifest.models || command === undefined)
+    return { work, isDone: instruction === undefined };
+  const left = openQuestion(`With no model, this is left to you: ${instruction}`, unit.files, task.agent);
+  return { work: { ...work, openQuestions: [left] }, isDone: true };
+}

@@ -1,0 +1,27 @@
+import { Path } from '../../../agents/tools/read-file.ts';
+import { defineTool } from '../../../agents/tools/tool.ts';
+import { applyDelta, deltaOf, filterDelta } from '../../../workspace/editing/delta.ts';
+import type { MigratorContext } from '../types.ts';
+import { editing } from './unit.ts';
+
+export const revertFile = defineTool({
+  name: 'revert_file',
+  description: 'Put a file back as it was before the migration, under its old name.',
+  args: { path: Path },
+  run: ({ path }, context: MigratorContext) =>
+    editing(
+      context,
+      path,
+      async (draft, { base, untouched }) => {
+        // What `prepare` and accepted units did is not a unit's to undo.
+        const back = deltaOf(draft.changes, context.task.stage === 'follow-up' ? untouched : base);
+        return {
+          changes: applyDelta(
+            draft.changes,
+            filterDelta(back, (each) => each === path || each === draft.originOf(path)),
+          ),
+        };
+      },
+      () => `Reverted ${path}.`,
+    ),
+});

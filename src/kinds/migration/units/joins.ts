@@ -1,0 +1,70 @@
+// Which units have turned out to need each other, or a file that is in no unit.
+import { planScope } from '../../../plan/scope.ts';
+import { Mode } from '../../../workspace/git/objects.ts';
+import { MAX_COUPLED_FILES } from '../plan/goal.ts';
+import type { MigratorEntry } from '../types.ts';
+import { type Board, joinOverlapping } from './board.ts';
+import type { Holding, MigrationPlanning } from './tasks.ts';
+
+const MAX_TRIES = 4;
+const MAX_TRIES_TOGETHER = 3;
+
+/** Each holds more than the migrator that failed did. */
+export function joinsOf(planning: MigrationPlanning, board: Board): Holding[] {
+  const lastTogether = new Set(board.fresh.flatMap(([path]) => board.triesOf(path).at(-1) ?? []));
+  const wanted = [...board.failed, ...lastTogether].flatMap((entry) => {
+    const { sources, files, onlyTests } = entry.task;
+    const own = new Set([...sources, ...files]);
+    const tries = board.triesOf(sources[0]).filter(({ task }) => !task.onlyTests).length;
+    const isLatest = board.triesOf(sources[0]).at(-1) === entry;
+    const more = wantedBy(entry, planning, board).filter((path) => !own.has(path));
+    if (more.length === 0 || tries >= MAX_TRIES || !isLatest || (onlyTests && suspectsOf(entry).length > 0)) return [];
+    const holding = board.holdingFor([...own, ...more]);
+    // What rules have done takes no room in a prompt.
+    const size = holding.sources.length + holding.shared.length - (onlyTests ? sources.length : 0);
+    return size <= MAX_COUPLED_FILES || planning.manifest.models === null ? holding : [];
+  });
+  return joinOverlapping(wanted).map(({ holding }) => holding);
+}
+
+function wantedBy({ task, result }: MigratorEntry, planning: MigrationPlanning, board: Board): string[] {
+  const { needs = [], blamed } = result ?? {};
+  // A stack trace names much that is innocent, so it counts only for files that are due to change anyway.
+  const named = (blamed?.named ?? []).filter((path) => board.unitOf(path));
+  const evident = [
+    ...inScope(planning, [...needs, ...(planning.manifest.models ? (blamed?.faulty ?? []) : [])]),
+    ...named,
+  ];
+  if (!blamed || evident.some((path) => !task.files.includes(path)) || task.onlyTests) return evident;
+
+  // A unit and one that it waits for have both failed their tests: the change reaches from that one to its users.
+  const units = [...new Set(task.sources.map((path) => board.unitOf(path) ?? []))];
+  const causes = units
+    .flatMap((unit) => board.awaitedBy(unit))
+    .filter((unit) => !units.includes(unit) && board.lastTry(unit)?.result?.blamed);
+  const users =
+    causes.length > 0 ? board.units.filter((unit) => board.awaitedBy(unit).some((each) => causes.includes(each))) : [];
+  return [...causes, ...users].flat();
+}
+
+/** Those that the user's flags and playbook take in, or would if they existed. Only the lead can grant others. */
+export function inScope({ manifest, workspace }: MigrationPlanning, paths: string[]): string[] {
+  const files = paths.map(
+    (path) => workspace.snapshot.file(path) ?? { path, mode: Mode.file, blob: null, bytes: 1, lines: 1 },
+  );
+  const scope = planScope(files, { ...manifest.request, mends: undefined });
+  return [...scope.files, ...scope.excluded.filter(({ reason }) => reason === 'empty')].map(({ path }) => path);
+}
+
+/** Whether a unit that rules have done may share a test with others, given how that went before. */
+export function mayShareTest(board: Board, unit: string[]): boolean {
+  const tries = board.triesOf(unit[0]);
+  const last = tries.at(-1);
+  const suspects = last ? suspectsOf(last) : [];
+  const isCleared = suspects.length > 0 && !suspects.some((path) => board.unitOf(path) === unit);
+  return !last || (isCleared && tries.length < MAX_TRIES_TOGETHER);
+}
+
+function suspectsOf({ task, result }: MigratorEntry): string[] {
+  return (result?.blamed?.named ?? []).filter((path) => task.files.includes(path));
+}
