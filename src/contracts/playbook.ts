@@ -99,7 +99,7 @@ export const playbookFields = {
 export type PlaybookBase = z.infer<z.ZodObject<typeof playbookFields>>;
 
 export const TestReader = z.strictObject({
-  format: z.enum(['junit', 'tap', 'jest-json']),
+  format: z.enum(['junit', 'tap', 'jest-json', 'lines']),
   file: PlaybookText.optional(),
 });
 export type TestReader = z.infer<typeof TestReader>;

@@ -38,7 +38,7 @@ export interface Job {
   keepsFailure?: true;
 }
 
-const ANY_READER: TestReader[] = [{ format: 'jest-json' }, { format: 'junit' }, { format: 'tap' }];
+const ANY_READER: TestReader[] = [{ format: 'jest-json' }, { format: 'junit' }, { format: 'tap' }, { format: 'lines' }];
 
 /** Edits a run's snapshot and runs its playbook's commands on the result. */
 export class Workspace {

@@ -1,32 +1,32 @@
 import type { CommandResult } from '../../contracts/changes.ts';
 import { counted } from '../../contracts/collections.ts';
 import { shortHash } from '../../store/artifacts.ts';
-import { type SortedLines, sortLines } from './failures.ts';
+import { bytesOf, excerptOfFailure, fitting, shortened } from './excerpt.ts';
+import { type Failure, type SortedOutput, sortOutput } from './failures.ts';
 import { ranNoTests } from './no-tests.ts';
-import { steadyLines } from './steady.ts';
 
 const MAX_DIGEST_BYTES = 2900;
+const MAX_NOTE_BYTES = 40;
 const MAX_NAMES_BYTES = 900;
 const MIN_FAILURE_BYTES = 600;
 const MIN_ASIDE_BYTES = 900;
-const MAX_LINE_LENGTH = 240;
 const FAILURES_WITHOUT_A_LIST = 3;
 const TROUBLE = /error|fail|exception|panic|fatal|cannot|not found|denied|^\S+:\d+/i;
 
 /** A failure in few words. The same failure gives the same text and fingerprint, whenever and wherever it happens. */
 export function digestOf(result: CommandResult): { text: string; fingerprint: string } {
-  const lines = steadyLines(result.output);
-  const sorted = sortLines(lines);
+  const sorted = sortOutput(result.output);
   const heading = headingOf(result);
-  const shown = summaryOf(heading, sorted);
-  const seen = new Set(shown);
-  const leftOut = lines.filter((line) => !seen.has(shortened(line)) && !seen.has(shortened(line.trim()))).length;
-  if (leftOut > 0) shown.push(`[${counted(leftOut, 'more line')} left out]`);
   const { failures, asides } = sorted;
   const telling = failures.length === 0 ? asides : asides.filter((line) => TROUBLE.test(line));
   // Sorted, since tests that run at once finish in any order.
-  const normalizeLine = [...new Set([...failures.map((failure) => failure.join('\n')), ...telling])].sort();
-  return { text: shown.join('\n'), fingerprint: shortHash([heading, normalizeLine]) };
+  const evidence = [...new Set([...failures.map(({ text }) => text), ...telling])].sort();
+  return { text: summaryOf(heading, sorted), fingerprint: shortHash([heading, evidence]) };
+}
+
+/** As short as a digest, for a model and for a person. */
+export function describeFailures(failures: Failure[]): string {
+  return summaryOf(undefined, { failures, asides: [], totals: [] });
 }
 
 function headingOf(result: CommandResult): string {
@@ -37,19 +37,27 @@ function headingOf(result: CommandResult): string {
   return `The command ${status === 'passed' ? 'passed' : ending}${ranNoTests(result) ? ', and ran no tests' : ''}.`;
 }
 
-function summaryOf(heading: string, { failures, asides, totals }: SortedLines): string[] {
-  const shown = [heading];
-  const room = () => MAX_DIGEST_BYTES - bytesOf(shown);
-  const names = failures.flatMap((failure) => failure.slice(0, 1));
+function summaryOf(heading: string | undefined, sorted: Pick<SortedOutput, 'failures' | 'asides' | 'totals'>): string {
+  const { asides, totals } = sorted;
+  const failures = sorted.failures.map(({ text }) => text.split('\n'));
+  const shown = heading === undefined ? [] : [heading];
+  const room = () => MAX_DIGEST_BYTES - MAX_NOTE_BYTES - bytesOf(shown);
+  const names = sorted.failures.map(({ title }) => title);
   const isCrowded = names.length > FAILURES_WITHOUT_A_LIST && failures.some((failure) => failure.length > 1);
   if (isCrowded && bytesOf(failures.flat()) > room()) shown.push(...fitting(names, MAX_NAMES_BYTES), '');
-  // A file that fails to load is explained outside its own report.
   const context = failures.length === 0 || asides.some((line) => TROUBLE.test(line)) ? asides : [];
   const reserved = Math.min(bytesOf(context), MIN_ASIDE_BYTES);
   const share = Math.max(MIN_FAILURE_BYTES, (room() - reserved) / failures.length);
-  for (const failure of failures) shown.push(...fitting(failure, Math.min(share, room() - reserved)));
+  for (const failure of failures) {
+    const excerpt = excerptOfFailure(failure, Math.min(share, room() - reserved));
+    if (excerpt.length < Math.min(failure.length, 2)) break;
+    shown.push(...excerpt);
+  }
   shown.push(...excerptOf(context, room()));
-  return [...shown, ...fitting(totals, room())];
+  shown.push(...fitting(totals, room()));
+  const seen = new Set(shown);
+  const leftOut = [...failures.flat(), ...asides].filter((line) => !seen.has(shortened(line))).length;
+  return [...shown, ...(leftOut > 0 ? [`[${counted(leftOut, 'more line')} left out]`] : [])].join('\n');
 }
 
 /** From just before the first sign of trouble, and the end. */
@@ -61,23 +69,4 @@ function excerptOf(lines: string[], maxBytes: number): string[] {
   const room = maxBytes - bytesOf(head) - 10;
   const tail = fitting(lines.slice(from + head.length).reverse(), room).reverse();
   return from + head.length + tail.length < lines.length ? [...head, '...', ...tail] : [...head, ...tail];
-}
-
-function fitting(lines: string[], maxBytes: number): string[] {
-  const kept: string[] = [];
-  let room = maxBytes;
-  for (const line of lines) {
-    room -= Buffer.byteLength(shortened(line)) + 1;
-    if (room < 0) break;
-    kept.push(shortened(line));
-  }
-  return kept;
-}
-
-function shortened(line: string): string {
-  return line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH).toWellFormed()}…` : line;
-}
-
-function bytesOf(lines: string[]): number {
-  return Buffer.byteLength(lines.join('\n'));
 }

@@ -1,10 +1,12 @@
 import type { CommandResult, TestCase } from '../../contracts/changes.ts';
-import { groupBy } from '../../contracts/collections.ts';
 import { messageOf } from '../../contracts/errors.ts';
 import type { TestReader } from '../../contracts/playbook.ts';
-import { readJestJson, readJunit, readTap } from './test-reports.ts';
+import { CLIPPED } from './failures.ts';
+import { pairTests } from './pairing.ts';
+import { isSameFile, prefixesOf, tidy } from './test-names.ts';
+import { readJestJson, readJunit, readLines, readTap } from './test-reports.ts';
 
-const READERS = { junit: readJunit, tap: readTap, 'jest-json': readJestJson };
+const READERS = { junit: readJunit, tap: readTap, 'jest-json': readJestJson, lines: readLines };
 
 export interface TestComparison {
   before: number;
@@ -15,11 +17,15 @@ export interface TestComparison {
   /** Those that did not fail before. A new test that fails is here as well as in `gained`. */
   newlyFailing: TestCase[];
   gained: TestCase[];
+  /** Still there under another name, or in another file than renames explain. A test that was split has several. */
+  renamed: { from: TestCase; to: TestCase }[];
 }
 
 export function readInventory(result: CommandResult, reader: TestReader): { tests: TestCase[] } | { problem: string } {
   const { format, file } = reader;
-  const text = file === undefined ? result.stdout : result.collected;
+  // unittest lists its tests on standard error, and Cargo names its targets there.
+  const printed = format === 'lines' && !isBetterInStdout(result) ? result.output : result.stdout;
+  const text = file === undefined ? printed : result.collected;
   if (text === undefined) return { problem: `The command left no ${file}. Have it write its ${format} report there.` };
   try {
     return { tests: READERS[format](text) };
@@ -29,39 +35,41 @@ export function readInventory(result: CommandResult, reader: TestReader): { test
   }
 }
 
-/** Pairs the tests off one to one, the surest pairs first. */
+/** Standard output has more room. */
+function isBetterInStdout({ output }: CommandResult): boolean {
+  return CLIPPED.test(output) && !/^Ran \d+ tests? in /m.test(output);
+}
+
+/** `renamed` gives the path that a file has now, and `mapped` the name that the playbook says a test has now. */
 export function compareTests(
   before: readonly TestCase[],
   after: readonly TestCase[],
   renamed: (path: string) => string,
-  _mapped: (name: string) => string = (name) => name,
+  mapped: (name: string) => string = (name) => name,
 ): TestComparison {
-  const nameOf = ({ name }: TestCase) => name.replace(/\s+/g, ' ').trim();
-  const placeOf = (test: TestCase) => `${test.file}\0${nameOf(test)}`;
-  const andStatus = (keyOf: typeof nameOf) => (test: TestCase) => `${keyOf(test)}\0${test.status}`;
-  let lost = before.map((test) => (test.file === undefined ? test : { ...test, file: renamed(test.file) }));
-  let gained = [...after];
-  const changed: TestCase[] = [];
-  for (const keyOf of [andStatus(placeOf), placeOf, andStatus(nameOf), nameOf]) {
-    const candidates = groupBy(gained, keyOf);
-    lost = lost.filter((test) => {
-      const match = candidates.get(keyOf(test))?.shift();
-      if (match && match.status !== test.status) changed.push({ ...test, ...match });
-      return !match;
-    });
-    gained = [...candidates.values()].flat();
-  }
+  const moved = (test: TestCase) => (test.file === undefined ? test : { ...test, file: renamed(test.file) });
+  const { pairs, lost, gained } = pairTests(before, after, renamed, mapped);
+  const changed = pairs
+    .filter(({ from, to, isShared }) => !isShared && from.status !== to.status)
+    .map(({ from, to }) => ({ ...moved(from), ...to }));
+
   // Some runners name a skipped suite but not its tests, which are then skipped rather than lost.
-  const isUnder = (suite: TestCase, test: TestCase) => nameOf(test).startsWith(`${nameOf(suite)} > `);
-  const suites = gained.filter((suite) => suite.status === 'skipped' && lost.some((test) => isUnder(suite, test)));
-  const unlisted = new Set(lost.filter((test) => suites.some((suite) => isUnder(suite, test))));
-  for (const test of unlisted) if (test.status !== 'skipped') changed.push({ ...test, status: 'skipped' });
+  const skipped = new Set(gained.filter(({ status }) => status === 'skipped').map(({ name }) => tidy(name)));
+  const suitesOf = ({ name }: TestCase) => prefixesOf(tidy(mapped(name))).filter((suite) => skipped.has(suite));
+  const unlisted = lost.filter((test) => suitesOf(test).length > 0);
+  const suites = new Set(unlisted.flatMap(suitesOf));
+  const fresh = gained.filter(({ name, status }) => status !== 'skipped' || !suites.has(tidy(name)));
+  for (const test of unlisted) if (test.status !== 'skipped') changed.push({ ...moved(test), status: 'skipped' });
+
   return {
     before: before.length,
-    after: after.length - suites.length + unlisted.size,
-    lost: lost.filter((test) => !unlisted.has(test)),
+    after: after.length - (gained.length - fresh.length) + unlisted.length,
+    lost: lost.filter((test) => suitesOf(test).length === 0).map(moved),
     newlySkipped: changed.filter(({ status }) => status === 'skipped'),
-    newlyFailing: [...changed, ...gained].filter(({ status }) => status === 'failed'),
-    gained: gained.filter((test) => !suites.includes(test)),
+    newlyFailing: [...changed, ...fresh].filter(({ status }) => status === 'failed'),
+    gained: fresh,
+    renamed: pairs
+      .filter(({ from, to }) => tidy(from.name) !== tidy(to.name) || !isSameFile(moved(from).file, to.file))
+      .map(({ from, to }) => ({ from, to })),
   };
 }

@@ -1,26 +1,28 @@
 // Tells the failures of one run of a command from those of another.
 import type { TestCase } from '../../contracts/changes.ts';
-import { sortLines } from './failures.ts';
+import { groupBy } from '../../contracts/collections.ts';
+import { type Failure, headlineOf, sortOutput } from './failures.ts';
+import { KnownTests } from './known-tests.ts';
 import { steadyLines } from './steady.ts';
 
-export interface Failure {
-  /** One line that names it. */
-  title: string;
-  /** All that was said about it. */
-  text: string;
-  /** `test`: one test failed. `diagnostic`: a compiler or linter objects to a place. `load`: a file's tests never ran. */
-  kind: 'test' | 'diagnostic' | 'load';
-}
+export { describeFailures } from './digest.ts';
+export type { Failure } from './failures.ts';
+export { lacksDependencies } from './missing-dependencies.ts';
+export { pathsNamedIn } from './named-paths.ts';
+
+const UNEXPLAINED = 'Other output: ';
+const POSITION = /(?<=\.\w{1,5})(?::\d+){1,2}|\(\d+,\d+\)|\bline \d+/g;
+const PATH = /[^\s'"`:()[\]]+/g;
 
 /** Undefined where the output may hold a failure that is not in the list. */
 export function failuresIn(output: string): Failure[] | undefined {
-  const { failures } = sortLines(steadyLines(output));
-  if (failures.length === 0) return undefined;
-  return failures.map(([title = '', ...rest]) => ({
-    title,
-    text: [title, ...rest].join('\n'),
-    kind: /\berror\b/.test(title) ? 'diagnostic' : /\.\w+$/.test(title) ? 'load' : 'test',
-  }));
+  const { failures, unexplained, isComplete } = sortOutput(output);
+  if (!isComplete || failures.length === 0) return undefined;
+  const others = unexplained.map((passage): Failure => {
+    const title = UNEXPLAINED + headlineOf(passage);
+    return { title, text: [title, ...passage].join('\n'), kind: 'diagnostic' };
+  });
+  return [...failures, ...others];
 }
 
 /** What had failed before, as its command's output and its report of tests tell. */
@@ -31,30 +33,26 @@ export interface Known {
 
 /** Each known failure excuses one. `renamed` gives the path that a file of then has now. */
 export function withoutKnown(failures: Failure[], known: Known, renamed = (path: string) => path): Failure[] {
-  const keyOf = ({ title }: Failure) => renamed(title).replace(/\(\d+,\d+\)|:\d+/g, '');
-  const left = known.failures.map(keyOf);
-  return failures.filter((failure) => {
-    const index = left.indexOf(keyOf(failure));
-    if (index >= 0) left.splice(index, 1);
-    return index < 0;
+  const isTest = ({ kind }: Failure) => kind === 'test';
+  const titlesOf = (some: Failure[]) => some.filter(isTest).map(({ title }) => title);
+  const excused = new KnownTests(titlesOf(known.failures), known.tests, renamed).excuse(titlesOf(failures));
+  const others = groupBy(
+    known.failures.filter((failure) => !isTest(failure)),
+    (failure) => keyOf(failure, renamed),
+  );
+  let tests = 0;
+  return failures.filter((failure) => (isTest(failure) ? !excused[tests++] : !others.get(keyOf(failure))?.pop()));
+}
+
+/** Output that is not understood is the same only if all of it is. */
+function keyOf({ kind, title, text }: Failure, renamed = (path: string) => path): string {
+  const lines = title.startsWith(UNEXPLAINED) ? text.split('\n').slice(1) : [title];
+  const keys = lines.map((line) => {
+    // A path at the start may hold spaces.
+    const [start = ''] = line.split(/: | > /, 1);
+    const rest = line.slice(start.length).replace(PATH, (word) => renamed(word));
+    const moved = renamed(start) === start ? start.replace(PATH, (word) => renamed(word)) : renamed(start);
+    return (steadyLines([moved + rest])[0] ?? moved + rest).replace(POSITION, '');
   });
-}
-
-/** Those of `paths` that the text names. */
-export function pathsNamedIn(text: string, paths: readonly string[]): string[] {
-  const words = new Set(text.split(/[^\p{L}\p{N}_./@+-]+/u).map((word) => word.replace(/^\.\/|\.$/g, '')));
-  return paths.filter((path) => words.has(path));
-}
-
-/** As short as a digest, for a model and for a person. */
-export function describeFailures(failures: Failure[]): string {
-  return failures
-    .map(({ text }) => text)
-    .join('\n')
-    .slice(0, 2900);
-}
-
-/** Whether a command stopped for want of a program or an installed package, before it could test anything. */
-export function lacksDependencies(output: string): boolean {
-  return /Cannot find (?:module|package) '[^./]|No module named|: not found$/m.test(output);
+  return `${kind}\0${keys.sort().join('\n')}`;
 }

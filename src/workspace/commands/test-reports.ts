@@ -1,8 +1,15 @@
-// Each reader throws, with the reason, for text that is not a whole report in its format.
+// Each reader takes one report or several joined, and throws, with the reason, for text that holds none in its format.
 import { XMLParser } from 'fast-xml-parser';
 import { z } from 'zod';
 import type { TestCase } from '../../contracts/changes.ts';
+import { CLIPPED } from './failures.ts';
 import { isFileName } from './no-tests.ts';
+import { cargoTests } from './output/cargo.ts';
+import { goTests, withoutGoEvents } from './output/go.ts';
+import { pytestTests } from './output/pytest.ts';
+import { titleOf } from './output/scan.ts';
+import { tapTests } from './output/tap.ts';
+import { unittestTests } from './output/unittest.ts';
 
 const JestReport = z.object({
   testResults: z.array(
@@ -16,22 +23,30 @@ const JestReport = z.object({
 });
 
 export function readJestJson(text: string): TestCase[] {
+  const reports: z.infer<typeof JestReport>[] = [];
+  let readUpTo = 0;
   for (const { index } of text.matchAll(/\{\s*"(?:num\w+|testResults|success)"/g)) {
-    const report = JestReport.safeParse(objectAt(text, index));
+    if (index < readUpTo) continue;
+    const end = endOfObject(text, index);
+    const report = JestReport.safeParse(parsed(text.slice(index, end)));
     if (!report.success) continue;
-    return report.data.testResults.flatMap(({ name: file, assertionResults }) =>
+    reports.push(report.data);
+    readUpTo = end;
+  }
+  if (reports.length === 0) throw new Error('it holds no JSON object with "testResults"');
+  return reports
+    .flatMap(({ testResults }) => testResults)
+    .flatMap(({ name: file, assertionResults }) =>
       assertionResults.map(({ ancestorTitles, title, status }) => ({
         name: [...ancestorTitles, title].filter(Boolean).join(' > '),
         file,
         status: status === 'passed' || status === 'failed' ? status : 'skipped',
       })),
     );
-  }
-  throw new Error('it holds no JSON object with "testResults"');
 }
 
-/** The JSON object that starts at an offset, whatever follows it. */
-function objectAt(text: string, start: number): unknown {
+/** Where the JSON object that starts at an offset ends, or the offset itself if it never does. */
+function endOfObject(text: string, start: number): number {
   let depth = 0;
   let inString = false;
   for (let at = start; at < text.length; at++) {
@@ -39,9 +54,9 @@ function objectAt(text: string, start: number): unknown {
     if (character === '\\') at++;
     else if (character === '"') inString = !inString;
     else if (!inString && character === '{') depth++;
-    else if (!inString && character === '}' && --depth === 0) return parsed(text.slice(start, at + 1));
+    else if (!inString && character === '}' && --depth === 0) return at + 1;
   }
-  return undefined;
+  return start;
 }
 
 function parsed(json: string): unknown {
@@ -52,44 +67,21 @@ function parsed(json: string): unknown {
   }
 }
 
-const TAP_POINT = /^( *)(not )?ok\b(?: \d+)?(?: -)? ?((?:\\.|[^\\#])*)(?:#\s*(.*))?$/;
-
-/** A suite's line comes after those of its tests, which are indented further. */
 export function readTap(text: string): TestCase[] {
   if (!/^1\.\.\d+/m.test(text)) throw new Error('it has no plan, such as "1..3"');
-  const done: { indent: number; tests: TestCase[] }[] = [];
-  for (const { line, details } of tapPoints(text)) {
-    const [, spaces = '', failed, label = '', comment = ''] = TAP_POINT.exec(line) ?? [];
-    const isSkipped = /^(?:skip|todo)/i.test(comment);
-    const title = isSkipped || /^time=|^$/.test(comment) ? label : `${label}# ${comment}`;
-    const name = title.trim().replace(/\\([\\#])/g, '$1');
-    const children = done.splice(done.findLastIndex(({ indent }) => indent <= spaces.length) + 1);
-    const inner = children.flatMap(({ tests }) => tests);
-    const status = isSkipped ? 'skipped' : failed ? 'failed' : 'passed';
-    const isSuite = details.includes("type: 'suite'");
-    const isFile = spaces === '' && isFileName(name) && !isSuite;
-    const own: TestCase[] = isFile || (isSuite && !isSkipped) ? [] : [{ name, status }];
-    const nested = inner.map((test) =>
-      isFile ? { ...test, file: name } : { ...test, name: `${name} > ${test.name}` },
-    );
-    done.push({ indent: spaces.length, tests: children.length > 0 ? nested : own });
-  }
-  return done.flatMap(({ tests }) => tests);
+  return tapTests(wholeLinesOf(text));
 }
 
-/** Each test's line, with the lines of YAML under it, where a message may look like a test's line. */
-function tapPoints(text: string): { line: string; details: string[] }[] {
-  const points: { line: string; details: string[] }[] = [];
-  let closing: string | undefined;
-  let afterPoint = false;
-  for (const line of text.split('\n')) {
-    if (line === closing) closing = undefined;
-    else if (closing !== undefined) points.at(-1)?.details.push(line.trim());
-    else if (afterPoint && /^ +---$/.test(line)) closing = line.replace('---', '...');
-    afterPoint = closing === undefined && TAP_POINT.test(line);
-    if (afterPoint) points.push({ line, details: [] });
-  }
-  return points;
+export function readLines(text: string): TestCase[] {
+  if (CLIPPED.test(text)) throw new Error('it is too long to be kept whole');
+  const lines = wholeLinesOf(withoutGoEvents(text));
+  const tests = [goTests, cargoTests, pytestTests, unittestTests].flatMap((read) => read(lines));
+  if (tests.length === 0) throw new Error('it lists no tests as go test -v, cargo test, pytest -v or unittest -v do');
+  return tests;
+}
+
+function wholeLinesOf(text: string): string[] {
+  return text.split('\n').map((line) => line.trimEnd());
 }
 
 /** An element as the parser gives it: its children under its tag, and its attributes under ":@". */
@@ -101,6 +93,7 @@ export function readJunit(text: string): TestCase[] {
   if (start < 0 || !end) throw new Error('it holds no whole <testsuite> or <testsuites>');
   const parser = new XMLParser({
     preserveOrder: true,
+    ignorePiTags: true,
     ignoreAttributes: false,
     attributeNamePrefix: '',
     processEntities: false,
@@ -124,7 +117,7 @@ function casesIn(elements: Element[], suites: string[], suiteFile: string | unde
     const status = has('skipped') ? 'skipped' : has('failure') || has('error') ? 'failed' : 'passed';
     // node:test gives every test the class "test", and others repeat the suite or the file there.
     const isTelling = !['', 'test', name, file, ...suites].includes(classname);
-    return [{ name: [...suites, ...(isTelling ? [classname] : []), name].join(' > '), ...(file && { file }), status }];
+    return [{ name: titleOf(...suites, isTelling ? classname : '', name), ...(file && { file }), status }];
   });
 }
 

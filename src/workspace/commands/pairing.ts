@@ -1,0 +1,145 @@
+// Pairs the tests of two runs, the surest pairs first. Every step looks tests up by a key, so the time is linear.
+import type { TestCase } from '../../contracts/changes.ts';
+import { countBy, groupBy } from '../../contracts/collections.ts';
+import { inferRenames } from './inferred-renames.ts';
+import { type Entry, type Key, type Pair, Pairing, unpaired } from './pairs.ts';
+import { parseName, prefixesOf, wordsOf } from './test-names.ts';
+
+const MAX_CLASS_WORDS = 6;
+
+const inFile = (key: Key) => (entry: Entry) => {
+  const name = key(entry);
+  return name === undefined ? undefined : `${entry.file}\0${name}`;
+};
+const only = (applies: (entry: Entry) => boolean, key: Key) => (entry: Entry) =>
+  applies(entry) ? key(entry) : undefined;
+const isBare = ({ suites }: Entry) => suites.length === 0;
+const isCase = ({ parameters }: Entry) => parameters !== '';
+const isSingle = (entry: Entry) => !isCase(entry);
+const whole = (entry: Entry) => entry.whole;
+const flat = (entry: Entry) => entry.whole.replaceAll(' > ', ' ');
+const leaf = ({ plainLeaf, parameters }: Entry) => plainLeaf + parameters;
+const plain = (entry: Entry) => `${entry.plainSuites}\0${leaf(entry)}`;
+const base = ({ plainSuites, plainLeaf }: Entry) => `${plainSuites}\0${plainLeaf}`;
+
+export function pairTests(
+  before: readonly TestCase[],
+  after: readonly TestCase[],
+  renamed: (path: string) => string,
+  mapped: (name: string) => string,
+): { pairs: Pair[]; lost: TestCase[]; gained: TestCase[] } {
+  const old = before.map((test) => ({ ...parseName(mapped(test.name), test.file, renamed), test, isPaired: false }));
+  const now = after.map((test) => ({ ...parseName(test.name, test.file), test, isPaired: false }));
+  const pairing = new Pairing(old, now);
+  if (![old, now].every((side) => side.some(({ file }) => file))) for (const entry of [...old, ...now]) entry.file = '';
+
+  pairing.oneToOne(inFile(whole));
+  // A test may have kept the name that the playbook would change.
+  const unmapped = ({ test, whole: name }: Entry) =>
+    mapped(test.name) === test.name ? name : parseName(test.name, test.file).whole;
+  pairing.oneToOne(inFile(unmapped), inFile(whole));
+  followFiles(old, now);
+  pairWithinSuites(pairing);
+  if (followSuites(old, now)) pairWithinSuites(pairing);
+  pairAcrossFiles(pairing);
+  pairAcrossSuites(pairing);
+  pairWithNewSuites(pairing);
+
+  const testsOf = (entries: Entry[]) => unpaired(entries).map(({ test }) => test);
+  return { pairs: pairing.pairs, lost: testsOf(old), gained: testsOf(now) };
+}
+
+function followFiles(old: Entry[], now: Entry[]): void {
+  const moves = inferRenames(old, now, { groupOf: ({ file = '' }) => file, nameOf: (entry) => entry.plainLeaf });
+  for (const entry of old) entry.file = moves.get(entry.file ?? '')?.file ?? entry.file;
+}
+
+function followSuites(old: Entry[], now: Entry[]): boolean {
+  const groupOf = ({ file, plainSuites }: Entry) => `${file}\0${plainSuites}`;
+  const isNear = (from: Entry, to: Entry) => Boolean(from.file) && from.file === to.file;
+  const moves = inferRenames(old, now, { groupOf, nameOf: (entry) => entry.plainLeaf, isNear });
+  for (const entry of old) {
+    const { file, plainSuites } = moves.get(groupOf(entry)) ?? entry;
+    Object.assign(entry, { file, plainSuites });
+  }
+  return moves.size > 0;
+}
+
+/** The same name in another spelling, or with parameters. */
+function pairWithinSuites(pairing: Pairing): void {
+  for (const key of [whole, flat, plain]) pairing.oneToOne(inFile(key));
+  // `test_sum_empty` as `test_sum[empty]`.
+  const spelledOut = (entry: Entry) => `${entry.plainSuites}\0${spelled(entry)}`;
+  pairing.oneToOne(inFile(only(isSingle, base)), inFile(only(isCase, spelledOut)));
+  pairing.oneToMany(inFile(only(isSingle, base)), inFile(only(isCase, base)));
+}
+
+/** A namesake in another file is another test, unless the name is the only one of its kind or its file is gone. */
+function pairAcrossFiles(pairing: Pairing): void {
+  const files = new Set(pairing.now.map(({ file }) => file));
+  const counts = new Map(countBy(pairing.old, plain));
+  const mayMove = (entry: Entry) => !entry.file || !files.has(entry.file) || counts.get(plain(entry)) === 1;
+  pairing.oneToOne(only(mayMove, plain), plain);
+  pairing.oneToOne(
+    plain,
+    only(({ file }) => !file, plain),
+  );
+}
+
+/** A method that became a function, or a test that was put in a suite. */
+function pairAcrossSuites(pairing: Pairing): void {
+  // `FIFOCacheTest.test_get` as `test_fifo_cache_get`, `test_get_fifo` or `test_get[fifo]`.
+  for (let count = MAX_CLASS_WORDS; count > 0; count--) {
+    const classOf = ({ plainSuites }: Entry) => plainSuites.split(' ').slice(0, count).join(' ');
+    const hasWords = (entry: Entry) => isSingle(entry) && entry.plainSuites.split(' ').length >= count;
+    const before = only(hasWords, (entry) => `${classOf(entry)} ${entry.plainLeaf}`);
+    const behind = only(hasWords, (entry) => `${entry.plainLeaf} ${classOf(entry)}`);
+    for (const key of [before, behind]) pairing.oneToOne(inFile(key), inFile(only(isBare, spelled)));
+    pairing.oneToOne(
+      behind,
+      only((entry) => isBare(entry) && isCase(entry), spelled),
+    );
+  }
+  pairing.oneToOne(inFile(leaf), inFile(only(isBare, leaf)));
+  const known = new Set(pairing.old.map(inFile(({ plainSuites }) => plainSuites)));
+  const isInNewSuite = (entry: Entry) => !known.has(`${entry.file}\0${entry.plainSuites}`);
+  pairing.oneToOne(inFile(only(isBare, leaf)), inFile(only(isInNewSuite, leaf)));
+  const inner = (entry: Entry) => `${entry.plainSuites.split(' > ').slice(1).join(' > ')}\0${leaf(entry)}`;
+  pairing.oneToOne(inFile(plain), inFile(only(isInNewSuite, inner)));
+  const bareLeaf = ({ plainLeaf }: Entry) => plainLeaf;
+  pairing.oneToMany(
+    inFile(only(isSingle, bareLeaf)),
+    inFile(only((entry) => isBare(entry) && isCase(entry), bareLeaf)),
+  );
+}
+
+/** A test that now holds tests is no longer listed itself. Nor is a file of bare assertions. */
+function pairWithNewSuites(pairing: Pairing): void {
+  if (unpaired(pairing.old).length === 0) return;
+  const suitesOf = (entries: Entry[]) => {
+    const held = entries.flatMap((entry) =>
+      [...new Set([...prefixesOf(entry.whole), ...entry.suites])].map((suite) => ({ suite, entry })),
+    );
+    return groupBy(held, ({ suite, entry }) => `${entry.file}\0${suite}`);
+  };
+  const [oldSuites, newSuites] = [suitesOf(pairing.old), suitesOf(pairing.now)];
+  for (const from of unpaired(pairing.old)) {
+    const key = `${from.file}\0${from.whole}`;
+    const held = newSuites.get(key)?.map(({ entry }) => entry) ?? [];
+    // A suite that was there before was listed only if it alone failed.
+    if (!held[0] || (oldSuites.has(key) && from.test.status !== 'failed')) continue;
+    const fresh = oldSuites.has(key) ? [] : unpaired(held);
+    for (const to of fresh) pairing.pair(from, to);
+    if (fresh.length === 0) pairing.pair(from, held[0]);
+    newSuites.delete(key);
+  }
+  const isWholeFile = ({ test }: Entry) => test.name === test.file;
+  pairing.oneToOne(
+    inFile(only(isWholeFile, () => '')),
+    inFile(() => ''),
+  );
+}
+
+function spelled({ plainLeaf, parameters }: Entry): string {
+  return parameters ? `${plainLeaf} ${wordsOf(parameters).join(' ')}` : plainLeaf;
+}
