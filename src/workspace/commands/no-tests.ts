@@ -35,5 +35,5 @@ export function ranNoTests({ output }: CommandResult): boolean {
 }
 
 export function isFileName(name: string): boolean {
-  return SCRIPT.test(name) || /^\S*\/.*\.[cm]?[jt]sx?$/.test(name) || /\.(?:test|spec)\.[cm]?[jt]sx?$/.test(name);
+  return SCRIPT.test(name) || /^[^\s/]*\/.*\.[cm]?[jt]sx?$/.test(name) || /\.(?:test|spec)\.[cm]?[jt]sx?$/.test(name);
 }

@@ -35,26 +35,32 @@ export function pairTests(
 
   pairing.oneToOne(inFile(whole));
   // A test may have kept the name that the playbook would change.
-  const unmapped = ({ test, whole: name }: Entry) =>
-    mapped(test.name) === test.name ? name : parseName(test.name, test.file).whole;
+  const unmapped = ({ test }: Entry) =>
+    mapped(test.name) === test.name ? undefined : parseName(test.name, test.file).whole;
   pairing.oneToOne(inFile(unmapped), inFile(whole));
-  followFiles(old, now);
-  pairWithinSuites(pairing);
-  if (followSuites(old, now)) pairWithinSuites(pairing);
-  pairAcrossFiles(pairing);
-  pairAcrossSuites(pairing);
-  pairWithNewSuites(pairing);
+  for (const step of [
+    pairWithinSuites,
+    followFiles,
+    followSuites,
+    pairAcrossSuites,
+    pairAcrossFiles,
+    pairWithNewSuites,
+  ])
+    if (unpaired(old).length > 0) step(pairing);
 
   const testsOf = (entries: Entry[]) => unpaired(entries).map(({ test }) => test);
   return { pairs: pairing.pairs, lost: testsOf(old), gained: testsOf(now) };
 }
 
-function followFiles(old: Entry[], now: Entry[]): void {
+function followFiles(pairing: Pairing): void {
+  const { old, now } = pairing;
   const moves = inferRenames(old, now, { groupOf: ({ file = '' }) => file, nameOf: (entry) => entry.plainLeaf });
   for (const entry of old) entry.file = moves.get(entry.file ?? '')?.file ?? entry.file;
+  if (moves.size > 0) pairWithinSuites(pairing);
 }
 
-function followSuites(old: Entry[], now: Entry[]): boolean {
+function followSuites(pairing: Pairing): void {
+  const { old, now } = pairing;
   const groupOf = ({ file, plainSuites }: Entry) => `${file}\0${plainSuites}`;
   const isNear = (from: Entry, to: Entry) => Boolean(from.file) && from.file === to.file;
   const moves = inferRenames(old, now, { groupOf, nameOf: (entry) => entry.plainLeaf, isNear });
@@ -62,7 +68,7 @@ function followSuites(old: Entry[], now: Entry[]): boolean {
     const { file, plainSuites } = moves.get(groupOf(entry)) ?? entry;
     Object.assign(entry, { file, plainSuites });
   }
-  return moves.size > 0;
+  if (moves.size > 0) pairWithinSuites(pairing);
 }
 
 /** The same name in another spelling, or with parameters. */
@@ -77,8 +83,9 @@ function pairWithinSuites(pairing: Pairing): void {
 /** A namesake in another file is another test, unless the name is the only one of its kind or its file is gone. */
 function pairAcrossFiles(pairing: Pairing): void {
   const files = new Set(pairing.now.map(({ file }) => file));
-  const counts = new Map(countBy(pairing.old, plain));
-  const mayMove = (entry: Entry) => !entry.file || !files.has(entry.file) || counts.get(plain(entry)) === 1;
+  const [names, leaves] = [new Map(countBy(pairing.old, plain)), new Map(countBy(pairing.old, leaf))];
+  const isUnique = (entry: Entry) => (entry.plainSuites ? names.get(plain(entry)) : leaves.get(leaf(entry))) === 1;
+  const mayMove = (entry: Entry) => !entry.file || !files.has(entry.file) || isUnique(entry);
   pairing.oneToOne(only(mayMove, plain), plain);
   pairing.oneToOne(
     plain,
@@ -89,7 +96,8 @@ function pairAcrossFiles(pairing: Pairing): void {
 /** A method that became a function, or a test that was put in a suite. */
 function pairAcrossSuites(pairing: Pairing): void {
   // `FIFOCacheTest.test_get` as `test_fifo_cache_get`, `test_get_fifo` or `test_get[fifo]`.
-  for (let count = MAX_CLASS_WORDS; count > 0; count--) {
+  const most = unpaired(pairing.old).reduce((count, entry) => Math.max(count, entry.plainSuites.split(' ').length), 0);
+  for (let count = Math.min(most, MAX_CLASS_WORDS); count > 0; count--) {
     const classOf = ({ plainSuites }: Entry) => plainSuites.split(' ').slice(0, count).join(' ');
     const hasWords = (entry: Entry) => isSingle(entry) && entry.plainSuites.split(' ').length >= count;
     const before = only(hasWords, (entry) => `${classOf(entry)} ${entry.plainLeaf}`);
@@ -115,7 +123,6 @@ function pairAcrossSuites(pairing: Pairing): void {
 
 /** A test that now holds tests is no longer listed itself. Nor is a file of bare assertions. */
 function pairWithNewSuites(pairing: Pairing): void {
-  if (unpaired(pairing.old).length === 0) return;
   const suitesOf = (entries: Entry[]) => {
     const held = entries.flatMap((entry) =>
       [...new Set([...prefixesOf(entry.whole), ...entry.suites])].map((suite) => ({ suite, entry })),

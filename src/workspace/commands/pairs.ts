@@ -64,6 +64,7 @@ export class Pairing {
     if (from.length === 0 || to.length === 0) return [];
     const candidates = groupBy(to, (entry) => newKey(entry) ?? '');
     candidates.delete('');
+    if (candidates.size === 0) return [];
     const wanted = groupBy(from, (entry) => {
       const key = oldKey(entry) ?? '';
       return candidates.has(key) ? key : '';

@@ -11,9 +11,13 @@ const STATUSES = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' } as const;
 export function withoutGoEvents(text: string): string {
   if (!/^\{"(?:Time|ImportPath|Action)":/m.test(text)) return text;
   const printed = new Map<string, string>();
+  let plain = 'before';
   for (const line of text.split('\n')) {
-    const { Package = '', Output = '' } = eventOf(line) ?? { Output: `${line}\n` };
-    printed.set(Package, (printed.get(Package) ?? '') + Output);
+    const event = eventOf(line);
+    // Other lines stay behind the packages that began before them.
+    if (event) plain = `after ${printed.size}`;
+    const [key, output] = event ? [event.Package ?? '', event.Output ?? ''] : [plain, `${line}\n`];
+    printed.set(key, (printed.get(key) ?? '') + output);
   }
   return [...printed.values()].join('');
 }

@@ -15,7 +15,8 @@ export function readMochaFailures(scan: Scan): void {
 }
 
 function addLoadFailure(scan: Scan, at: number): void {
-  const details = scan.takeUntil(at, (line) => line === '');
+  const stack = scan.find(at, (line) => FRAME.test(line));
+  const details = scan.takeUntil(at, (line, index) => index > stack && !/^(?: |\}$)/.test(line));
   scan.add('load', details[0]?.trim() ?? '', details.slice(1));
 }
 
