@@ -62,7 +62,7 @@ const ROUTINE = [
   /^> \S|^\$ \S|^yarn run v\d|^info Visit https:|^error Command failed with exit code|^\s*ELIFECYCLE\s|^Done in \d/,
   /^npm (?:error|ERR!)(?: (?:Lifecycle script|code (?:\d|ELIFECYCLE)|errno|path|location|command|Test failed).*)?$/,
   /^npm (?:notice|warn|WARN)\b|^warning package\.json: |^\(node:\d+\) (?:\[\w+\] )?\w*Warning: |^\(Use `node --trace/,
-  /^Force exiting Jest|^Test results written to|^Vitest caught \d|^This might cause false positive/,
+  /^Force exiting Jest|^Test results written to|^Vitest caught \d|^This might cause false positive|^Type Errors {2}no errors$/,
   /^All checks passed!$|^Success: no issues found/,
   // A table of coverage.
   /^[-|# ℹ]{20,}$|^[^|]*\| +(?:[\d.]+|% \w+|\w+ %) +\| +(?:[\d.]+|% \w+|\w+ %) +\||^[#ℹ] (?:start|end) of coverage/,

@@ -48,6 +48,7 @@ Error: late
 ⎯⎯⎯⎯⎯⎯⎯⎯
  Test Files  2 failed (2)
       Tests  2 failed (2)
+Type Errors  no errors
      Errors  1 error`,
     ['load b.test.js', 'diagnostic Unhandled: Error: late', 'test a.test.js > each 1', 'test a.test.js > each 2'],
   ],
