@@ -1,6 +1,7 @@
 kind: migration
 name: jest-to-node-test
 description: Moves an npm project's JavaScript tests from Jest to Node's own test runner.
+packageManager: npm
 goal: |
   Move these tests from Jest to node:test and node:assert, on Node 20. Keep every test, under its exact name.
   - Import what is used from node:test. A callback's first parameter is the test context; `done` is the second.

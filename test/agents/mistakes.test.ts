@@ -6,7 +6,7 @@ import { Path } from '../../src/agents/tools/read-file.ts';
 import { submitResult, withQuestions } from '../../src/agents/tools/submit-result.ts';
 import { Transcript } from '../../src/agents/transcript.ts';
 import { auditor } from '../../src/kinds/audit/roles/auditor.ts';
-import { migrator } from '../../src/kinds/migration/migrator.ts';
+import { migrator } from '../../src/kinds/migration/roles/migrator.ts';
 import { openQuestion, openQuestionsOf, researchAnswers } from '../../src/record/questions.ts';
 
 /** The outcomes that a migrator gets, whose every reply is an edit and a submission. */

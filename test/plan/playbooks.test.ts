@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { UsageError } from '../../src/contracts/errors.ts';
 import { playbookForGoal } from '../../src/kinds/audit/playbook.ts';
 import { kinds } from '../../src/kinds/index.ts';
-import { durationMs } from '../../src/kinds/migration/playbook.ts';
+import { timeoutMsOf } from '../../src/kinds/migration/playbook.ts';
 import { loadPlaybook, playbookFile } from '../../src/launch/playbooks.ts';
 import { tempFolder } from '../support/repository.ts';
 
@@ -42,7 +42,7 @@ inventory: { baseline: { format: jest-json }, finalTest: { format: tap } }
 timeout: 1h30m
 env: { CI: 1 }`);
   expect(migration).toMatchObject({ done: { absent: [], present: [] }, env: { CI: '1' }, rename: [{ to: '.mjs' }] });
-  expect(durationMs(migration.timeout)).toBe(5_400_000);
+  expect(timeoutMsOf(migration, 'test')).toBe(5_400_000);
   for (const playbook of [audit, migration, playbookForGoal('Find races.')]) {
     expect(playbookFile({ kinds }).parse(JSON.parse(JSON.stringify(playbook)))).toEqual(playbook);
   }
@@ -102,7 +102,7 @@ test.each([
 });
 
 test('a wrong name, path or goal is refused', async () => {
-  await expect(loadPlaybook({ kinds }, 'securty')).rejects.toThrow(/bugs, error-handling, .*security/);
+  await expect(loadPlaybook({ kinds }, 'securty')).rejects.toThrow(/bugs, .*error-handling, .*security/);
   await expect(loadPlaybook({ kinds }, './missing.yaml')).rejects.toThrow(/does not exist/);
   await expect(loadPlaybook({ kinds }, tempFolder())).rejects.toThrow(/not a file/);
   expect(() => playbookForGoal(' ')).toThrow(UsageError);

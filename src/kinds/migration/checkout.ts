@@ -10,7 +10,7 @@ import { Repository } from '../../workspace/git/repository.ts';
 import { locateTarget } from '../../workspace/git/target.ts';
 import { absentSubmodules } from '../../workspace/snapshot/submodules.ts';
 import type { LaunchContext } from '../kind.ts';
-import { migrationOf } from './playbook.ts';
+import { migrationOf, slugOf } from './playbook.ts';
 
 const EXAMPLES = 3;
 
@@ -57,13 +57,7 @@ export async function inspectCheckout(
 }
 
 async function newBranchName(repository: Repository, { branch, playbook, forkOf }: RunRequest): Promise<string> {
-  const slug =
-    playbook.name
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu)
-      ?.join('-')
-      .slice(0, 60) ?? 'migration';
-  if (branch === undefined || forkOf) return repository.freeBranchName(branch ?? `muster/${slug}`);
+  if (branch === undefined || forkOf) return repository.freeBranchName(branch ?? `muster/${slugOf(playbook.name, 'migration')}`);
   await repository.checkBranchName(branch);
   const obstacle = await repository.branchInTheWay(branch);
   if (obstacle) throw new UsageError(`The branch ${obstacle} already exists. Choose another name with --branch.`);

@@ -189,7 +189,7 @@ export function limitsOf({ limits: { memory, disk, processes } = {} }: Migration
 }
 
 /** For a branch's name. */
-export function slugOf(text: string): string {
-  const words = text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['part'];
+export function slugOf(text: string, otherwise = 'part'): string {
+  const words = text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [otherwise];
   return words.join('-').slice(0, 60);
 }

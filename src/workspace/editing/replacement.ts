@@ -54,7 +54,14 @@ export function replacementOf(match: AstMatch & { fix: { text: string } }, rewri
       if (/^[^\n]/.test(rest) && endsInLineComment(nodes, file)) text += `\n${indent}`;
     }
   }
-  return text;
+  return losesItsSemicolon(text, match, rewrite, bytes) ? `${text};` : text;
+}
+
+/** A pattern matches a statement's semicolon without naming it, so its fix need not name it either. */
+function losesItsSemicolon(text: string, match: AstMatch, { pattern }: Rewrite, bytes: Buffer): boolean {
+  const isCaptured = Object.values(match.captures).some((nodes) => spanning(nodes).end === match.bytes.end);
+  const isUnnamed = typeof pattern === 'string' && !pattern.trimEnd().endsWith(';') && !isCaptured;
+  return isUnnamed && textAt(bytes, match.bytes).endsWith(';') && /[^;}\s]$/.test(text);
 }
 
 function wasArgument([node, ...others]: ByteRange[], match: AstMatch, bytes: Buffer): boolean {

@@ -49,6 +49,14 @@ test.each(Object.keys(LANGUAGES))('in %s, what a rewrite captures keeps its byte
 test.each([
   ['a trailing comment stays one', 'a.js', 'old(a // why\n);\n', 'old($$$A)', 'f($$$A, 0)', 'f(a // why\n, 0);\n'],
   [
+    'a statement keeps its semicolon, or its lack of one',
+    'a.js',
+    'var a = 1;\nvar b = 2\n',
+    'var $A = $B',
+    'let $A = $B',
+    'let a = 1;\nlet b = 2\n',
+  ],
+  [
     'a block that moves is indented, but not its strings',
     'a.py',
     'if a:\n  x = """\n  one\n"""\n  y()\n',

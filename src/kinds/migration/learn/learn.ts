@@ -44,7 +44,8 @@ async function learnFrom(planning: MigrationPlanning, layers: Layer[]): Promise<
     );
   // A migrator has meant its own rewrites to be general.
   const used = layers.flatMap(({ result }) => result.rewrites ?? []).map((rewrite) => ({ rewrite, files: Infinity }));
-  const derived = deriveRewrites(examples).filter(
+  // One diff alone has nothing in common with any other.
+  const derived = (examples.length > 1 ? deriveRewrites(examples) : []).filter(
     ({ files, rewrite }) => files > 1 || mustGo(String(rewrite.pattern ?? rewrite.regex).replace(/\\(?=\W)/g, '')),
   );
   const proposals = uniqueBy([...used, ...derived], ({ rewrite }) => JSON.stringify(rewrite)).slice(0, MAX_PROPOSALS);
