@@ -127,7 +127,8 @@ rewrites:
   - { id: export-default, rule: *whole, fix: export default $VALUE }
 
   - id: dirname
-    rule: { kind: identifier, regex: ^__dirname$, not: &declared { inside: { kind: variable_declarator, field: name } } }
+    rule:
+      { kind: identifier, regex: ^__dirname$, not: &declared { inside: { kind: variable_declarator, field: name } } }
     fix: import.meta.dirname
   - { id: filename, rule: { kind: identifier, regex: ^__filename$, not: *declared }, fix: import.meta.filename }
 

@@ -25,7 +25,8 @@ rewrites:
   # A message is moved behind the call, where it is right once the call has become an assert.
   - id: named-message
     rule: { pattern: "self.$CHECK($$$ARGS, msg=$MESSAGE)", inside: &statement { kind: expression_statement } }
-    constraints: { CHECK: { regex: "^assert((Not)?(Equal|In|IsInstance)|Is(Not)?(None)?|True|False|(Greater|Less)(Equal)?)$" } }
+    constraints:
+      { CHECK: { regex: "^assert((Not)?(Equal|In|IsInstance)|Is(Not)?(None)?|True|False|(Greater|Less)(Equal)?)$" } }
     fix: self.$CHECK($$$ARGS), $MESSAGE
   - id: third-message
     rule: { pattern: "self.$CHECK($A, $B, $MESSAGE)", inside: *statement }
@@ -97,7 +98,11 @@ rewrites:
               has: { stopBy: end, pattern: $NAME, not: { inside: { kind: class_definition, field: name } } }
     transform: { STEM: { replace: { source: $NAME, replace: (Tests?|TestCase)$, by: "" } } }
     fix: Test$STEM
-  - { id: from-import, regex: '^(class Test\w*\((?:.*, )?)TestCase\b(?<=^from unittest import TestCase$[\s\S]*)', fix: $1unittest.TestCase }
+  - {
+      id: from-import,
+      regex: '^(class Test\w*\((?:.*, )?)TestCase\b(?<=^from unittest import TestCase$[\s\S]*)',
+      fix: $1unittest.TestCase,
+    }
   - { id: only-base, regex: '^(class Test\w*)\(unittest\.TestCase\):', fix: "$1:" }
   - { id: one-base, regex: '^(class Test\w*\(.*?)(unittest\.TestCase, |, unittest\.TestCase\b)', fix: $1 }
 
@@ -125,7 +130,8 @@ done:
 test: .venv/bin/python -m pytest -v -p no:cacheprovider
 
 finish:
-  files: [./pyproject.toml, ./setup.cfg, ./tox.ini, ./noxfile.py, ./Makefile, "./*requirements*.txt", ".github/workflows/*"]
+  files:
+    [./pyproject.toml, ./setup.cfg, ./tox.ini, ./noxfile.py, ./Makefile, "./*requirements*.txt", ".github/workflows/*"]
   goal: |
     The tests have moved from unittest to pytest. Where these files run them with unittest, or list what the tests need
     and leave pytest out, make them use pytest. Change nothing else.

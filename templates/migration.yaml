@@ -10,7 +10,8 @@ rewrites:
     fix: logger.info($$$ARGS)
 done:
   absent: [oldLog]
-test: node --check {files}
+# {files} stands for all of a unit's files, and node checks only one at a time.
+test: for file in {files}; do node --check "$file" || exit; done
 # setup: npm ci
 # baseline: npm test
 # finalTest: npm test

@@ -10,7 +10,7 @@ rewrites:
     fix: import { logger } from './logger.js';
 done:
   absent: [oldLog]
-test: node --check {files}
+test: for file in {files}; do node --check "$file" || exit; done
 finish:
   run: rm src/old-log.js
 baseline: node --test --test-reporter=tap

@@ -152,7 +152,7 @@ export function resultOf(
 function ended(result: Result): AgentExit {
   return {
     kind: 'ended',
-    failed: result.status === 'failed',
+    failed: result.status === 'failed' && !result.isDeferred,
     findings: isReporting(result) ? result.findings.length : 0,
   };
 }

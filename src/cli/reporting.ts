@@ -52,12 +52,13 @@ export async function showReport(session: Session, manifest: Manifest, flags: Re
 function howToDecide({ run, mode, actions }: Report): string {
   const lines = actions
     .filter(({ status }) => status === 'requested')
-    .flatMap(({ id, digest, title }) => [
+    .flatMap(({ id, kind, digest, title }) => [
       `${id}: ${title}`,
       `  muster show ${run} ${id}`,
       `  muster approve ${run} ${id} --digest ${digest.slice(0, 12)}`,
       `  muster reject ${run} ${id}`,
       ...(mode === 'model' ? [`  muster revise ${run} ${id} --note TEXT`] : []),
+      ...(kind === 'create_branch' ? [`  muster revise ${run} ${id} --only GLOB, --except GLOB or --rebase`] : []),
     ]);
   return ['', 'The run waits for your decision, for as long as it takes.', ...lines].join('\n');
 }

@@ -73,6 +73,8 @@ export interface Work {
   skipped: { path: string; reason: string }[];
   /** What it decided in earlier contexts. */
   decisions: string[];
+  /** Set where it stopped only to be started again later, which is no failure. */
+  isDeferred?: true;
 }
 
 /** Of the roles that report findings. */

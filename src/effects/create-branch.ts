@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Review } from '../contracts/actions.ts';
+import type { Preview, Review } from '../contracts/actions.ts';
 import type { Changes } from '../contracts/changes.ts';
 import { counted, someOf } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
@@ -49,12 +49,7 @@ export const createBranch: Effect<BranchArgs, BranchPlan> = {
     const onto = launchedOn ? { branch: launchedOn, tip: await repository.resolve(`refs/heads/${launchedOn}`) } : null;
     const author = await repository.identity();
     const time = Math.floor(Date.parse(manifest.createdAt) / 1000);
-    const moved =
-      onto?.tip && onto.tip !== base
-        ? [
-            `${launchedOn} has moved since the launch. The branch starts from ${short(base)}, on which it was tested. ${await howItMerges(review, onto.tip, context)}`,
-          ]
-        : [];
+    const moved = onto?.tip && onto.tip !== base ? [await describeMove(review, base, onto, context)] : [];
     return {
       ...review,
       title: `Create the branch ${branch}, with ${counted(commits.length, 'commit')}`,
@@ -101,11 +96,22 @@ export const createBranch: Effect<BranchArgs, BranchPlan> = {
   },
 };
 
+type Reader = Pick<EffectContext, 'manifest' | 'store' | 'workspace'>;
+
+/** What the preview cannot say: that the launch's branch has moved since. */
+export async function movedSince(preview: Preview, context: Reader): Promise<string[]> {
+  const { repository, base, onto } = preview.plan as BranchPlan;
+  const tip = onto && (await new Repository(repository).resolve(`refs/heads/${onto.branch}`));
+  if (!tip || tip === onto.tip || tip === base) return [];
+  return [`${await describeMove(preview, base, { ...onto, tip }, context)} If you approve, you are asked once more.`];
+}
+
 /** Nothing is written to the user's repository, which `git merge-tree` would do. */
-async function howItMerges(
+async function describeMove(
   review: Review,
-  tip: string,
-  { manifest, store, workspace }: EffectContext,
+  from: string,
+  { branch, tip }: NonNullable<BranchPlan['onto']>,
+  { manifest, store, workspace }: Reader,
 ): Promise<string> {
   const draftOf = async (ref?: Ref) => workspace.draft(ref ? await getJsonArtifact<Changes>(store, ref) : {});
   const [base, ours] = [await draftOf(review.base), await draftOf(review.changes)];
@@ -115,5 +121,8 @@ async function howItMerges(
   const conflicts = merged.flatMap(({ origin, updates }) => (updates ? [] : origin));
   const outcome =
     conflicts.length > 0 ? `It no longer merges: it conflicts in ${someOf(conflicts)}` : 'It still merges cleanly';
-  return `${outcome}. \`muster revise --rebase\` puts it on ${short(tip)} and tests it there.`;
+  return (
+    `${branch} has moved since the launch. The branch starts from ${short(from)}, on which it was tested. ` +
+    `${outcome}. \`muster revise --rebase\` puts it on ${short(tip)} and tests it there.`
+  );
 }

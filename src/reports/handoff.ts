@@ -31,6 +31,7 @@ export function handoffOf(manifest: Manifest, report: Report, wording: Wording):
       report.summary,
       words.describeCoverage(report),
       ...(report.tests?.status === 'passed' ? ['The final test passed.'] : []),
+      ...(report.tests?.knownFailures ? ['The final test fails only as it did before.'] : []),
       words.describeUsage(report),
       ...actionLines('done', 'undone'),
     ],

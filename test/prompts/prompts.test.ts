@@ -85,3 +85,13 @@ test('the prompts of a migration are the reviewed ones', async () => {
   const first = (role) => model.requests.find((request) => request.role === role);
   await expectPrompts({ migrator: first('migrator'), 'lead-of-migration': first('lead') });
 });
+
+test("the planner's prompt is the reviewed one", async () => {
+  const { muster, model } = await setUp(() => call('submit_decision', { summary: 'As it stands.' }));
+  const goal = ['--goal', 'Replace oldLog with console.info.', '--test', 'true'];
+
+  const { code, stderr } = await muster('migrate', tempRepository(FILES), ...goal, '--review-plan', '--no-sandbox');
+
+  expect(code, stderr).toBe(4);
+  await expectPrompts({ planner: model.requests[0] });
+});

@@ -56,3 +56,35 @@ export function fingerprintOf(folder) {
   }
   return hash.digest('hex');
 }
+
+export function ownPaths(request) {
+  return /^You may change: (.+)/m.exec(request.brief)[1].split(', ');
+}
+
+/** `area` and its callers. `check.mjs` objects, as a compiler would, to each call whose arguments do not fit. */
+export function coupledProject(callers) {
+  const check = `import { readdirSync, readFileSync } from 'node:fs';
+const countIn = (path) => /area\\((.*?)\\)/.exec(readFileSync(path, 'utf8'))?.[1].split(',').length;
+const paths = readdirSync('.', { recursive: true }).filter((path) => path.endsWith('.js') && countIn(path));
+for (const path of paths.filter((each) => countIn(each) !== countIn('lib/area.js'))) {
+  console.log(path + '(2,1): error TS2554: Expected other arguments.');
+  process.exitCode = 1;
+}
+`;
+  const caller = (path) => [
+    path,
+    `import { area } from '../lib/area.js';\nexport const size = area(${path.length});\n`,
+  ];
+  return {
+    '.editorconfig': 'root = true\n',
+    'check.mjs': check,
+    'lib/area.js': 'export function area(side) {\n  return side * side;\n}\n',
+    ...Object.fromEntries(callers.map(caller)),
+  };
+}
+
+/** Gives `area` a second parameter, in whichever of its files still lack it. */
+export function addingUnit(request) {
+  if (request.role === 'lead') return call('submit_decision', { summary: 'Done.' });
+  return together(call('rewrite', { regex: 'area\\((\\w+)\\)', fix: 'area($1, unit)' }), submit);
+}

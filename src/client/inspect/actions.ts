@@ -3,11 +3,13 @@ import type { Changes } from '../../contracts/changes.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Action, RunState } from '../../contracts/protocol.ts';
+import { movedSince } from '../../effects/create-branch.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
 import { listManifests, readState } from '../../store/runs.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import { gitPatch } from '../../workspace/editing/patch.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
+import { Workspace } from '../../workspace/workspace.ts';
 import type { Session } from '../session.ts';
 
 /** What waits for a decision, in one run or in all. */
@@ -24,12 +26,23 @@ export async function pendingActions(session: Session, only?: Manifest): Promise
 }
 
 /** All that a person needs in order to decide an action. It is read by its digest, so it is what the digest stands for. */
-export async function viewAction({ store }: Session, manifest: Manifest, id: string): Promise<ActionView> {
+export async function viewAction(session: Session, manifest: Manifest, id: string): Promise<ActionView> {
+  const { store } = session;
   const action = findAction(await readState(store, manifest), id);
-  const { warnings, facts, text, diff } = await getJsonArtifact<Preview>(store, action.digest);
+  const preview = await getJsonArtifact<Preview>(store, action.digest);
+  const { facts, text, diff } = preview;
+  const isOpenBranch = action.kind === 'create_branch' && action.status === 'requested';
+  const warnings = [...(isOpenBranch ? await newsOfBase(session, manifest, preview) : []), ...preview.warnings];
   const files = diff ? await getJsonArtifact<ReviewedFile[]>(store, diff) : [];
   const { decision, outcome } = action;
   return { ...pendingOf(manifest, action), decision, outcome, warnings, facts, text, files };
+}
+
+/** Where the repository cannot be read, as on another machine, there is none. The approval checks again. */
+function newsOfBase(session: Session, manifest: Manifest, preview: Preview): Promise<string[]> {
+  return withSource(session, manifest, (snapshot) =>
+    movedSince(preview, { manifest, store: session.store, workspace: new Workspace(session, manifest, snapshot) }),
+  ).catch(() => []);
 }
 
 export function pendingOf({ run }: Manifest, { id, digest, kind, status, title, requestedAt }: Action): PendingAction {

@@ -11,7 +11,7 @@ import { baselineOf, currentFinalTest } from './result/tests.ts';
 import { lastRevisionTakesNoModel } from './revisions.ts';
 import type { LeadsView } from './roles/lead.ts';
 import { originsOf, pathsByLearning, pathsByModel, type Stack } from './stack.ts';
-import { type MigratorEntry, type MigratorTask, notesOf } from './types.ts';
+import { type MigratorEntry, type MigratorTask, notesOf, wasOnlyTested } from './types.ts';
 
 const BY_RULE = 'by rules, with no model';
 const BY_LEARNING = 'by learned rewrites, with no model';
@@ -85,7 +85,7 @@ function questionsOf({ ledger }: RunRecord, stack: Stack): Pick<Assessment, 'ope
 
 function coverageOf(record: RunRecord, stack: Stack): FileCoverage[] {
   const planned = new Set(unitsOf(record).flat());
-  const tries = stack.entries.filter((entry) => !entry.task.onlyTests || isDone(entry));
+  const tries = stack.entries.filter((entry) => !wasOnlyTested(entry) || isDone(entry));
   const lastTry = new Map(tries.flatMap((entry) => entry.task.sources.map((path) => [path, entry] as const)));
   const { changes, layers } = stack.result;
   const [byModel, byLearning] = [originsOf(layers, pathsByModel), originsOf(layers, pathsByLearning)];

@@ -57,7 +57,8 @@ export async function inspectCheckout(
 }
 
 async function newBranchName(repository: Repository, { branch, playbook, forkOf }: RunRequest): Promise<string> {
-  if (branch === undefined || forkOf) return repository.freeBranchName(branch ?? `muster/${slugOf(playbook.name, 'migration')}`);
+  if (branch === undefined || forkOf)
+    return repository.freeBranchName(branch ?? `muster/${slugOf(playbook.name, 'migration')}`);
   await repository.checkBranchName(branch);
   const obstacle = await repository.branchInTheWay(branch);
   if (obstacle) throw new UsageError(`The branch ${obstacle} already exists. Choose another name with --branch.`);

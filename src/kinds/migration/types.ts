@@ -32,6 +32,8 @@ export interface MigratorTask extends Task {
   rulesMaySuffice?: boolean;
   /** Set where no model is asked: several units that rules have done share a test, or a failed one is tested again. */
   onlyTests?: 'together' | 'again';
+  /** Whether it is deferred, with no model asked, if its test fails in other files, whose units may yet mend that. */
+  mayDefer?: true;
   /** A stage's own command. */
   command?: string;
   test: string | null;
@@ -77,6 +79,9 @@ export type MigratorContext = ToolContext<MigratorTask, MigratorWork>;
 export type MigratorEntry = Entry<MigratorTask, MigratorWork>;
 
 export const migratorsOf = (ledger: Ledger) => entriesOf<MigratorTask, MigratorWork>(ledger, 'migrator');
+
+/** Whether it only ran a test, so that its failure is not the last word on its files. */
+export const wasOnlyTested = ({ task, result }: MigratorEntry) => Boolean(task.onlyTests || result?.isDeferred);
 
 /** One time that a migrator said it was done and was not. */
 export interface FailedAttempt {

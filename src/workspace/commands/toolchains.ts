@@ -26,10 +26,13 @@ export function readablePaths(env: Environment): string[] {
   const programs = onPath.flatMap((folder) => [folder, realpathSync(folder)]).filter((folder) => !isSystem(folder));
   const linked = [...programs, '/usr/local/bin'].flatMap(linkTargets).filter((path) => !isSystem(path));
   const rustup = env.RUSTUP_HOME ?? join(home, '.rustup');
+  const pnpmHomes = [env.PNPM_HOME ?? [], join(home, '.local/share/pnpm'), join(home, 'Library/pnpm')].flat();
   const toolchains = [
     ...[...new Set([...programs, ...linked])].flatMap((path) => [path, ...partsBeside(path, home)]),
     ...HOME_PARTS.map((part) => join(home, part)),
     ...['toolchains', 'settings.toml'].map((part) => join(rustup, part)),
+    // Here pnpm keeps the version of itself that a project asks for.
+    ...pnpmHomes.map((folder) => join(folder, '.tools')),
     ...(env.GOMODCACHE ? [env.GOMODCACHE] : []),
     ...(env.GOPATH ?? '')
       .split(delimiter)

@@ -41,7 +41,8 @@ test("bad and late signals change nothing, and one from Temporal's own CLI is ap
     { action: 'a9', digest, decision: 'approve' },
     { action: id, decision: 'approve' },
   ];
-  await Promise.all([...malformed, ...malformed, ...malformed].map(signal));
+  // Enough to fill any history of 50 events.
+  for (let round = 0; round < 9; round++) await Promise.all(malformed.map(signal));
   const wrong = await muster('approve', 'last', id, '--digest', 'f'.repeat(64));
   await muster('resume', 'last');
 
@@ -55,7 +56,7 @@ test("bad and late signals change nothing, and one from Temporal's own CLI is ap
 
   expect(resumed.code).toBe(0);
   expect(resumed.json.actions).toMatchObject([{ status: 'done', decision: { by: 'first' } }]);
-  expect(resumed.json.refusedDecisions).toHaveLength(17);
+  expect(resumed.json.refusedDecisions).toHaveLength(47);
   expect((await muster('replay', 'last')).stdout).toContain('refused: reject a1, by second');
   expect(resumed.json.refusedDecisions.at(-1)).toMatchObject({
     by: 'second',

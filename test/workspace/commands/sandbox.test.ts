@@ -68,3 +68,9 @@ test("Go's modules can be read wherever GOPATH is, and the rest of it cannot", a
   const { run } = await runnerOf({ a: '' }, { env: { GOPATH: folder } });
   expect((await run('cat "$GOPATH/pkg/mod/dep" "$GOPATH/src/private"')).stdout).toBe('module\n');
 });
+
+test('the versions of itself that pnpm has fetched can be read, and the rest of its home cannot', async () => {
+  const folder = tempFolder({ '.tools/pnpm/10.0.0': 'tool\n', private: 'private\n' });
+  const { run } = await runnerOf({ a: '' }, { env: { PNPM_HOME: folder } });
+  expect((await run('cat "$PNPM_HOME/.tools/pnpm/10.0.0" "$PNPM_HOME/private"')).stdout).toBe('tool\n');
+});

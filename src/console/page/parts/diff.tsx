@@ -8,7 +8,7 @@ const LINES_AT_A_TIME = 500;
 
 /** What rules made, and nothing flags, starts folded if `folds`. */
 export function Diff({ file, folds }: { file: ReviewedFile; folds: boolean }) {
-  const { path, from, status, added, removed, risks, byRule } = file;
+  const { path, from, status, added, removed, risks, byRule, learned } = file;
   const [isOpen, setOpen] = useState(!folds || !byRule || risks.length > 0);
   const [shown, setShown] = useState(LINES_AT_A_TIME);
   const lines = isOpen ? linesOf(file.hunks) : [];
@@ -18,7 +18,7 @@ export function Diff({ file, folds }: { file: ReviewedFile; folds: boolean }) {
         <Path path={from ? `${from} → ${path}` : path} />
         {status !== 'modified' && <Badge word={status} />}
         {risks.length > 0 && <Badge word="risky" tone="caution" />}
-        <span class="quiet">{byRule ? 'without a model' : 'by a model'}</span>
+        <span class="quiet">{learned ? 'by learned rewrites' : byRule ? 'without a model' : 'by a model'}</span>
         <span class="tinted is-good">+{added}</span>
         <span class="tinted is-bad">−{removed}</span>
       </summary>

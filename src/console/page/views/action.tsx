@@ -74,13 +74,16 @@ function Review({ action: { warnings, facts, text, tests, files } }: { action: A
   );
 }
 
-function TestResults({ tests: { status, comparison } }: { tests: Tests }) {
-  const { lost = [], newlyFailing = [], newlySkipped = [], gained = [] } = comparison ?? {};
+function TestResults({ tests: { status, knownFailures, comparison } }: { tests: Tests }) {
+  const { lost = [], newlyFailing = [], newlySkipped = [], gained = [], renamed = [] } = comparison ?? {};
   const changes = Object.entries({ Lost: lost, 'Newly failing': newlyFailing, 'Newly skipped': newlySkipped });
   const named = changes.flatMap(([label, cases]) => cases.map(({ name }) => `${label}: ${name}`));
   const more = named.length > MAX_TESTS_NAMED ? [`And ${counted(named.length - MAX_TESTS_NAMED, 'other')}.`] : [];
   return (
-    <Section title="Tests" aside={<Badge word={status} />}>
+    <Section
+      title="Tests"
+      aside={knownFailures ? <Badge word="fails only as before" tone="caution" /> : <Badge word={status} />}
+    >
       {comparison ? (
         <div class="stack">
           <div class="stats">
@@ -90,6 +93,7 @@ function TestResults({ tests: { status, comparison } }: { tests: Tests }) {
               <Stat key={label} label={label} value={formatNumber(cases.length)} />
             ))}
             <Stat label="Gained" value={formatNumber(gained.length)} />
+            {renamed.length > 0 && <Stat label="Renamed" value={formatNumber(renamed.length)} />}
           </div>
           <Notes tone="bad" lines={[...named.slice(0, MAX_TESTS_NAMED), ...more]} />
         </div>

@@ -137,7 +137,7 @@ function Work({ form, playbooks }: { form: KindForm; playbooks: PlaybookLine[] }
       )}
       {chosen === GOAL && form.needsTest && (
         <Field label="Test command" hint="Shows a unit to be right. {files} stands for its files.">
-          <input name="test" required spellcheck={false} placeholder="node --check {files}" />
+          <input name="test" required spellcheck={false} placeholder="node --test {files}" />
         </Field>
       )}
     </>

@@ -49,8 +49,9 @@ export function stageGaps(stack: Stack): string[] {
 export function cautionsOf(record: RunRecord, final: FinalTest | undefined): string[] {
   const known = final?.knownFailures ?? [];
   const hides = /&&|\b(?:npm|pnpm|yarn|make)\b/.test(finalTestOf(migrationOf(record.manifest)) ?? '');
-  const listed = known.slice(0, MAX_TESTS_NAMED).map((title) => `\n- ${title}`);
-  const more = known.length > listed.length ? `\n- and ${known.length - listed.length} more, in the JSON report` : '';
+  const titles = [...new Set(known)];
+  const listed = titles.slice(0, MAX_TESTS_NAMED).map((title) => `\n- ${title}`);
+  const more = titles.length > listed.length ? `\n- and ${titles.length - listed.length} more, in the JSON report` : '';
   const warning = hides ? ' A script that stops at a failure has not run its later steps.' : '';
   return [
     ...(known.length > 0

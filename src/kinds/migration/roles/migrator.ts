@@ -109,7 +109,7 @@ ${migrationOf(manifest).goal}`,
 
   /** A unit that failed leaves its best patch, and a question for the lead. */
   async epilogue(task, context, work, stop) {
-    if (!stop || task.onlyTests) return work;
+    if (!stop || task.onlyTests || work.isDeferred) return work;
     const subject = task.files.join(', ') || `The ${task.stage} stage`;
     const question = openQuestion(
       `${oneLine(subject, 300)} failed: ${stop.message} What should be done?`,

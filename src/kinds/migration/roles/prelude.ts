@@ -34,6 +34,10 @@ async function testFirst(task: Assignment<MigratorTask>, context: RunContext, si
   const checkWith = async (edits: Delta) => (await UnitDraft.of(context, task, edits)).check(signal);
   const failsTest = (check: Check) => faultsOf(check).length > check.unmet.length;
   let check = await checkWith(startingEdits(task));
+  if (task.mayDefer && check.verdict?.blamed?.named.some((path) => !files.includes(path))) {
+    const stop: Stop = { cause: 'not_done', message: 'its test fails in other files, so it waits for their units.' };
+    return { work: { ...work, blamed: check.verdict.blamed, isDeferred: true }, stop };
+  }
   // Half a migration may well fail a test. One that looks whole and fails has been rewritten wrongly.
   if (learned && !kept && !task.onlyTests && check.unmet.length === 0 && failsTest(check)) {
     const without = await checkWith(ruled);
@@ -75,7 +79,7 @@ async function runFirst(task: Assignment<MigratorTask>, context: RunContext, sig
     mechanical = unit.deltaTo(await getJsonArtifact<Changes>(store, changes));
   }
   const work = { edits: { ...mechanical, ...kept }, mechanical, summary: keptSummary };
-  if (instruction === undefined || manifest.models || command === undefined)
+  if (instruction === undefined || manifest.models || (command === undefined && stage === 'prepare'))
     return { work, isDone: instruction === undefined };
   const left = openQuestion(`With no model, this is left to you: ${instruction}`, unit.files, task.agent);
   return { work: { ...work, openQuestions: [left] }, isDone: true };

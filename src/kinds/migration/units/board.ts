@@ -1,7 +1,7 @@
 import { isDone } from '../../../record/ledger.ts';
 import { renamedPath } from '../../../workspace/editing/rename.ts';
 import { planOf, playbookOf, unitsOf } from '../plan/plan.ts';
-import type { MigratorEntry } from '../types.ts';
+import { type MigratorEntry, wasOnlyTested } from '../types.ts';
 import type { Holding, MigrationPlanning } from './tasks.ts';
 
 /** Where each unit stands in this epoch. A unit here is the part of a planned one that is not yet settled. */
@@ -15,6 +15,7 @@ export class Board {
   private readonly tries = new Map<string, MigratorEntry[]>();
   private readonly unitAt = new Map<string, string[]>();
   private readonly waits = new Map<string, string[][]>();
+  private readonly reached = new Map<string[], Set<string[]>>();
 
   constructor(
     private readonly planning: MigrationPlanning,
@@ -44,13 +45,13 @@ export class Board {
 
   /** The last try that could ask a model. */
   lastTry([path]: string[]): MigratorEntry | undefined {
-    return this.triesOf(path).findLast(({ task }) => !task.onlyTests);
+    return this.triesOf(path).findLast((entry) => !wasOnlyTested(entry));
   }
 
   /** The units that no model could yet be asked about. */
   get fresh(): string[][] {
     const isFresh = (path = '') =>
-      this.triesOf(path).every((entry) => entry.task.onlyTests && !isDone(entry) && !this.running.includes(entry));
+      this.triesOf(path).every((entry) => wasOnlyTested(entry) && !isDone(entry) && !this.running.includes(entry));
     return this.units.filter(([path]) => isFresh(path));
   }
 
@@ -65,12 +66,37 @@ export class Board {
     return this.unitAt.get(path);
   }
 
-  /** The unsettled units that it waits for. */
+  /** The unsettled units that it waits for: by the plan, or because its test failed in them and they can go first. */
   awaitedBy(unit: string[]): string[][] {
-    const paths = unit.flatMap((path) => this.waits.get(path) ?? []).flat();
+    const blamed = this.unitsBeside(unit, this.blamedBy(unit)).filter((other) => !this.reachedFrom(other).has(unit));
+    return [...new Set([...this.unitsBeside(unit, this.plannedBefore(unit)), ...blamed])];
+  }
+
+  private plannedBefore(unit: string[]): string[] {
+    return unit.flatMap((path) => this.waits.get(path) ?? []).flat();
+  }
+
+  private blamedBy([path]: string[]): string[] {
+    const { isDeferred, blamed } = this.triesOf(path).at(-1)?.result ?? {};
+    return (isDeferred && blamed?.named) || [];
+  }
+
+  private unitsBeside(unit: string[], paths: string[]): string[][] {
     return [...new Set(paths.map((path) => this.unitAt.get(path)))].filter(
       (other): other is string[] => !!other && other !== unit,
     );
+  }
+
+  /** All that would have to go before it, if every wait held. */
+  private reachedFrom(start: string[]): Set<string[]> {
+    const known = this.reached.get(start);
+    if (known) return known;
+    const reached = new Set([start]);
+    for (const unit of reached)
+      for (const other of this.unitsBeside(unit, [...this.plannedBefore(unit), ...this.blamedBy(unit)]))
+        reached.add(other);
+    this.reached.set(start, reached);
+    return reached;
   }
 
   /** With the rest of each path's unit, and all that a migrator which failed on it held. */

@@ -2,7 +2,7 @@
 import { planScope } from '../../../plan/scope.ts';
 import { Mode } from '../../../workspace/git/objects.ts';
 import { MAX_COUPLED_FILES } from '../plan/goal.ts';
-import type { MigratorEntry } from '../types.ts';
+import { type MigratorEntry, wasOnlyTested } from '../types.ts';
 import { type Board, joinOverlapping } from './board.ts';
 import type { Holding, MigrationPlanning } from './tasks.ts';
 
@@ -11,14 +11,15 @@ const MAX_TRIES_TOGETHER = 3;
 
 /** Each holds more than the migrator that failed did. */
 export function joinsOf(planning: MigrationPlanning, board: Board): Holding[] {
-  const lastTogether = new Set(board.fresh.flatMap(([path]) => board.triesOf(path).at(-1) ?? []));
-  const wanted = [...board.failed, ...lastTogether].flatMap((entry) => {
+  const tested = new Set(board.fresh.flatMap(([path]) => board.triesOf(path).at(-1) ?? []));
+  const wanted = [...board.failed, ...tested].flatMap((entry) => {
     const { sources, files, onlyTests } = entry.task;
     const own = new Set([...sources, ...files]);
-    const tries = board.triesOf(sources[0]).filter(({ task }) => !task.onlyTests).length;
+    const tries = board.triesOf(sources[0]).filter((each) => !wasOnlyTested(each)).length;
     const isLatest = board.triesOf(sources[0]).at(-1) === entry;
     const more = wantedBy(entry, planning, board).filter((path) => !own.has(path));
-    if (more.length === 0 || tries >= MAX_TRIES || !isLatest || (onlyTests && suspectsOf(entry).length > 0)) return [];
+    const mayBeAtFault = wasOnlyTested(entry) && suspectsOf(entry).length > 0;
+    if (more.length === 0 || tries >= MAX_TRIES || !isLatest || mayBeAtFault) return [];
     const holding = board.holdingFor([...own, ...more]);
     // What rules have done takes no room in a prompt.
     const size = holding.sources.length + holding.shared.length - (onlyTests ? sources.length : 0);
@@ -31,6 +32,7 @@ function wantedBy({ task, result }: MigratorEntry, planning: MigrationPlanning, 
   const { needs = [], blamed } = result ?? {};
   // A stack trace names much that is innocent, so it counts only for files that are due to change anyway.
   const named = (blamed?.named ?? []).filter((path) => board.unitOf(path));
+  if (result?.isDeferred) return board.awaitedBy(board.unitOf(task.sources[0] ?? '') ?? []).length > 0 ? [] : named;
   const evident = [
     ...inScope(planning, [...needs, ...(planning.manifest.models ? (blamed?.faulty ?? []) : [])]),
     ...named,

@@ -25,7 +25,7 @@ export interface Holding {
 /** `isReady` if, as far as can be told without the test, it leaves a model nothing to do. */
 export type Start = Pick<
   MigratorTask,
-  'sources' | 'files' | 'ruled' | 'learned' | 'kept' | 'keptSummary' | 'rulesMaySuffice' | 'failure'
+  'sources' | 'files' | 'ruled' | 'learned' | 'kept' | 'keptSummary' | 'rulesMaySuffice' | 'mayDefer' | 'failure'
 > & { isReady: boolean; earlierStop?: string };
 
 /** What all of a batch's tasks have in common. */

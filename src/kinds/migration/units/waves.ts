@@ -6,7 +6,7 @@ import { learn } from '../learn/learn.ts';
 import { playbookOf, unitsOf } from '../plan/plan.ts';
 import { testsWholeProject } from '../playbook.ts';
 import { pathsByModel, refOf } from '../stack.ts';
-import type { MigratorEntry, MigratorTask } from '../types.ts';
+import { type MigratorEntry, type MigratorTask, wasOnlyTested } from '../types.ts';
 import { Board } from './board.ts';
 import { exampleOf } from './example.ts';
 import { joinsOf, mayShareTest } from './joins.ts';
@@ -94,8 +94,8 @@ function outcomeOf({ stack }: MigrationPlanning, board: Board, joins: Holding[])
   const joining = new Set(joins.flatMap(({ sources }) => sources));
   const ended = board.wave
     .filter((entry) => {
-      const { sources, onlyTests } = entry.task;
-      const isLast = onlyTests ? isDone(entry) : board.lastTry(sources) === entry;
+      const { sources } = entry.task;
+      const isLast = wasOnlyTested(entry) ? isDone(entry) : board.lastTry(sources) === entry;
       return isLast && !board.running.includes(entry) && !joining.has(sources[0] ?? '');
     })
     .slice(-MAX_JUDGED);
@@ -110,7 +110,8 @@ async function freshTasks(planning: MigrationPlanning, board: Board, joins: Hold
   const fresh = board.fresh.filter(([path = '']) => !held.has(path));
   const isToCome = new Set([...fresh, ...board.units.filter(([path = '']) => held.has(path))]);
   const awaited = (unit: string[]) => board.awaitedBy(unit).filter((other) => isToCome.has(other));
-  const isReviewed = planning.manifest.request.reviewPilot && planning.stack.at('unit').length === 0;
+  const isPilot = planning.stack.at('unit').length === 0;
+  const isReviewed = isPilot && planning.manifest.request.reviewPilot;
   const sharesTest = testsWholeProject(playbookOf(planning)) && !isReviewed;
   const units = sharesTest
     ? fresh.slice(0, MAX_WAVE)
@@ -131,7 +132,13 @@ async function freshTasks(planning: MigrationPlanning, board: Board, joins: Hold
   }
   const free = starts.filter(({ sources }) => awaited(sources).length === 0);
   const byModel = new Set(free.filter(({ isReady }) => !isReady).slice(0, Math.max(0, room.byModel)));
-  return unitTasks(planning, free.filter((start) => start.isReady || byModel.has(start)).slice(0, room.all));
+  const chosen = free.filter((start) => start.isReady || byModel.has(start)).slice(0, room.all);
+  const mayDefer = ({ isReady, sources: [path] }: Start) =>
+    isReady && !isPilot && board.units.length > 1 && !board.triesOf(path).some(({ task }) => task.mayDefer);
+  return unitTasks(
+    planning,
+    chosen.map((start) => (mayDefer(start) ? { ...start, mayDefer: true } : start)),
+  );
 }
 
 /** A failed unit's edits may pass on top of what has been accepted since, or apart from those that they were joined to. */
