@@ -46,6 +46,8 @@ export interface MigratorTask extends Task {
   done?: MigrationPlaybook['done'];
   guidance?: string;
   instruction?: string;
+  /** Those of its files that the instruction is about. */
+  focus?: string[];
   /** From people who have asked for revisions. */
   notes: string[];
   /** A stored diff. */

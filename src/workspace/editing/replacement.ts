@@ -10,6 +10,7 @@ import type { Syntax } from './syntax.ts';
 const VARIABLE = /\${1,3}([A-Z_][A-Z0-9_]*)/g;
 const LINE_COMMENT = /^(?:\/\/|#|--)/;
 const MAY_SPAN_LINES = /`|"""|'''|<<|\[\[|\\\n|^[^"\n]*"(?:[^"\n]*"[^"\n]*")*[^"\n]*$/m;
+const BLOCK = /^(?:(?:export|default|async) )*(?:(?:function|class|if|for|while|try|switch)\b|\{)[\s\S]*\}$/;
 const STRING = /("""|'{3}|`)[\s\S]*?\1|(["'])(?:(?!\2)[^\\\n]|\\.)*\2/g;
 /** Here a block that is moved to another depth must be indented to match. */
 const INDENTED = ['python', 'yaml', 'haskell'];
@@ -61,7 +62,7 @@ export function replacementOf(match: AstMatch & { fix: { text: string } }, rewri
 function losesItsSemicolon(text: string, match: AstMatch, { pattern }: Rewrite, bytes: Buffer): boolean {
   const isCaptured = Object.values(match.captures).some((nodes) => spanning(nodes).end === match.bytes.end);
   const isUnnamed = typeof pattern === 'string' && !pattern.trimEnd().endsWith(';') && !isCaptured;
-  return isUnnamed && textAt(bytes, match.bytes).endsWith(';') && /[^;}\s]$/.test(text);
+  return isUnnamed && textAt(bytes, match.bytes).endsWith(';') && /[^;\s]$/.test(text) && !BLOCK.test(text);
 }
 
 function wasArgument([node, ...others]: ByteRange[], match: AstMatch, bytes: Buffer): boolean {

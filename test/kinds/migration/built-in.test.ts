@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { kinds } from '../../../src/kinds/index.ts';
-import { loadPlaybook } from '../../../src/plan/playbooks.ts';
+import { loadPlaybook } from '../../../src/launch/playbooks.ts';
 import { draftOf, textOf } from '../../workspace/editing/support.ts';
 
 /** Each pair is a file before and after the playbook's rewrites. A text alone must be left to a model. */

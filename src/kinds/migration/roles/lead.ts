@@ -20,6 +20,7 @@ const MIGRATION_FOLLOW_UPS = `\
 - A follow-up is an instruction to a fresh migrator, which may change exactly the paths that you give it, and can put a \
 file back as it was. Use one to give a failed unit another try, with any shared file that it needs; to mend a change \
 that is wrong, or one that the plan missed; or to carry out a reviewer's note. A failed unit's edits are kept for it.
+- Ask at once for all that is wrong or unfinished, since each round is paid for. Layout and taste belong in your summary.
 - Your read tools show the repository as it was before the migration, and show_diff what has been accepted since.`;
 
 /** A migration has no findings, and its follow-ups edit. */

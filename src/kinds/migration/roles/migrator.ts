@@ -70,10 +70,8 @@ ${migrationOf(manifest).goal}`,
     const looksFinished = (path: string) =>
       unit.files.length > FEW_FILES &&
       (task.stage === 'repair' || (task.stage === 'unit' && task.rulesMaySuffice && Object.hasOwn(edits, path)));
-    const shown = [
-      ...unit.files.filter(isNamed),
-      ...unit.files.filter((path) => !isNamed(path) && !looksFinished(path)),
-    ];
+    const isInFocus = (path: string) => task.focus?.includes(path) ?? !looksFinished(path);
+    const shown = [...unit.files.filter(isNamed), ...unit.files.filter((path) => !isNamed(path) && isInFocus(path))];
     const files = (shown.length > 0 ? shown : unit.files).flatMap((path) => source.file(path) ?? []);
     const trees = { untouched: unit.untouched, changes: unit.draft.changes };
     const isSecondLook = task.stage === 'follow-up' || task.stage === 'repair' || task.kept;

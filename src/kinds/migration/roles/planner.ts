@@ -2,7 +2,7 @@ import { compose, defuse, fence, oneLine } from '../../../agents/prompt.ts';
 import { codeTools, type Role, UNTRUSTED } from '../../../agents/role.ts';
 import type { RunContext } from '../../../agents/run-context.ts';
 import { NO_WORK } from '../../../agents/transcript.ts';
-import { counted, groupBy } from '../../../contracts/collections.ts';
+import { counted, groupBy, uniqueBy } from '../../../contracts/collections.ts';
 import type { SnapshotFile } from '../../../contracts/snapshot.ts';
 import { planScope } from '../../../plan/scope.ts';
 import { isManifest } from '../../../workspace/editing/risks.ts';
@@ -40,7 +40,8 @@ conditions hold, it is done for free. Otherwise a migrator, which sees only the 
 4. finish: a migrator changes shared files once more. Then the whole is tested.
 - Select every file that needs the change, tests and documents too, and no other. Leave change logs alone.
 - Group only files that cannot pass the test apart, such as a changed function and its callers.
-- Give rewrites for changes that recur and are right wherever they match. Migrators do what takes judgement.
+- Give rewrites for changes that recur and are right wherever they match. No formatter runs after them. \
+Migrators do what takes judgement.
 - Give conditions that tell a finished file from an unfinished one, and that every selected file can meet. Without any, a \
 file that a rewrite has changed counts as finished once its test passes.
 - The commands are the user's, and you cannot change them.
@@ -70,7 +71,11 @@ file that a rewrite has changed counts as finished once its test passes.
         items: await heads(source, manifests, MANIFEST_LINES),
         allowance: share(0.04, 'use read_file'),
       },
-      { heading: 'What the goal names', items: definitions, allowance: share(0.05, 'use find_symbol') },
+      {
+        heading: 'What the goal names, and what that uses',
+        items: definitions,
+        allowance: share(0.05, 'use find_symbol'),
+      },
       {
         heading: `Lines that mention ${oneLine(names.join(', '))}`,
         items: mentions,
@@ -123,13 +128,15 @@ function heads(source: Source, files: SnapshotFile[], count: number): Promise<st
 
 async function definitionsOf(names: string[], { source, index }: RunContext): Promise<string[]> {
   const indexed = await index();
+  const named = names.flatMap((name) => indexed.definitionsNamed(name).slice(0, MAX_SAMPLES));
+  const used = named.flatMap((definition) => indexed.usedBy(definition).slice(0, MAX_SAMPLES));
   return Promise.all(
-    names
-      .flatMap((name) => indexed.definitionsNamed(name).slice(0, MAX_SAMPLES))
-      .map(async ({ path, startLine, endLine }) => {
+    uniqueBy([...named, ...used], ({ path, startLine }) => `${path}:${startLine}`).map(
+      async ({ path, startLine, endLine }) => {
         const lines = (await source.read(path)).lines.slice(startLine - 1, Math.min(endLine, startLine + SAMPLE_LINES));
         return fence('related', { path }, lines.join('\n'));
-      }),
+      },
+    ),
   );
 }
 

@@ -51,6 +51,7 @@ export async function planMigrationFollowUps(planning: MigrationPlanning): Promi
       ...common,
       ...start,
       instruction: [...new Set(parts.map(({ question }) => question))].join('\n'),
+      focus: isOpen ? undefined : parts.flatMap(({ paths }) => paths),
       settles: parts.flatMap(({ settles }) => settles),
       failure:
         [stop && (isOpen || earlierStop) && `An earlier try ended: ${stop}`, failure].filter(Boolean).join('\n') ||
