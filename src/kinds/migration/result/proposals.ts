@@ -8,6 +8,7 @@ import { scopeRemarks } from '../../../plan/scope.ts';
 import { leadsOf, resultsOf } from '../../../record/ledger.ts';
 import { getJsonArtifact, putJsonArtifact } from '../../../store/artifacts.ts';
 import { applyDelta, deltaOf, filterDelta } from '../../../workspace/editing/delta.ts';
+import { installsTheSame } from '../../../workspace/editing/manifests.ts';
 import { changesBetween } from '../../../workspace/editing/merge.ts';
 import { isManifest } from '../../../workspace/editing/risks.ts';
 import { assessMigration } from '../assess.ts';
@@ -161,12 +162,14 @@ function noteWarnings({ actions, stack }: MigrationPlanning, last: Action, branc
 
 /** After a model has changed a manifest. Only the manifests go with it: no other code of a model's runs with a network. */
 export async function proposeSetup(planning: MigrationPlanning): Promise<Proposal<SetupArgs>[]> {
-  const { manifest, stack, store } = planning;
+  const { manifest, stack, store, workspace } = planning;
   const { setup: command } = migrationOf(manifest);
   const { changes, layers } = stack.result;
   const last = layers.findLast((layer) => pathsByModel(layer).some(isManifest));
   if (!command || !last) return [];
   const manifests = applyDelta(stack.untouched, filterDelta(deltaOf(stack.untouched, changes), isManifest));
+  const [before, after] = [await workspace.draft(stack.untouched), await workspace.draft(manifests)];
+  if (await installsTheSame(before, after)) return [];
   const review = await reviewChanges(planning, stack.untouched, manifests, originsOf(layers, pathsByModel));
   const args = { command, manifests: await putJsonArtifact(store, manifests), review };
   return [{ kind: 'run_setup', args, subject: last.task.agent }];
