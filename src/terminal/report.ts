@@ -70,13 +70,19 @@ function output({ screen, report, listLength }: Page): string[] {
   return list({ screen, report, listLength: listLength * 5 }, lines, (line) => [`  ${printable(line)}`]);
 }
 
+const LONG_REASON = 80;
+
 function coverage(page: Page): string[] {
   const { screen, report } = page;
   const { dim, yellow } = screen.paint;
   const excluded = words.byReason(report.coverage.files.filter((file) => file.status === 'excluded'));
+  const gaps = words.gapFiles(report).map((file, index, all) => {
+    const isRepeated = file.reason.length > LONG_REASON && file.reason === all[index - 1]?.reason;
+    return isRepeated ? { ...file, reason: 'the same' } : file;
+  });
   return [
     ...screen.prose('  ', words.describeCoverage(report)),
-    ...list(page, words.gapFiles(report), ({ path, status, reason }) =>
+    ...list(page, gaps, ({ path, status, reason }) =>
       screen.wrap(`  ${yellow(status.padEnd(9))}`, `${printable(path)}${dim(`: ${printable(reason)}`)}`),
     ),
     ...list(page, excluded, ([reason, files]) => exclusion(screen, reason, files.length)),

@@ -207,6 +207,16 @@ test("a compiler's old errors and a failing test are listed, and held against no
   expect(json.tests.knownFailures).toEqual([expect.stringContaining('legacy.txt')]);
 });
 
+test('a test that already fails for no reason that can be read is told to the migrator and the user', async () => {
+  const { muster, model } = await setUp(renewingModel);
+  const playbook = migrationFile({ test: 'echo out of cheese; false' });
+
+  const { json } = await muster('migrate', tempRepository({ 'a.txt': 'old\n' }), '--playbook', playbook, '--json');
+
+  expect(json.notices).toContainEqual(expect.stringMatching(/fail on the untouched files too.*out of cheese/s));
+  expect(migratorsOf(model)[0].brief).toContain('failed before the migration too');
+});
+
 test('a test that hangs meets its own limit, and other units start meanwhile', async () => {
   const gate = tempFolder();
   const repository = tempRepository(Object.fromEntries([...'abcdefghi'].map((name) => [`${name}.txt`, 'old\n'])));

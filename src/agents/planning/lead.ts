@@ -1,6 +1,7 @@
 import type { Digest, LeadTask, ResearcherTask } from '../../contracts/agent.ts';
 import { compareText, countBy, counted, uniqueBy } from '../../contracts/collections.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
+import type { Tests } from '../../contracts/report.ts';
 import { wholeFile } from '../../plan/units.ts';
 import { describeAction } from '../../record/actions.ts';
 import { type Assessment, assess } from '../../record/assessment.ts';
@@ -68,6 +69,7 @@ function factsOf({
     ...(survey?.summary ? [`The program: ${survey.summary}`] : []),
     summaryForLead,
     ...(tests ? [`The final test ${tests.knownFailures ? 'fails only as it did before' : tests.status}.`] : []),
+    ...(tests?.comparison ? [describeCounts(tests.comparison)] : []),
     ...countBy(dropped, ({ by }) => by).map(([by, count]) => `${counted(count, 'finding')} dropped by the ${by} step.`),
     ...judgedHarmless
       .slice(0, MAX_DROPPED_NAMED)
@@ -78,6 +80,10 @@ function factsOf({
       .slice(0, MAX_FILES_NAMED)
       .map(({ path, status, reason }) => `${path}: ${status}, ${reason}`),
   ];
+}
+
+function describeCounts({ before, after, lost, newlySkipped }: NonNullable<Tests['comparison']>): string {
+  return `Compared by name: ${counted(before, 'test')} before and ${after} after, ${lost.length} lost and ${newlySkipped.length} newly skipped.`;
 }
 
 /** The follow-ups that the lead has just asked for, within its allowance, that have not been asked before. */

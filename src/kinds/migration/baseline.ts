@@ -81,6 +81,7 @@ export async function runBaseline(planning: MigrationPlanning): Promise<Migratio
         `The baseline's tests cannot be read: ${trial.unreadable} Check the playbook's \`inventory\`.`,
       );
   }
+  if (!baseline && !isUsable && isFirst) return { type: 'failed before', trial };
   return baseline || (isUsable && !trial.unreadable)
     ? { type: 'baseline', trial, on: stack.rebase?.upstream }
     : undefined;

@@ -42,6 +42,8 @@ export interface MigratorTask extends Task {
   upstream?: Ref;
   /** Present if the baseline failed. */
   baseline?: Pick<CommandRun, 'log' | 'tests'>;
+  /** Set if it did so in a way that excuses nothing. */
+  failedBefore?: true;
   /** The plan's, where those are not the playbook's. */
   done?: MigrationPlaybook['done'];
   guidance?: string;
@@ -164,6 +166,8 @@ export type MigrationNote =
   | Plan
   | Rebase
   | { type: 'setup'; trial: CommandRun }
+  /** The final test, where it fails on the untouched files in a way that cannot serve as a baseline. */
+  | { type: 'failed before'; trial: CommandRun }
   /** `on` is a rebase's `upstream`. */
   | { type: 'baseline'; trial: CommandRun; on?: Ref }
   | {

@@ -7,6 +7,7 @@ import { readJunitFailures } from './output/junit.ts';
 import { readMavenFailures } from './output/maven.ts';
 import { readMochaFailures } from './output/mocha.ts';
 import { readSpecFailures } from './output/node-spec.ts';
+import { withoutPnpmPrefixes } from './output/pnpm.ts';
 import { readPytestFailures } from './output/pytest.ts';
 import { type FailureKind, linesOf, Scan } from './output/scan.ts';
 import { readTapFailures } from './output/tap.ts';
@@ -59,7 +60,7 @@ const ROUTINE = [
   /^\s*# (?:time=|\{ total: |failed \d+ (?:of \d+ )?tests?$|(?:todo|skip):? +\d+$|ok$|No coverage generated)/,
   /^=+ .* =+$|^[-=]{20,}$|^(?:FAIL|PASS)$|^collect(?:ed|ing) |^\s*[{}]$/,
   /^ +(?:Compiling|Checking|Finished|Running|Doc-tests|Downloaded|Downloading) |^all doctests ran in |^go: downloading /,
-  /^> \S|^\$ \S|^yarn run v\d|^info Visit https:|^error Command failed with exit code|^\s*ELIFECYCLE\s|^Done in \d/,
+  /^> \S|^\$ \S|^yarn run v\d|^info Visit https:|^error Command failed with exit code|^\s*ELIFECYCLE\s|^Done in \d|^Scope: .* workspace projects$/,
   /^npm (?:error|ERR!)(?: (?:Lifecycle script|code (?:\d|ELIFECYCLE)|errno|path|location|command|Test failed).*)?$/,
   /^npm (?:notice|warn|WARN)\b|^warning package\.json: |^\(node:\d+\) (?:\[\w+\] )?\w*Warning: |^\(Use `node --trace/,
   /^Force exiting Jest|^Test results written to|^Vitest caught \d|^This might cause false positive|^Type Errors {2}no errors$/,
@@ -75,7 +76,7 @@ const CRASH =
   /generated asynchronous activity after|^(?:# )?Node\.js v\d|FATAL ERROR|Fatal Python error|INTERNALERROR|Segmentation fault|core dumped|^(?:Killed|Aborted|Terminated)$|^\s*Bail out!|didn't exit successfully|[Cc]overage.{0,80}(?:threshold|failure|not reached)|threshold.{0,80}not met|^npm (?:error|ERR!) /;
 
 export function sortOutput(output: string): SortedOutput {
-  const lines = linesOf(withoutGoEvents(output));
+  const lines = linesOf(withoutGoEvents(withoutPnpmPrefixes(output)));
   const scan = new Scan(lines);
   for (const read of READERS) read(scan);
   // One workspace that failed is an echo. Among several, one may have failed without a word.

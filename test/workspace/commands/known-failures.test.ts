@@ -28,6 +28,21 @@ describe.each(Object.entries(SAMPLES))('%s', (_, [output, expected]) => {
     }
   });
 
+  test("it is found among the lines of pnpm's other packages", () => {
+    const mixed = output(1)
+      .split('\n')
+      .flatMap((line) => [`libs/a test: ${line}`, 'libs/b test: Error: only logged']);
+    const start = ['Scope: 2 of 3 workspace projects', 'libs/a test$ run', 'libs/b test$ run'];
+    const end = [
+      'libs/b test: Done',
+      'libs/a test: Failed',
+      'libs/a:',
+      '\u2009ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL\u2009 a@1 test: `run`',
+      'Exit status 1',
+    ];
+    expect(listed(failuresIn([...start, ...mixed, ...end].join('\n')))).toEqual(expected);
+  });
+
   test('nothing hides behind it', () => {
     for (const more of ['Segmentation fault', '3 files need formatting', 'z.ts(1,1): error TS1005: no'])
       expect(newIn(`${output(1)}\n${more}\n`, output(1))).toMatchObject([{ text: expect.stringContaining(more) }]);

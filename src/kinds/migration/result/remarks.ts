@@ -67,11 +67,15 @@ export function noticesOf(record: RunRecord, stack: Stack, final: FinalTest | un
   const { manifest } = record;
   const { remarks = [], saved } = planOf(record);
   const setup = notesOf(record, 'setup').at(-1)?.trial;
+  const failedBefore = notesOf(record, 'failed before').at(-1)?.trial;
   const unlearned = stack.entries.flatMap(({ task, result }) => (result?.learnedBrokeTest ? task.files : []));
   const { models, checkout } = manifest;
   const uncommitted = checkout?.uncommitted;
   return [
     ...cautionsOf(record, final),
+    failedBefore &&
+      !(final && hasPassed(final)) &&
+      `The tests fail on the untouched files too, in a way that cannot be told from a new failure. Unless the migration is to mend that, give a command that passes. ${failedBefore.digest}`,
     ...remarks,
     saved && `To keep the plan, or edit it and run it again: muster show ${manifest.run} plan > plan.yaml`,
     unlearned.length > 0 && `Learned rewrites were set aside where they broke the test: ${someOf(unlearned)}.`,

@@ -3,13 +3,14 @@ import { type Role, readTools, UNTRUSTED } from '../../../agents/role.ts';
 import { type RunContext, withoutExcluded } from '../../../agents/run-context.ts';
 import { showFinding } from '../../../agents/tools/digest.ts';
 import { NO_WORK } from '../../../agents/transcript.ts';
+import { someOf } from '../../../contracts/collections.ts';
 import type { Delta } from '../../../contracts/migration.ts';
 import { wholeFile } from '../../../plan/units.ts';
 import { openQuestion } from '../../../record/questions.ts';
 import { getArtifact, putArtifact } from '../../../store/artifacts.ts';
 import { isSame } from '../../../workspace/editing/delta.ts';
 import { diffText } from '../../../workspace/editing/diff.ts';
-import { migrationOf } from '../playbook.ts';
+import { migrationOf, testsWholeProject } from '../playbook.ts';
 import { pathsByModel } from '../stack.ts';
 import { editFile } from '../tools/edit-file.ts';
 import { moveFile } from '../tools/move-file.ts';
@@ -108,7 +109,7 @@ ${migrationOf(manifest).goal}`,
   /** A unit that failed leaves its best patch, and a question for the lead. */
   async epilogue(task, context, work, stop) {
     if (!stop || task.onlyTests || work.isDeferred) return work;
-    const subject = task.files.join(', ') || `The ${task.stage} stage`;
+    const subject = someOf(task.files, 3) || `The ${task.stage} stage`;
     const question = openQuestion(
       `${oneLine(subject, 300)} failed: ${stop.message} What should be done?`,
       task.files,
@@ -144,7 +145,7 @@ function findingsOf({ sources }: MigratorTask, { manifest }: RunContext): string
 }
 
 function assignment(
-  { instruction, files, globs, test, sources, done }: MigratorTask,
+  { instruction, files, globs, test, sources, done, failedBefore }: MigratorTask,
   { manifest }: RunContext,
 ): string[] {
   const { absent, present } = done ?? migrationOf(manifest).done;
@@ -156,6 +157,11 @@ function assignment(
     defuse(instruction ?? 'Migrate your files.'),
     `You may change: ${oneLine([...files, ...globs].join(', ') || 'nothing', 4000)}`,
     ...(test ? [`The test: ${defuse(test)}`] : []),
+    ...(failedBefore && testsWholeProject({ test })
+      ? [
+          'The tests failed before the migration too. If a failure has nothing to do with the goal, say so, and do not chase it.',
+        ]
+      : []),
     ...(conditions.length > 0 && sources.length > 0 ? [`In each migrated file, ${conditions.join('; ')}.`] : []),
   ];
 }

@@ -9,7 +9,7 @@ import { planOf, playbookOf, unitsOf } from '../plan/plan.ts';
 import { baselineOf } from '../result/tests.ts';
 import { revisionNotes } from '../revisions.ts';
 import { pathsByModel, type Stack } from '../stack.ts';
-import type { Learning, MigratorEntry, MigratorTask } from '../types.ts';
+import { type Learning, type MigratorEntry, type MigratorTask, notesOf } from '../types.ts';
 import { applyRules, describeRefusals } from './rules.ts';
 
 export interface MigrationPlanning extends Planning {
@@ -46,6 +46,7 @@ export async function taskOn(
     setUpWith: stack.setUpWith,
     upstream: stack.rebase?.upstream,
     baseline: baseline?.status === 'failed' ? { log: baseline.log, tests: baseline.tests } : undefined,
+    failedBefore: notesOf(planning, 'failed before').length > 0 || undefined,
     done,
     guidance,
   };
