@@ -193,7 +193,7 @@ test("a compiler's old errors and a failing test are listed, and held against no
       ? together(edit('bad.txt', 'old', 'broken'), submit)
       : renewingModel(request),
   );
-  const check = `! grep -l broken *.txt | sed 's/$/(1,1): error TS1: It is broken./' | grep .`;
+  const check = `! grep -l broken *.txt | sed 's/$/(1,1): error TS1: It is broken./' | grep . && echo tests`;
 
   const { json } = await muster(
     'migrate',
@@ -205,6 +205,7 @@ test("a compiler's old errors and a failing test are listed, and held against no
 
   expect(statusesOf(json)).toMatchObject({ 'a.txt': 'migrated', 'b.txt': 'migrated', 'bad.txt': 'failed' });
   expect(json.tests.knownFailures).toEqual([expect.stringContaining('legacy.txt')]);
+  expect(json.notices[0]).toContain('nothing shows that any test ran');
 });
 
 test('a test that already fails for no reason that can be read is told to the migrator and the user', async () => {

@@ -178,6 +178,7 @@ export type MigrationNote =
       trial: CommandRun;
       /** Present if it failed only as the untouched files do. */
       knownFailures?: string[];
+      showsNoTests?: true;
       comparison?: TestComparison;
       /** Groups of agents whose edits make it fail. Empty if it fails without any. */
       culprits: string[][];

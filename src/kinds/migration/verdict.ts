@@ -23,6 +23,8 @@ export interface Verdict {
   trial: CommandRun;
   /** Present if it failed, but only as it did before. */
   knownFailures?: string[];
+  /** Set if those are all a compiler's or linter's, and no test was listed. */
+  showsNoTests?: true;
   /** Present if it failed anew. */
   blamed?: Blame;
 }
@@ -52,7 +54,10 @@ export async function runAndJudge(
   if (trial.status !== 'failed') return { trial };
   const failures = await failuresOf(store, trial);
   const added = failures ? await addedFailures(context, job, failures, before, signal) : [];
-  if (failures && added.length === 0) return { trial, knownFailures: failures.map(({ title }) => title) };
+  if (failures && added.length === 0) {
+    const showsNoTests = !trial.tests && failures.every(({ kind }) => kind === 'diagnostic');
+    return { trial, knownFailures: failures.map(({ title }) => title), ...(showsNoTests && { showsNoTests }) };
+  }
 
   const paths = (await workspace.draft(job.changes)).files.map(({ path }) => path);
   const namedBy = (texts: string[]) => pathsNamedIn(texts.join('\n'), paths).slice(0, MAX_BLAMED);

@@ -52,7 +52,8 @@ export function cautionsOf(record: RunRecord, final: FinalTest | undefined): str
   const titles = [...new Set(known)];
   const listed = titles.slice(0, MAX_TESTS_NAMED).map((title) => `\n- ${title}`);
   const more = titles.length > listed.length ? `\n- and ${titles.length - listed.length} more, in the JSON report` : '';
-  const warning = hides ? ' A script that stops at a failure has not run its later steps.' : '';
+  const untested = final?.showsNoTests ? ', and nothing shows that any test ran' : '';
+  const warning = hides ? ` A script that stops at a failure has not run its later steps${untested}.` : '';
   return [
     ...(known.length > 0
       ? [

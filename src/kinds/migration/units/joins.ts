@@ -20,12 +20,22 @@ export function joinsOf(planning: MigrationPlanning, board: Board): Holding[] {
     const more = wantedBy(entry, planning, board).filter((path) => !own.has(path));
     const mayBeAtFault = wasOnlyTested(entry) && suspectsOf(entry).length > 0;
     if (more.length === 0 || tries >= MAX_TRIES || !isLatest || mayBeAtFault) return [];
-    const holding = board.holdingFor([...own, ...more]);
+    const paths = [...own, ...more];
     // What rules have done takes no room in a prompt.
-    const size = holding.sources.length + holding.shared.length - (onlyTests ? sources.length : 0);
-    return size <= MAX_COUPLED_FILES || planning.manifest.models === null ? holding : [];
+    const fits = ({ sources: planned, shared }: Holding) =>
+      planned.length + shared.length - (onlyTests ? sources.length : 0) <= MAX_COUPLED_FILES ||
+      !planning.manifest.models;
+    return [withAwaited(board, paths), paths].map((some) => board.holdingFor(some)).find(fits) ?? [];
   });
   return joinOverlapping(wanted).map(({ holding }) => holding);
+}
+
+/** A unit that is joined before its turn brings those that it waits for, or it would fail for lack of them. */
+function withAwaited(board: Board, paths: string[]): string[] {
+  const units = new Set(paths.map((path) => board.unitOf(path) ?? []));
+  const fresh = new Set(board.fresh);
+  for (const unit of units) for (const other of board.awaitedBy(unit)) if (fresh.has(other)) units.add(other);
+  return [...paths, ...[...units].flat()];
 }
 
 function wantedBy({ task, result }: MigratorEntry, planning: MigrationPlanning, board: Board): string[] {
