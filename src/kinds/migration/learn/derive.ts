@@ -1,4 +1,4 @@
-// Proposes rewrites from what diffs have in common. A proposal may well be wrong: `learn` checks each.
+// Proposes rewrites from what diffs have in common. A proposal may well be wrong: `chooseRewrites` checks each.
 import { diffArrays } from 'diff';
 import { groupBy } from '../../../contracts/collections.ts';
 import type { Rewrite } from '../../../contracts/playbook.ts';
@@ -23,6 +23,8 @@ export interface Proposal {
   rewrite: Rewrite;
   /** How many files it was seen in. */
   files: number;
+  /** Whether it stands for all changes of its shape, rather than for one. */
+  isGeneral: boolean;
 }
 
 /** One changed expression or statement, with a hole for each part that it keeps. */
@@ -31,6 +33,8 @@ interface Change {
   pattern: string;
   fix: string;
   values: string[];
+  /** The whole of what it is part of, before and after. */
+  statement: [string, string];
 }
 
 /** The most particular first, and then each change by itself, in case its general form does not hold. */
@@ -38,24 +42,31 @@ export function deriveRewrites(examples: Example[]): Proposal[] {
   const changes = examples.flatMap(({ name, before, after }) =>
     changedStatements(before, after).flatMap(([old, now]) => changeOf(name, old, now) ?? []),
   );
-  const proposalsBy = (keyOf: (change: Change) => unknown[]) =>
-    [...groupBy(changes, (change) => JSON.stringify(keyOf(change))).values()].map(inCommon);
+  const proposalsBy = (isGeneral: boolean, keyOf: (change: Change) => unknown[]) =>
+    [...groupBy(changes, (change) => JSON.stringify(keyOf(change))).values()].map((alike) => ({
+      ...inCommon(alike),
+      isGeneral,
+    }));
   const fixedChars = ({ rewrite }: Proposal) => String(rewrite.pattern ?? rewrite.regex).replace(HOLE, '').length;
   return [
-    ...proposalsBy(({ pattern, fix }) => [bare(pattern), bare(fix)]).sort((a, b) => fixedChars(b) - fixedChars(a)),
-    ...proposalsBy(({ pattern, fix, values }) => [pattern, fix, values]),
+    ...proposalsBy(true, ({ pattern, fix }) => [bare(pattern), bare(fix)]).sort(
+      (a, b) => fixedChars(b) - fixedChars(a),
+    ),
+    ...proposalsBy(false, ({ pattern, fix, values }) => [pattern, fix, values]),
   ];
 }
 
-/** A hole that holds the same in every change is no hole. */
-function inCommon(changes: Change[]): Proposal {
-  const [{ name, pattern, fix, values } = { name: '', pattern: '', fix: '', values: [] }] = changes;
+/** A hole that holds the same in every change is no hole. A name that changed in one statement only is no rename. */
+function inCommon(changes: Change[]): Omit<Proposal, 'isGeneral'> {
+  const [{ name, pattern, fix, values, statement }] = changes as [Change];
   const filled = (template: string) =>
     template.replace(HOLE, (hole, letter) => {
       const at = letter.charCodeAt(0) - 65;
       return changes.every((change) => change.values[at] === values[at]) ? (values[at] ?? hole) : hole;
     });
-  const [from, to] = [filled(pattern), filled(fix)];
+  const isOneStatement =
+    isParsed(name) && /^[\w$]+$/.test(pattern) && changes.every((change) => change.statement[0] === statement[0]);
+  const [from, to] = isOneStatement ? statement : [filled(pattern), filled(fix)];
   const files = new Set(changes.map((change) => change.name)).size;
   if (to === '') return { files, rewrite: { regex: `^[ \\t]*${literal(from)}\\n`, fix: '' } };
   if (isParsed(name) && !/[:{]$/.test(from)) return { files, rewrite: { pattern: from, fix: to } };
@@ -103,7 +114,9 @@ function changeOf(name: string, oldText: string, newText: string): Change | unde
     }
   }
   const [pattern, fix] = [old.join('').trim(), now.join('').trim()];
-  return bare(pattern) === bare(fix) || pattern === '' ? undefined : { name, pattern, fix, values };
+  return bare(pattern) === bare(fix) || pattern === ''
+    ? undefined
+    : { name, pattern, fix, values, statement: [oldText, newText] };
 }
 
 /** The innermost call or name that holds all of the difference, or else the whole. */
