@@ -16,9 +16,10 @@ export async function installsTheSame(before: Draft, after: Draft): Promise<bool
   return true;
 }
 
-/** Undefined if the file is missing, or no JSON. */
+/** Undefined if the file is no JSON. */
 async function installedBy(draft: Draft, path: string): Promise<object | undefined> {
-  if (!draft.file(path) || draft.file(path)?.unreadable) return undefined;
+  if (!draft.file(path)) return {};
+  if (draft.file(path)?.unreadable) return undefined;
   const { lines } = await draft.read(path);
   try {
     return Object.fromEntries(
