@@ -181,6 +181,21 @@ test('learned rewrites do most files, give way where they break the test, and su
   expect((await muster('replay', 'last')).code).toBe(0);
 });
 
+test('of the units that stick at the same line, only one is paid for', async () => {
+  const files = Object.fromEntries([...'bcdefg'].map((name) => [`${name}.txt`, `old two\n${name}\n`]));
+  const { muster, model } = await setUp((request) => {
+    if (request.role === 'lead') return renewingModel(request);
+    const word = ownPath(request) === 'a.txt' ? 'one' : 'two';
+    return together(call('rewrite', { regex: `old ${word}`, fix: word }), submit);
+  });
+
+  const repository = tempRepository({ 'a.txt': 'old one\n', ...files });
+  const { json } = await muster('migrate', repository, '--playbook', migrationFile(), '--json');
+
+  expect(migrated(json)).toHaveLength(7);
+  expect(migratorsOf(model).map(ownPath)).toEqual(['a.txt', 'b.txt']);
+});
+
 test("a compiler's old errors and a failing test are listed, and held against no unit", async () => {
   const repository = tempRepository({
     'a.txt': 'old\n',

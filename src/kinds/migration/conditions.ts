@@ -1,3 +1,4 @@
+import { shortHash } from '../../store/artifacts.ts';
 import { regexOf } from '../../workspace/rules/matchers.ts';
 import { firstMatches } from '../../workspace/rules/matching.ts';
 import type { Source } from '../../workspace/source.ts';
@@ -5,6 +6,8 @@ import { type MigrationPlaybook, viewFor } from './playbook.ts';
 
 export interface Unmet {
   path: string;
+  /** Where what must be gone first matches. */
+  line?: number;
   message: string;
 }
 
@@ -18,7 +21,11 @@ export async function unmetConditions(source: Source, paths: string[], playbook:
   const unmet: Unmet[] = [];
   for (const regex of done.absent) {
     for (const [path, line] of await firstMatches(source, regexOf({ regex }), paths, view)) {
-      unmet.push({ path, message: `/${regex}/ must be gone, but still matches in ${path}, first on line ${line}.` });
+      unmet.push({
+        path,
+        line,
+        message: `/${regex}/ must be gone, but still matches in ${path}, first on line ${line}.`,
+      });
     }
   }
   for (const regex of done.present) {
@@ -27,4 +34,14 @@ export async function unmetConditions(source: Source, paths: string[], playbook:
       if (!found.has(path)) unmet.push({ path, message: `/${regex}/ must match in ${path}, but does not.` });
   }
   return unmet;
+}
+
+/** By path, for the files that fall short: a hash of the first line that must change, if there is one. */
+export async function obstaclesIn(source: Source, paths: string[], playbook: MigrationPlaybook) {
+  const obstacles = new Map<string, string | undefined>();
+  for (const { path, line } of await unmetConditions(source, paths, playbook)) {
+    if (obstacles.has(path)) continue;
+    obstacles.set(path, line ? shortHash((await source.read(path)).lines[line - 1]?.trim() ?? '') : undefined);
+  }
+  return obstacles;
 }

@@ -34,6 +34,8 @@ export interface MigratorTask extends Task {
   onlyTests?: 'together' | 'again';
   /** Whether it is deferred, with no model asked, if its test fails in other files, whose units may yet mend that. */
   mayDefer?: true;
+  /** A hash of the first line that its conditions object to. Units that share it can learn from each other. */
+  obstacle?: string;
   /** A stage's own command. */
   command?: string;
   test: string | null;

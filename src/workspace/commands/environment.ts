@@ -20,8 +20,8 @@ export function commandEnvironment(checkout: string | undefined): Environment {
     return isAbsolute(folder) && !isForeign;
   });
   const inherited = pick((name) => BASIC.test(name) || TOOLCHAINS.test(name));
-  // On a dumb terminal Node's readline ignores keys, and so tests of prompts fail.
-  return { ...inherited, PATH: folders.join(delimiter), CI: 'true', NO_COLOR: '1', TERM: 'xterm' };
+  // Tests of prompts and colours fail on a dumb terminal or with NO_COLOR, so colours are taken out of the output instead.
+  return { ...inherited, PATH: folders.join(delimiter), CI: 'true', TERM: 'xterm' };
 }
 
 /** What `setup` needs beyond that to reach its registries. */

@@ -7,7 +7,7 @@ import type { Changes } from '../../../contracts/changes.ts';
 import type { Delta } from '../../../contracts/migration.ts';
 import { openQuestion } from '../../../record/questions.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
-import { migrationOf, timeoutMsOf } from '../playbook.ts';
+import { migrationOf, testsWholeProject, timeoutMsOf } from '../playbook.ts';
 import { isStage } from '../stack.ts';
 import { type Check, faultsOf, reportFaults, UnitDraft } from '../tools/unit.ts';
 import type { MigratorTask, MigratorWork } from '../types.ts';
@@ -31,9 +31,12 @@ async function testFirst(task: Assignment<MigratorTask>, context: RunContext, si
     summary: keptSummary,
   };
   if (task.stage !== 'unit') return { work };
-  const checkWith = async (edits: Delta) => (await UnitDraft.of(context, task, edits)).check(signal);
+  // A test of the whole project is slow, and says little of a file that is plainly unfinished.
+  const testsUnfinished = Boolean(kept) || !testsWholeProject(task);
+  const checkWith = async (edits: Delta, always = true) =>
+    (await UnitDraft.of(context, task, edits)).check(signal, always);
   const failsTest = (check: Check) => faultsOf(check).length > check.unmet.length;
-  let check = await checkWith(startingEdits(task));
+  let check = await checkWith(startingEdits(task), testsUnfinished);
   if (task.mayDefer && check.verdict?.blamed?.named.some((path) => !files.includes(path))) {
     const stop: Stop = { cause: 'not_done', message: 'its test fails in other files, so it waits for their units.' };
     return { work: { ...work, blamed: check.verdict.blamed, isDeferred: true }, stop };

@@ -51,7 +51,7 @@ export class UnitDraft {
   }
 
   /** The harness's own judgement of the unit. A model's word plays no part in it. */
-  async check(signal: AbortSignal): Promise<Check> {
+  async check(signal: AbortSignal, testsUnfinished = true): Promise<Check> {
     const { task, context, draft, base, untouched } = this;
     const playbook = { ...migrationOf(context.manifest), ...(task.done && { done: task.done }) };
     // Only a reviewer can have a file left as it was.
@@ -62,6 +62,7 @@ export class UnitDraft {
     const files = this.files.filter((path) => task.sources.includes(draft.originOf(path)) && !isLeftOut(path));
     const unmet = (await unmetConditions(draft, files, playbook)).map(({ message }) => message);
     if (task.test === null || (files.length === 0 && !testsWholeProject(task))) return { unmet };
+    if (unmet.length > 0 && !testsUnfinished) return { unmet };
     const isRepair = task.stage === 'repair';
     const job = {
       command: task.test,

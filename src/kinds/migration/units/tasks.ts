@@ -4,7 +4,7 @@ import type { Changes } from '../../../contracts/changes.ts';
 import type { Delta } from '../../../contracts/migration.ts';
 import { putJsonArtifact } from '../../../store/artifacts.ts';
 import { applyDelta, deltaOf, filterDelta, isSame, slotOf } from '../../../workspace/editing/delta.ts';
-import { hasConditions, unmetConditions } from '../conditions.ts';
+import { hasConditions, obstaclesIn } from '../conditions.ts';
 import { planOf, playbookOf, unitsOf } from '../plan/plan.ts';
 import { baselineOf } from '../result/tests.ts';
 import { revisionNotes } from '../revisions.ts';
@@ -25,7 +25,16 @@ export interface Holding {
 /** `isReady` if, as far as can be told without the test, it leaves a model nothing to do. */
 export type Start = Pick<
   MigratorTask,
-  'sources' | 'files' | 'ruled' | 'learned' | 'kept' | 'keptSummary' | 'rulesMaySuffice' | 'mayDefer' | 'failure'
+  | 'sources'
+  | 'files'
+  | 'ruled'
+  | 'learned'
+  | 'kept'
+  | 'keptSummary'
+  | 'rulesMaySuffice'
+  | 'mayDefer'
+  | 'obstacle'
+  | 'failure'
 > & { isReady: boolean; earlierStop?: string };
 
 /** What all of a batch's tasks have in common. */
@@ -79,9 +88,7 @@ export async function startsOf(
     deltaOf(base, changes),
     (path) => !isSame(slotOf(changes, path), slotOf(ruled.changes, path)),
   );
-  const unmet = new Set(
-    (await unmetConditions(await workspace.draft(changes), open.map(nameOf), playbook)).map(({ path }) => path),
-  );
+  const unmet = await obstaclesIn(await workspace.draft(changes), open.map(nameOf), playbook);
 
   const earlier = lastFailures(stack, base);
   const unitAt = new Map(unitsOf(planning).flatMap((unit) => unit.map((path) => [path, unit] as const)));
@@ -133,6 +140,7 @@ export async function startsOf(
       }),
       failure,
       rulesMaySuffice,
+      obstacle: files.map((path) => unmet.get(path)).find(Boolean),
       isReady: rulesMaySuffice && entries.length === 0 && !files.some((path) => unmet.has(path)),
     };
   });

@@ -131,7 +131,12 @@ async function freshTasks(planning: MigrationPlanning, board: Board, joins: Hold
     return task ? [{ ...task, onlyTests: 'together' as const }] : [];
   }
   const free = starts.filter(({ sources }) => awaited(sources).length === 0);
-  const byModel = new Set(free.filter(({ isReady }) => !isReady).slice(0, Math.max(0, room.byModel)));
+  const unready = oneOfEachKind(
+    planning,
+    board,
+    free.filter(({ isReady }) => !isReady),
+  );
+  const byModel = new Set(unready.slice(0, Math.max(0, room.byModel)));
   const chosen = free.filter((start) => start.isReady || byModel.has(start)).slice(0, room.all);
   const mayDefer = ({ isReady, sources: [path] }: Start) =>
     isReady && !isPilot && board.units.length > 1 && !board.triesOf(path).some(({ task }) => task.mayDefer);
@@ -139,6 +144,18 @@ async function freshTasks(planning: MigrationPlanning, board: Board, joins: Hold
     planning,
     chosen.map((start) => (mayDefer(start) ? { ...start, mayDefer: true } : start)),
   );
+}
+
+/** Of the units with an obstacle that no migrator has met, one goes ahead, and the rest wait for what it teaches. */
+function oneOfEachKind({ stack, manifest }: MigrationPlanning, board: Board, starts: Start[]): Start[] {
+  if (!manifest.models || manifest.request.mends) return starts;
+  const met = new Set(stack.entries.flatMap(({ task, result }) => (result && task.obstacle) || []));
+  const taken = new Set(board.running.map(({ task }) => task.obstacle));
+  return starts.filter(({ obstacle }) => {
+    const waits = obstacle !== undefined && !met.has(obstacle) && taken.has(obstacle);
+    taken.add(obstacle);
+    return !waits;
+  });
 }
 
 /** A failed unit's edits may pass on top of what has been accepted since, or apart from those that they were joined to. */
