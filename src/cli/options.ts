@@ -1,5 +1,5 @@
 import { outwardActions } from '../contracts/actions.ts';
-import type { Flag } from '../contracts/command.ts';
+import { collect, type Flag } from '../contracts/command.ts';
 import { MAX_CONCURRENCY, MAX_UNIT_FILES } from '../contracts/protocol.ts';
 
 export const RUN_ARGUMENT = ['<run>', 'an id, the first letters of one, or "last"'] as const;
@@ -74,10 +74,6 @@ function dollars(text: string): number {
   const value = Number(text.replace(/^\$/, ''));
   if (value > 0 && Number.isFinite(value)) return value;
   throw new Error('Give an amount above zero, such as 2.50.');
-}
-
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 function allowed(text: string, earlier: string[] = []): string[] {

@@ -5,6 +5,7 @@ import type { Manifest } from '../contracts/manifest.ts';
 import type { Report } from '../contracts/report.ts';
 import { kindOf } from '../kinds/kind.ts';
 import { currentState, reportOf } from '../record/runs.ts';
+import { filterReport, type ReportFilter } from '../reports/filter.ts';
 import { type Format, formats } from '../reports/formats.ts';
 import { renderTerminal } from '../terminal/report.ts';
 import { Exit, exitOfReport } from './exit.ts';
@@ -12,6 +13,7 @@ import type { OutputFlags } from './options.ts';
 import { print, say, terminalStyleOf, withWaitNotice } from './output.ts';
 
 export interface ReportFlags extends OutputFlags {
+  filter?: ReportFilter;
   format?: Format;
   sarif?: string;
   failOn?: Severity;
@@ -23,10 +25,11 @@ const FINDINGS_SHOWN = 25;
 
 /** Prints the run's report, and returns the exit status that it calls for. */
 export async function showReport(session: Session, manifest: Manifest, flags: ReportFlags): Promise<number> {
-  const [report, { pause, spent, badInput }] = await Promise.all([
+  const [whole, { pause, spent, badInput }] = await Promise.all([
     withWaitNotice('Compiling the report', reportOf(session, manifest)),
     currentState(session, manifest),
   ]);
+  const report = filterReport(whole, flags.filter ?? {});
   const { wording } = kindOf(session, manifest);
   const format = flags.json ? 'json' : flags.format;
   if (flags.sarif) await writeFile(flags.sarif, formats.sarif(report, wording));

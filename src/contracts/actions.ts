@@ -1,5 +1,6 @@
 import type { FileDiff } from './changes.ts';
 import type { Action } from './protocol.ts';
+import type { Fix } from './report.ts';
 import type { Ref } from './snapshot.ts';
 
 /** A wish for a side effect: a tool's name and its arguments. By itself it does nothing. */
@@ -12,6 +13,8 @@ export interface Proposal<Args = unknown> {
 
 /** What a person weighs. */
 export interface Review {
+  /** What became of each finding, where the change is to fix some. It is shown first. */
+  fixes?: Fix[];
   /** What could make them say no, the gravest first. */
   warnings: string[];
   facts: [label: string, value: string][];

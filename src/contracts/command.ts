@@ -25,3 +25,8 @@ export const FAIL_ON: Flag = [
   'exit with 1 if a finding is this severe or worse',
   { choices: severities },
 ];
+
+/** For a flag that may be repeated. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

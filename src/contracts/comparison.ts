@@ -1,13 +1,23 @@
 import { z } from 'zod';
-import { Finding } from './findings.ts';
+import { Finding, Verdict } from './findings.ts';
 
 export const fates = ['new', 'persisting', 'fixed', 'not_rechecked'] as const;
 
 /** A finding of either run, and what became of it. */
-export const Compared = Finding.pick({ id: true, check: true, severity: true, title: true, evidence: true }).extend({
+export const Compared = Finding.pick({
+  id: true,
+  check: true,
+  severity: true,
+  title: true,
+  evidence: true,
+  owners: true,
+  firstSeen: true,
+}).extend({
   fate: z.enum(fates),
   /** Why, for one that the later run does not report. */
   reason: z.string(),
+  /** Of the verifier that looked at it again. */
+  verdict: Verdict.optional(),
 });
 export type Compared = z.infer<typeof Compared>;
 
@@ -33,4 +43,6 @@ export interface Baseline {
   findings: Finding[];
   /** The ids of the findings whose cited code is no longer there. */
   changed: string[];
+  /** The files that differ between the two snapshots, where that is known. */
+  changedFiles?: string[];
 }

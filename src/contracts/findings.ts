@@ -20,6 +20,8 @@ export const Evidence = z.object({
   /** In a PDF. */
   page: z.int().optional(),
   role: EvidenceRole.optional(),
+  /** In a report: these lines on the web, where the remote is known. */
+  url: z.string().optional(),
 });
 export type Evidence = z.infer<typeof Evidence>;
 
@@ -74,6 +76,9 @@ export const Finding = z.object({
   rerated: z.object({ from: Severity, by: z.enum(['verifier', 'lead']), reason: z.string().optional() }).optional(),
   /** In the shape that a user's workflow asked for. */
   data: z.unknown().optional(),
+  /** In a report: who answers for its sites, by CODEOWNERS; and the day of the first audit, through baselines, that had it. */
+  owners: z.array(z.string()).optional(),
+  firstSeen: z.string().optional(),
   /** Only in the report of a run with a baseline. */
   fate: z.enum(['new', 'persisting']).optional(),
 });

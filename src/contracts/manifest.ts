@@ -53,12 +53,14 @@ export interface RunRequest {
   since?: Since;
   /** The run or file to compare the findings with. */
   baseline?: string;
+  /** The paths of other scanners' SARIF files, whose alerts are all that is judged. */
+  alerts?: string[];
   /** The path of the file of dismissals and lessons. */
   dismissals?: string;
   /** The run whose snapshot this one works on. */
   forkOf?: string;
-  /** An audit's findings, whose files are a migration's scope. */
-  mends?: { run: string; findings: Finding[] };
+  /** An audit's findings, which a migration is to fix. Without `hasOutcomes`, as Muster 0.1 had it, their files are its scope. */
+  mends?: { run: string; findings: Finding[]; hasOutcomes?: true };
 }
 
 /** Narrows a run to what has changed. */
@@ -78,6 +80,16 @@ export interface Checkout {
   /** What the migration does not see, since it starts from HEAD. */
   uncommitted: { count: number; examples: string[] };
   sandbox: boolean;
+}
+
+/** Where a browser finds the snapshot's commit. */
+export interface Web {
+  /** The address of the repository's root. */
+  files: string;
+  /** What follows a file's address for its lines START to END. */
+  lines: string;
+  /** The files that are not as the commit has them. */
+  uncommitted: string[];
 }
 
 /** Written once, at launch. */
@@ -107,6 +119,9 @@ export interface Manifest {
   checkout?: Checkout;
   /** The stored text of CODEOWNERS. */
   codeowners?: Ref;
+  web?: Web;
+  /** The stored alerts of other scanners, held against the snapshot. */
+  alerts?: Ref;
   /** A stored note of what the launch has planned, so that the workflow need not plan it again. */
   plan?: Ref;
   /** The models that each answer a question, or each verify a finding. */

@@ -6,10 +6,12 @@ const MAX_LESSONS = 200;
 
 const Text = z.string().trim().min(1).max(20_000);
 
+export const Day = z.iso.date('must be a date written as YYYY-MM-DD');
+
 /** What a person's word rests on. It lapses when any of this code has changed. */
 const signed = {
   by: z.string().max(200).default(''),
-  on: z.iso.date('must be a date written as YYYY-MM-DD'),
+  on: Day,
   /** `times`: how often the code stood in the file, where that was more than once. */
   cited: z.array(z.strictObject({ path: Text, code: Text, times: z.int().min(1).optional() })).min(1),
 };
@@ -23,6 +25,10 @@ export const Dismissal = z.strictObject({
   cwe: z.int().optional(),
   severity: Severity.optional(),
   reason: z.string().trim().min(1),
+  /** Set where the flaw is real, and is lived with. */
+  acceptedRisk: z.boolean().optional(),
+  /** The day on which it lapses. */
+  until: Day.optional(),
   ...signed,
 });
 export type Dismissal = z.infer<typeof Dismissal>;
@@ -39,8 +45,9 @@ export type MemoryFile = z.infer<typeof MemoryFile>;
 
 /** The part of that file which holds for one snapshot. */
 export interface Memory extends MemoryFile {
-  /** The ids of the entries that do not. */
+  /** The ids of the entries that do not: because their code has changed, and because their day has come. */
   lapsed: string[];
+  expired?: string[];
 }
 
 /** What an agent thinks that later runs should know. No prompt holds it until a person has accepted it. */

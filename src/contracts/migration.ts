@@ -23,6 +23,8 @@ export interface CommandRun {
   unreadable?: string;
   /** The stored `Changes` of the tree after the command, where they were asked for. */
   changes?: Ref;
+  /** The tree's files that it wrote to or removed, even if it put them back, where that was asked for. */
+  touched?: string[];
   /** For `setup`: how long it took, and whether that was in an earlier run. */
   durationMs?: number;
   reused?: true;

@@ -138,6 +138,9 @@ export interface Pause {
   message: string;
 }
 
+export const alertOutcomes = ['confirmed', 'refuted', 'unsure', 'not_judged'] as const;
+export const fixOutcomes = ['proven', 'fixed', 'not_fixed'] as const;
+
 export type Decision = 'approve' | 'reject' | 'revise';
 
 /** What a revision of a branch can ask for beside its note. None of it takes a model. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Comparison } from './comparison.ts';
 import { DroppedFinding, Finding, OpenQuestion, Severity, Survey } from './findings.ts';
 import { Lesson } from './memory.ts';
-import { actionStatuses, depths, runStatuses } from './protocol.ts';
+import { actionStatuses, alertOutcomes, depths, fixOutcomes, runStatuses } from './protocol.ts';
 import { Answer } from './question.ts';
 
 export const FileStatus = z.enum([
@@ -102,6 +102,43 @@ export const Pass = z.object({
 });
 export type Pass = z.infer<typeof Pass>;
 
+/** What goes back out in SARIF as the scanner wrote it. */
+export const ScannerFields = z.object({
+  level: z.string(),
+  fingerprints: z.record(z.string(), z.string()).optional(),
+  partialFingerprints: z.record(z.string(), z.string()).optional(),
+  isSuppressed: z.boolean().optional(),
+});
+export type ScannerFields = z.infer<typeof ScannerFields>;
+
+/** Another scanner's alert, and what became of it. */
+export const Alert = z.object({
+  tool: z.string(),
+  rule: z.string(),
+  path: z.string(),
+  /** Absent where it is about a whole file. */
+  line: z.int().optional(),
+  message: z.string(),
+  severity: Severity,
+  cwe: z.int().optional(),
+  outcome: z.enum(alertOutcomes),
+  reason: z.string(),
+  /** The id of the finding that stands for it. That of a refuted one is under `dropped`. */
+  finding: z.string().optional(),
+  scanner: ScannerFields,
+});
+export type Alert = z.infer<typeof Alert>;
+
+/** What became of a finding that a migration was to fix. */
+export const Fix = Finding.pick({ title: true, severity: true, owners: true }).extend({
+  finding: z.string(),
+  outcome: z.enum(fixOutcomes),
+  reason: z.string(),
+  /** The path of the regression test that proves it. */
+  test: z.string().optional(),
+});
+export type Fix = z.infer<typeof Fix>;
+
 export const Report = z.object({
   format: z.literal(1),
   run: z.string(),
@@ -109,6 +146,8 @@ export const Report = z.object({
   createdAt: z.string().optional(),
   /** The options and globs that left files out of its scope. */
   narrowedBy: z.array(z.string()).optional(),
+  /** The options that left findings out of this copy of the report. */
+  filteredBy: z.array(z.string()).optional(),
   kind: z.string(),
   mode: z.enum(['model', 'rules']),
   status: z.enum(runStatuses),
@@ -125,6 +164,8 @@ export const Report = z.object({
   /** The ids of the findings that the lead would fix first. */
   priorities: z.array(z.string()),
   dropped: z.array(DroppedFinding),
+  alerts: z.array(Alert).optional(),
+  fixes: z.array(Fix).optional(),
   coverage: z.object({ files: z.array(FileCoverage), entryPoints: z.array(EntryPointCoverage).optional() }),
   depth: z.enum(depths).optional(),
   survey: Survey.optional(),

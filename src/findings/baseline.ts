@@ -14,6 +14,8 @@ const MIN_SHARED_FILES = 0.25;
 export async function baselineFor(earlier: Report, { path, prefix }: Origin, source: Snapshot): Promise<Baseline> {
   const { run, target, coverage } = earlier;
   requireSameFolder(earlier, prefix);
+  if (earlier.filteredBy)
+    throw new UsageError(`That report of ${run} is filtered, so the other findings would look new. Use the whole one.`);
   const remaining = coverage.files.filter((file) => source.file(file.path)).length;
   if (target.path !== path && remaining < MIN_SHARED_FILES * coverage.files.length) {
     throw new UsageError(

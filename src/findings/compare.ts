@@ -1,6 +1,6 @@
 import { countBy, groupBy } from '../contracts/collections.ts';
 import { type Baseline, type Compared, type Comparison, fates, type RunFigures } from '../contracts/comparison.ts';
-import type { Finding } from '../contracts/findings.ts';
+import type { Finding, Verdict } from '../contracts/findings.ts';
 import type { FileCoverage, Report } from '../contracts/report.ts';
 import type { SnapshotFile } from '../contracts/snapshot.ts';
 import { NotInBundle } from '../workspace/snapshot/bundled.ts';
@@ -9,7 +9,8 @@ import { codeOf, timesIn } from './cited-code.ts';
 import { idsOf, normalizeLine } from './identity.ts';
 import { isGraverFlaw } from './merge.ts';
 
-type Fate = Pick<Compared, 'fate' | 'reason'>;
+type Fate = Pick<Compared, 'fate' | 'reason' | 'verdict'>;
+type Rechecks = Record<string, Verdict | undefined>;
 type Files = Map<string, FileCoverage>;
 
 /** `source` is the later run's snapshot. */
@@ -22,7 +23,12 @@ export async function baselineOf(earlier: Report, source: Source): Promise<Basel
   for (const finding of earlier.findings) {
     if (!moved.has(finding) && (await hasChanged(finding, source))) changed.push(finding.id);
   }
-  return { side: figuresOf(earlier), findings: earlier.findings, changed };
+  const firstSeen = earlier.createdAt?.slice(0, 10);
+  return {
+    side: figuresOf(earlier),
+    findings: earlier.findings.map((finding) => ({ firstSeen, ...finding })),
+    changed,
+  };
 }
 
 /** The findings whose anchor stands in one of these files, or may: renaming a file fixes nothing. */
@@ -53,24 +59,41 @@ async function hasChanged({ evidence, lineHash }: Finding, source: Source): Prom
   return false;
 }
 
-export function compare(baseline: Baseline, report: Report): Comparison {
+/** Without `rechecks`, those that the report holds about this baseline count. */
+export function compare(baseline: Baseline, report: Report, rechecks = rechecksIn(report, baseline)): Comparison {
   const files: Files = new Map(report.coverage.files.map((file) => [file.path, file]));
-  const twins = pair(baseline.findings, report.findings, files);
-  const paired = new Set(twins.values());
-  const present = report.findings.map((finding) =>
-    twins.has(finding)
-      ? marked(finding, { fate: 'persisting', reason: '' })
-      : marked(finding, { fate: 'new', reason: '' }),
-  );
-  const reported = new Set(report.findings.flatMap(idsOf));
-  const absent = baseline.findings
-    .filter((finding) => !paired.has(finding) && !reported.has(finding.id))
-    .map((finding) => marked(finding, fateOf(finding, baseline.changed.includes(finding.id), report, files)));
+  const exists = (path: string) => files.has(path);
+  const twins = pair(baseline.findings, report.findings, exists);
+  const present = report.findings.map((finding) => {
+    const { firstSeen = finding.firstSeen } = twins.get(finding) ?? {};
+    return marked({ ...finding, firstSeen }, { fate: twins.has(finding) ? 'persisting' : 'new', reason: '' });
+  });
+  const absent = unreported(baseline.findings, report.findings, exists).map((finding) => {
+    const verdict = rechecks[finding.id];
+    const fate: Fate | undefined = verdict && {
+      fate: verdict.verdict === 'refuted' ? 'fixed' : 'not_rechecked',
+      reason: verdict.reason,
+      verdict,
+    };
+    return marked(finding, fate ?? fateOf(finding, baseline.changed.includes(finding.id), report, files));
+  });
   return { before: baseline.side, after: figuresOf(report), findings: [...present, ...absent] };
 }
 
+function rechecksIn({ comparison }: Report, { side }: Baseline): Rechecks {
+  const compared = comparison?.before.run === side.run ? comparison.findings : [];
+  return Object.fromEntries(compared.map(({ id, verdict }) => [id, verdict]));
+}
+
+/** The earlier findings that none of the later stands for. */
+export function unreported(earlier: Finding[], later: Finding[], exists: (path: string) => boolean): Finding[] {
+  const paired = new Set(pair(earlier, later, exists).values());
+  const reported = new Set(later.flatMap(idsOf));
+  return earlier.filter((finding) => !paired.has(finding) && !reported.has(finding.id));
+}
+
 /** Pairs each later finding with at most one earlier: by id, then by what a rename or a longer quote leaves the same. */
-function pair(earlier: Finding[], later: Finding[], files: Files): Map<Finding, Finding> {
+function pair(earlier: Finding[], later: Finding[], exists: (path: string) => boolean): Map<Finding, Finding> {
   const twins = new Map<Finding, Finding>();
   const pairBy = (keyOf: (finding: Finding) => string, isSame = (_old: Finding, _now: Finding) => true) => {
     const taken = new Set(twins.values());
@@ -95,7 +118,7 @@ function pair(earlier: Finding[], later: Finding[], files: Files): Map<Finding, 
   }
   pairBy(
     ({ check, lineHash }) => `${check} ${lineHash}`,
-    (old) => !files.has(pathOf(old)),
+    (old) => !exists(pathOf(old)),
   );
   pairBy(
     (finding) => `${finding.check} ${pathOf(finding)}`,
@@ -125,14 +148,15 @@ function fateOf(finding: Finding, isChanged: boolean, report: Report, files: Fil
     const silence = dropped ? `dropped by the ${dropped.by} step (${dropped.reason})` : 'not reported again';
     return unknown(`${silence}, and the cited code is not seen to have changed`);
   }
+  if (report.alerts && !file) return unknown('only alerts were judged');
   if (file) return { fate: 'fixed', reason: `the cited code has changed, and the file was ${file.status}` };
   // The code may have moved to a file that the run did not reach.
   if (report.status !== 'complete') return unknown('its file is gone, but the run is not complete');
   return { fate: 'fixed', reason: 'its file is gone' };
 }
 
-function marked({ id, check, severity, title, evidence }: Finding, fate: Fate): Compared {
-  return { id, ...fate, check, severity, title, evidence };
+function marked({ id, check, severity, title, evidence, owners, firstSeen }: Finding, fate: Fate): Compared {
+  return { id, ...fate, check, severity, title, evidence, owners, firstSeen };
 }
 
 function pathOf({ evidence }: Finding): string {
@@ -146,14 +170,17 @@ function figuresOf({ run, status, coverage, usage }: Report): RunFigures {
 }
 
 /** Marks each finding as new or persisting, and adds what became of the baseline's others. */
-export function againstBaseline(report: Report, baseline: Baseline | undefined): Report {
+export function againstBaseline(report: Report, baseline: Baseline | undefined, rechecks: Rechecks = {}): Report {
   if (!baseline) return report;
-  const comparison = compare(baseline, report);
-  const fresh = new Set(comparison.findings.flatMap(({ id, fate }) => (fate === 'new' ? id : [])));
+  const comparison = compare(baseline, report, rechecks);
+  const compared = new Map(comparison.findings.map((each) => [each.id, each]));
   return {
     ...report,
     notices: [...report.notices, `Against ${baseline.side.run}: ${describeFates(comparison)}.`],
-    findings: report.findings.map((finding) => ({ ...finding, fate: fresh.has(finding.id) ? 'new' : 'persisting' })),
+    findings: report.findings.map((finding) => {
+      const { fate, firstSeen } = compared.get(finding.id) ?? {};
+      return { ...finding, fate: fate === 'new' ? 'new' : 'persisting', ...(finding.firstSeen && { firstSeen }) };
+    }),
     comparison,
   };
 }

@@ -1,3 +1,4 @@
+import { UsageError } from '../contracts/errors.ts';
 import type { Finding } from '../contracts/findings.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import { shortHash } from '../store/artifacts.ts';
@@ -31,4 +32,19 @@ export function normalizeLine(line: string): string {
 
 export function idsOf({ id, mergedIds = [] }: Pick<Finding, 'id' | 'mergedIds'>): string[] {
   return [id, ...mergedIds];
+}
+
+/** The item with this id, or the only one whose id starts so. */
+export function pick<T extends { id: string; mergedIds?: string[] }>(
+  items: readonly T[],
+  id: string,
+  what: string,
+  run: string,
+): T {
+  const exact = items.find((item) => idsOf(item).includes(id));
+  const [only, ...others] = exact ? [exact] : items.filter((item) => id !== '' && item.id.startsWith(id));
+  if (!only) throw new UsageError(`Run ${run} has no ${what} "${id}". See \`muster report ${run}\`.`);
+  if (others.length === 0) return only;
+  const some = [only, ...others].slice(0, 5).map((item) => item.id);
+  throw new UsageError(`"${id}" could mean ${some.join(' or ')}. Give more of the id.`);
 }

@@ -92,6 +92,9 @@ async function draftManifest(
       server,
       baseline: parent?.baseline,
       memory: parent?.memory,
+      alerts: parent?.alerts,
+      codeowners: parent?.codeowners,
+      web: parent?.web,
     };
     const manifest = {
       ...draft,
@@ -120,10 +123,11 @@ async function attach(context: LaunchContext, existing: Manifest, request: RunRe
     existing.version !== version &&
     playbook.name === request.playbook.name &&
     (await builtInNames()).includes(playbook.name);
-  // Muster 0.1 did not plan for a goal.
+  // Muster 0.1 did not plan for a goal, and chose findings in another way.
   const wanted = isSame ? playbook : { ...request.playbook, planned: playbook.planned };
+  const mends = existing.request.mends?.hasOutcomes ? request.mends : request.mends && existing.request.mends;
   const [stored, asked]: Record<string, unknown>[] = JSON.parse(
-    JSON.stringify([existing.request, { ...request, playbook: wanted }]),
+    JSON.stringify([existing.request, { ...request, playbook: wanted, mends }]),
   );
   const differences = Object.keys({ ...stored, ...asked }).filter(
     (key) => !isDeepStrictEqual(stored?.[key], asked?.[key]),

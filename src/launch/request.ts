@@ -31,8 +31,10 @@ export async function existingPath(path: string, remedy: string): Promise<string
 
 /** Having nothing to do is a mistake in the request, and leaves no run behind. */
 export async function requireScope({ store }: LaunchContext, { snapshot, request }: Manifest): Promise<Scope> {
-  const scope = planScope(await readListing(store, snapshot), request);
-  requireFiles(scope, request);
+  const files = await readListing(store, snapshot);
+  const scope = planScope(files, request);
+  // That nothing in scope has changed is a result.
+  requireFiles(request.since ? planScope(files, { ...request, since: undefined }) : scope, request);
   return scope;
 }
 

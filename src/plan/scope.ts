@@ -57,7 +57,7 @@ function exclusions(
     const isFolder = isRepository || file.mode === Mode.folder;
     const matches = (test: (name: string) => boolean) => test(path) || test(nameForRules(file));
     if (since && !changed.has(path)) return ['chosen', `unchanged since ${since.ref}`];
-    if (mends && !flawed.has(path)) return ['chosen', `no confirmed finding in ${mends.run}`];
+    if (mends && !mends.hasOutcomes && !flawed.has(path)) return ['chosen', `no confirmed finding in ${mends.run}`];
     if (isExcluded(path)) return ['chosen', 'matches --exclude'];
     if (!matches(isIncluded)) return ['chosen', 'outside --include'];
     if (matches(playbookExcludes)) return ['chosen', 'excluded by the playbook'];

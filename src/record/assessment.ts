@@ -1,6 +1,6 @@
 import type { Digest, LeadWork, Result } from '../contracts/agent.ts';
 import { counted } from '../contracts/collections.ts';
-import type { DroppedFinding, Finding, OpenQuestion, Survey } from '../contracts/findings.ts';
+import type { DroppedFinding, Finding, OpenQuestion, Survey, Verdict } from '../contracts/findings.ts';
 import type { Answer } from '../contracts/question.ts';
 import type {
   ArtifactLink,
@@ -41,6 +41,10 @@ export interface Assessment {
   forLead?: object;
   artifacts?: ArtifactLink[];
   tests?: Tests;
+  alerts?: Report['alerts'];
+  fixes?: Report['fixes'];
+  /** By id: the verdicts on the baseline's findings that were not reported again. */
+  rechecks?: Record<string, Verdict>;
   answer?: Answer;
   output?: unknown;
   entryPoints?: EntryPointCoverage[];

@@ -10,6 +10,7 @@ import { addUsage, NO_USAGE, unusedOf } from '../models/bill.ts';
 import { coverageOfExcluded } from '../plan/scope.ts';
 import { unlessDamaged } from '../store/store.ts';
 import { type Assessment, assess, leadGaps } from './assessment.ts';
+import { forHandover, ownersFinder } from './handover.ts';
 import { isReporting, type Ledger, resultsOf } from './ledger.ts';
 import type { RecordReader, RunRecord } from './record.ts';
 
@@ -19,7 +20,9 @@ const LOST_JOURNALS = 'Journals are missing from the store, so the run has spent
 export async function compileReport(kind: Kind, reader: RecordReader, state: RunState): Promise<Report> {
   const record = await reader.readWhatIsSound(state);
   const baseline = await unlessDamaged(reader.baseline(), record.damage);
-  return againstBaseline(buildReport(record, await assess(kind, record), state), baseline);
+  const [assessment, ownersOf] = [await assess(kind, record), await ownersFinder(record)];
+  const report = forHandover(buildReport(record, assessment, state), record.manifest, ownersOf);
+  return againstBaseline(report, baseline, assessment.rechecks);
 }
 
 /** A run that reached its end is complete only if nothing is missing. */
@@ -64,6 +67,8 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     findings: assessment.findings,
     priorities: [...new Set(decision?.priorities.flatMap((id) => reported.get(id) ?? []))],
     dropped: assessment.dropped,
+    ...(assessment.alerts && { alerts: assessment.alerts }),
+    ...(assessment.fixes && { fixes: assessment.fixes }),
     coverage: { files: files.sort((a, b) => compareText(a.path, b.path)), entryPoints: assessment.entryPoints },
     depth: manifest.depth,
     survey: assessment.survey,
@@ -84,9 +89,10 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
 
 /** When a run was launched, and what narrowed it. */
 export function headOf({ createdAt, request }: Manifest): Pick<Report, 'createdAt' | 'narrowedBy'> {
-  const { since, include, exclude, playbook, mends } = request;
+  const { since, include, exclude, playbook, mends, alerts } = request;
   const narrowedBy = [
     since && `--since ${since.ref}`,
+    alerts && '--alerts',
     mends && `--from ${mends.run}`,
     ...include.map((glob) => `--include ${glob}`),
     ...exclude.map((glob) => `--exclude ${glob}`),

@@ -12,7 +12,16 @@ export function isFolded(severity: Severity): boolean {
 }
 
 /** What a developer needs beside the explanation, as label and text. */
-export function detailsOf({ preconditions, fix, verdict, rerated, mergedIds }: Finding): [string, string][] {
+export function detailsOf({
+  preconditions,
+  fix,
+  verdict,
+  rerated,
+  mergedIds,
+  owners,
+  fate,
+  firstSeen,
+}: Finding): [string, string][] {
   const details: [string, string | undefined][] = [
     ['Only if', preconditions],
     ['Reachability', verdict?.reachability],
@@ -22,6 +31,8 @@ export function detailsOf({ preconditions, fix, verdict, rerated, mergedIds }: F
       'Severity',
       rerated && `the ${rerated.by} changed it from ${rerated.from}${rerated.reason ? `: ${rerated.reason}` : ''}`,
     ],
+    ['Owners', owners?.join(', ')],
+    ['First seen', fate === 'persisting' ? firstSeen : undefined],
     ['Also reported as', mergedIds?.join(', ')],
   ];
   return details.flatMap(([label, text]) => (text ? [[label, text]] : []));

@@ -51,9 +51,15 @@ pre > span { display: flex; gap: 1rem }
 pre > span::before { content: attr(data-line); flex: none; color: var(--quiet); white-space: pre }
 details { margin: .5rem 0; padding: .5rem 1rem }
 summary { cursor: pointer }
+.filters { margin-top: 2.5rem }
+fieldset { display: flex; flex-wrap: wrap; gap: .35rem; margin: .5rem 0; padding: 0; border: 0; min-width: 0 }
+legend { float: left; width: 5rem; padding: .1rem 0; color: var(--quiet) }
+label { padding: .1rem .6rem; border: 1px solid var(--line); border-radius: 1rem; background: var(--card); cursor: pointer }
+label:has(:checked) { border-color: var(--blue); color: var(--blue) }
+label input { margin: 0 .35rem 0 0 }
 .table { overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--line); text-align: left; white-space: nowrap }
 th:nth-child(n + 4), td:nth-child(n + 4) { text-align: right }
-@media print { article { break-inside: avoid } }
+@media print { article { break-inside: avoid } .filters { display: none } }
 `;

@@ -14,14 +14,20 @@ import {
   surveyIntroduction,
 } from './details.ts';
 import { excerptLines } from './excerpt.ts';
+import { type Filters, filtersFor } from './html-filter.ts';
 import { style } from './html-style.ts';
 import { type Content, html } from './html-text.ts';
+import { outcomeLists } from './outcomes.ts';
 import { capitalize, formatNumber, printableLines } from './text.ts';
 import * as words from './wording.ts';
 
+const FEW_OUTCOMES = 15;
+
 /** The whole report as one page that loads nothing and runs nothing. */
 export function renderHtml(report: Report, wording: Wording): string {
-  const styleHash = createHash('sha256').update(style.source).digest('base64');
+  const filters = filtersFor(words.findingGroups(report).flatMap(([, group]) => group));
+  const allStyle = html`${style}${filters.rules}`;
+  const styleHash = createHash('sha256').update(allStyle.source).digest('base64');
   const sections = [
     section('Summary', paragraphs(report.summary)),
     section(
@@ -33,7 +39,9 @@ export function renderHtml(report: Report, wording: Wording): string {
     ),
     section('Output', output(report)),
     section('Fix first', priorities(report)),
-    findings(report),
+    outcomes(report),
+    section('The run', aboutTheRun(report)),
+    findings(report, filters),
     section('Dropped', dropped(report)),
     section('Open questions', questions(report)),
     section('Follow-ups', followUps(report)),
@@ -55,7 +63,7 @@ export function renderHtml(report: Report, wording: Wording): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${styleHash}'; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${words.headline(report, wording)} · ${report.run} · Muster</title>
-<style>${style}</style>
+<style>${allStyle}</style>
 </head>
 <body><main>
 ${header(report, wording)}
@@ -73,11 +81,14 @@ function header(report: Report, wording: Wording): Content {
   return html`<header>
 <h1 class="${words.toneOf(report)}">${words.headline(report, wording)}</h1>
 <p class="outcome">${wording.outcome(report)}</p>
-<dl>${words.factsOf(report).map(([label, value]) => html`<dt>${label}</dt><dd><code>${value}</code></dd>`)}</dl>
-${words.noticesOf(report).map((notice) => html`<aside class="caution">${paragraphs(notice)}</aside>`)}
 ${gaps && html`<aside class="bad"><p class="tag">Gaps</p>${gaps}</aside>`}
 ${tiles.length > 0 && html`<nav>${tiles}</nav>`}
 </header>`;
+}
+
+function aboutTheRun(report: Report): Content {
+  return html`<dl>${words.factsOf(report).map(([label, value]) => html`<dt>${label}</dt><dd><code>${value}</code></dd>`)}</dl>
+${words.noticesOf(report).map((notice) => html`<aside class="caution">${paragraphs(notice)}</aside>`)}`;
 }
 
 function output(report: Report): Content {
@@ -92,20 +103,35 @@ function priorities(report: Report): Content {
   });
 }
 
-function findings(report: Report): Content {
-  return words.findingGroups(report).map(([severity, group]) => {
-    const title = `${capitalize(severity)} (${formatNumber(group.length)})`;
-    const cards = group.map((finding) => card(report, finding));
-    const noun = counted(group.length, words.findingNoun(report));
-    const body = isFolded(severity) ? html`<details><summary>${noun}</summary>${cards}</details>\n` : cards;
-    return html`<h2 id="${severity}">${title}</h2>\n${body}`;
+function outcomes(report: Report): Content {
+  return outcomeLists(report).map(({ title, tally, outcomes: all }) => {
+    const list = bullets(all, ({ word, tone, subject, reason, quotes }) => {
+      return html`<span class="tag ${tone}">${word}</span> ${subject}${quiet(reason)}${quotes.map(excerpt)}`;
+    });
+    return section(
+      title,
+      list
+        ? html`<details${all.length <= FEW_OUTCOMES && ' open'}><summary>${tally}</summary>${list}</details>`
+        : paragraphs(tally),
+    );
   });
 }
 
-function card(report: Report, finding: Finding): Content {
+function findings(report: Report, { form, classesOf }: Filters): Content {
+  const groups = words.findingGroups(report).map(([severity, group]) => {
+    const title = `${capitalize(severity)} (${formatNumber(group.length)})`;
+    const cards = group.map((finding) => card(report, finding, classesOf([finding])));
+    const noun = counted(group.length, words.findingNoun(report));
+    const body = isFolded(severity) ? html`<details><summary>${noun}</summary>${cards}</details>\n` : cards;
+    return html`<div class="${classesOf(group)}"><h2 id="${severity}">${title}</h2>\n${body}</div>\n`;
+  });
+  return [form, groups];
+}
+
+function card(report: Report, finding: Finding, classes: string): Content {
   const { label, reason } = words.verdictLabel(finding);
   const origin = [words.checkLabel(report, finding), finding.id, ...finding.sources].join(' · ');
-  return html`<article id="${finding.id}" class="${finding.severity}">
+  return html`<article id="${finding.id}" class="${finding.severity} ${classes}">
 <h3>${finding.title}</h3>
 <p class="quiet"><span class="tag">${finding.severity}</span> · ${origin}</p>
 ${paragraphs(finding.explanation)}
@@ -118,7 +144,8 @@ ${finding.verdict?.evidence.map(excerpt)}
 }
 
 function excerpt(evidence: Quoted): Content {
-  const caption = html`<code>${words.placeOf(evidence)}</code>${evidence.role && ` · ${evidence.role}`}`;
+  const [place, url] = [html`<code>${words.placeOf(evidence)}</code>`, words.webAddressOf(evidence)];
+  const caption = html`${url ? html`<a href="${url}" rel="noreferrer">${place}</a>` : place}${evidence.role && ` · ${evidence.role}`}`;
   const lines = excerptLines(evidence).map(({ number, text }) => html`<span data-line="${number}">${text}</span>`);
   return html`<figure><figcaption>${caption}</figcaption><pre>${lines}</pre></figure>`;
 }

@@ -1,5 +1,5 @@
 import { counted } from '../contracts/collections.ts';
-import type { DroppedFinding, Finding, Quoted } from '../contracts/findings.ts';
+import type { DroppedFinding, Finding } from '../contracts/findings.ts';
 import type { ActionReport, Report } from '../contracts/report.ts';
 import type { Wording } from '../kinds/kind.ts';
 import { claimLabel } from './answer.ts';
@@ -12,19 +12,25 @@ import {
   quotesOf,
   surveyIntroduction,
 } from './details.ts';
-import { excerptLines } from './excerpt.ts';
+import { bullets, excerpt, folded, linkTo, section } from './markdown-parts.ts';
 import { cell, code, codeBlock, inline, paragraphs } from './markdown-text.ts';
+import { outcomeLists } from './outcomes.ts';
 import { capitalize, formatNumber } from './text.ts';
+import { renderTicket } from './ticket.ts';
 import * as words from './wording.ts';
 
-/** The whole report, fit for a pull request or an issue. */
+const FEW_OUTCOMES = 15;
+
+/** The whole report, fit for a pull request or an issue. One that is filtered to one finding is a ticket. */
 export function renderMarkdown(report: Report, wording: Wording): string {
+  const [only] = report.filteredBy?.some((flag) => flag.startsWith('--finding'))
+    ? [...report.findings, ...report.dropped]
+    : [];
+  if (only) return renderTicket(report, only);
   const outcome = wording.outcome(report);
   const blocks = [
     `# ${inline(words.headline(report, wording))}`,
-    ...(outcome ? [`**${outcome}**`] : []),
-    ...bullets(words.factsOf(report), ([label, value]) => `${label}: ${code(value)}`),
-    ...words.noticesOf(report).map((notice) => `> ${inline(notice)}`),
+    ...(outcome ? [`**${report.filteredBy ? inline(outcome) : outcome}**`] : []),
     ...section('Gaps', bullets(report.gaps, inline)),
     ...section('Summary', paragraphs(report.summary)),
     ...section(
@@ -39,6 +45,11 @@ export function renderMarkdown(report: Report, wording: Wording): string {
       report.output === undefined ? [] : [codeBlock(JSON.stringify(report.output, null, 2).split('\n'))],
     ),
     ...section('Fix first', bullets(words.prioritiesOf(report), mention)),
+    ...outcomes(report),
+    ...section('The run', [
+      ...bullets(words.factsOf(report), ([label, value]) => `${label}: ${code(value)}`),
+      ...words.noticesOf(report).map((notice) => `> ${inline(notice)}`),
+    ]),
     ...words.findingGroups(report).flatMap(([severity, findings]) => {
       const body = findings.flatMap((finding) => findingBlocks(report, finding));
       return section(
@@ -75,15 +86,21 @@ function findingBlocks(report: Report, finding: Finding): string[] {
   ];
 }
 
-function excerpt(evidence: Quoted): string[] {
-  return [
-    code(words.placeOf(evidence)) + (evidence.role ? ` (${evidence.role})` : ''),
-    codeBlock(excerptLines(evidence).map(({ number, text }) => `${number} | ${text}`.trimEnd())),
-  ];
+function mention({ id, title, severity, evidence: [anchor] }: Finding): string {
+  return `${inline(title)} (${severity}, ${anchor ? `${linkTo(anchor)}, ` : ''}${code(id)})`;
 }
 
-function mention({ id, title, severity, evidence: [anchor] }: Finding): string {
-  return `${inline(title)} (${severity}, ${anchor ? `${code(words.placeOf(anchor))}, ` : ''}${code(id)})`;
+function outcomes(report: Report): string[] {
+  return outcomeLists(report).flatMap(({ title, tally, outcomes: all }) => {
+    const lines = all.flatMap(({ word, subject, reason, quotes }) => [
+      `**${capitalize(word)}:** ${inline(subject)}. ${inline(reason)}`,
+      ...quotes.flatMap(excerpt),
+    ]);
+    return section(title, [
+      inline(tally),
+      ...(all.length > FEW_OUTCOMES ? folded('Each, with its reason', lines) : lines),
+    ]);
+  });
 }
 
 function dropped(report: Report): string[] {
@@ -110,12 +127,13 @@ function action(entry: ActionReport): string {
 }
 
 function coverage(report: Report): string[] {
-  const groups = words.filesByStatus(report).flatMap(([status, files]) => [
-    `### ${capitalize(status)} (${formatNumber(files.length)})`,
-    ...bullets(words.byReason(files), ([reason, group]) => {
+  const groups = words.filesByStatus(report).flatMap(([status, files]) => {
+    const title = `${capitalize(status)} (${formatNumber(files.length)})`;
+    const list = bullets(words.byReason(files), ([reason, group]) => {
       return [inline(capitalize(reason || status)), ...group.map((file) => code(file.path))].join('\n  - ');
-    }),
-  ]);
+    });
+    return words.isGap(status) ? [`### ${title}`, ...list] : folded(title, list);
+  });
   const entryPoints = bullets(
     entryPointsOf(report),
     ({ name, path, line, status }) => `${code(name)}, ${code(`${path}:${line}`)}: ${status}`,
@@ -136,11 +154,6 @@ function survey({ survey: made }: Report): string[] {
   return [...paragraphs(surveyIntroduction(made)), ...facts];
 }
 
-/** `title` is Muster's own text. */
-function folded(title: string, blocks: string[]): string[] {
-  return [`<details><summary>${title}</summary>`, ...blocks, '</details>'];
-}
-
 function checks(report: Report): string[] {
   return bullets(report.checks, ({ id, severity, description, cwe }) => {
     return `${code(id)} (${severity}${cwe ? `, CWE-${cwe}` : ''}): ${inline(description)}`;
@@ -157,12 +170,4 @@ function usage(report: Report): string[] {
   if (!head || rows.length === 0) return [total];
   const alignment = head.map((_, column) => (column < 3 ? '---' : '---:'));
   return [total, [head, alignment, ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n')];
-}
-
-function section(title: string, blocks: string[]): string[] {
-  return blocks.length > 0 ? [`## ${title}`, ...blocks] : [];
-}
-
-function bullets<T>(items: readonly T[], show: (item: T) => string): string[] {
-  return items.length > 0 ? [items.map((item) => `- ${show(item)}`).join('\n')] : [];
 }

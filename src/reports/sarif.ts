@@ -1,38 +1,29 @@
 import { uniqueBy } from '../contracts/collections.ts';
-import type { Evidence, Finding, Severity } from '../contracts/findings.ts';
+import type { Evidence, Finding } from '../contracts/findings.ts';
 import { version } from '../contracts/package.ts';
 import type { Report } from '../contracts/report.ts';
-import type { Span } from '../contracts/snapshot.ts';
 import type { Wording } from '../kinds/kind.ts';
 import { detailsOf, quotesOf } from './details.ts';
-import { formatNumber, printable, printableJson, printableLines } from './text.ts';
+import { alertRuns } from './sarif-alerts.ts';
+import { type Check, grades, location, message, rule } from './sarif-parts.ts';
+import { formatNumber, printable, printableJson } from './text.ts';
 import { bySeverity, describeScope, factsOf, gapFiles, headline, isWhole, noticesOf, verdictLabel } from './wording.ts';
 
 // GitHub's limits. It keeps 5,000 results and takes 10 MB gzipped, which less than that of plain text cannot exceed.
 const MAX_RESULTS = 5000;
 const MAX_RESULT_BYTES = 8_000_000;
-const MAX_DESCRIPTION_CHARS = 1024;
-const MAX_MESSAGE_CHARS = 4000;
 const MAX_RELATED_LOCATIONS = 100;
 const MAX_NOTES_OF_A_KIND = 100;
-
-const grades: Record<Severity, { level: string; score: string }> = {
-  critical: { level: 'error', score: '9.5' },
-  high: { level: 'error', score: '8.0' },
-  medium: { level: 'warning', score: '5.5' },
-  low: { level: 'note', score: '2.0' },
-  info: { level: 'note', score: '0.0' },
-};
-
-type Check = Report['checks'][number];
 
 /** SARIF 2.1.0 as GitHub code scanning takes it. */
 export function renderSarif(report: Report, wording: Wording): string {
   const checks = checksOf(report);
-  const results = resultsThatFit(report, checks);
-  const leftOut = report.findings.length - results.length;
-  const run = {
-    tool: { driver: { name: 'Muster', semanticVersion: version, rules: checks.map(rule) } },
+  const results = report.alerts ? [] : resultsThatFit(report, checks);
+  const leftOut = report.alerts ? 0 : report.findings.length - results.length;
+  const own = { tool: { driver: { name: 'Muster', semanticVersion: version, rules: checks.map(rule) } }, results };
+  const judged = alertRuns(report, report.alerts ?? []);
+  const runs = (judged.length > 0 ? judged : [own]).map(({ tool, results }) => ({
+    tool,
     // The part before the last slash is the category: an upload closes only the alerts of its own.
     automationDetails: {
       id: `muster/${report.playbook}/${report.mode}/${report.target.prefix}`,
@@ -45,7 +36,7 @@ export function renderSarif(report: Report, wording: Wording): string {
     invocations: [
       {
         startTimeUtc: report.createdAt,
-        executionSuccessful: isWhole(report) && leftOut === 0,
+        executionSuccessful: isWhole(report) && leftOut === 0 && !report.filteredBy,
         toolExecutionNotifications: notes(report, wording, leftOut),
       },
     ],
@@ -57,8 +48,8 @@ export function renderSarif(report: Report, wording: Wording): string {
       commit: report.target.commit,
       scope: describeScope(report),
     },
-  };
-  return printableJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });
+  }));
+  return printableJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs });
 }
 
 /** The playbook's checks, and a rule for each other pair of class and severity that a finding has. */
@@ -73,22 +64,6 @@ function ruleOf({ check: id, severity, cwe: own }: Finding, checks: Check[]): Ch
   const cwe = own ?? check.cwe;
   const parts = [id, cwe !== check.cwe && `cwe-${cwe}`, severity !== check.severity && severity];
   return { ...check, id: parts.filter(Boolean).join('/'), severity, cwe };
-}
-
-function rule({ id, severity, description, cwe }: Check) {
-  const text = description.replace(/\s+/g, ' ').trim() || id;
-  const [firstSentence = text] = text.split(/(?<=[.!?]) (?=[A-Z])/);
-  return {
-    id,
-    shortDescription: { text: clip(printable(firstSentence), MAX_DESCRIPTION_CHARS) },
-    fullDescription: { text: clip(printable(text), MAX_DESCRIPTION_CHARS) },
-    help: { text: clip(printable(text), MAX_MESSAGE_CHARS) },
-    defaultConfiguration: { level: grades[severity].level },
-    properties: {
-      tags: cwe ? ['security', `external/cwe/cwe-${`${cwe}`.padStart(3, '0')}`] : [],
-      'security-severity': grades[severity].score,
-    },
-  };
 }
 
 /** Most severe first, so that what is left out matters least. */
@@ -127,7 +102,7 @@ function result(finding: Finding, anchor: Evidence, prefix: string) {
       [
         finding.title,
         finding.explanation,
-        ...detailsOf(finding).map((detail) => detail.join(': ')),
+        ...detailsOf({ ...finding, owners: undefined, firstSeen: undefined }).map((detail) => detail.join(': ')),
         `${label}: ${reason}`,
       ]
         .filter(Boolean)
@@ -137,13 +112,8 @@ function result(finding: Finding, anchor: Evidence, prefix: string) {
     ...(related.length > 0 && { relatedLocations: related }),
     ...(finding.fate && { baselineState: finding.fate === 'new' ? 'new' : 'unchanged' }),
     partialFingerprints: { primaryLocationLineHash: finding.lineHash },
-    properties: { id, check, severity, status, basis, cwe: cwe && `CWE-${cwe}` },
+    properties: { id, check, severity, status, basis, cwe: cwe && `CWE-${cwe}`, owners: finding.owners },
   };
-}
-
-function location({ path, startLine, endLine }: Span, prefix: string) {
-  const uri = (prefix + path).toWellFormed().split('/').map(encodeURIComponent).join('/');
-  return { physicalLocation: { artifactLocation: { uri }, region: { startLine, endLine } } };
 }
 
 function notes(report: Report, wording: Wording, leftOut: number) {
@@ -156,6 +126,7 @@ function notes(report: Report, wording: Wording, leftOut: number) {
       ? []
       : [`${headline(report, wording)}. Uploading this file would close alerts that it merely missed.`]),
     ...(leftOut > 0 ? [`${omission} The JSON report has them all.`] : []),
+    ...(report.filteredBy ? [`${report.summary} Uploading this file would close the other alerts.`] : []),
     ...firstOf(report.gaps),
     ...firstOf(files),
   ];
@@ -168,14 +139,4 @@ function notes(report: Report, wording: Wording, leftOut: number) {
 function firstOf(texts: string[]): string[] {
   const more = texts.length - MAX_NOTES_OF_A_KIND;
   return more > 0 ? [...texts.slice(0, MAX_NOTES_OF_A_KIND), `And ${formatNumber(more)} more like these.`] : texts;
-}
-
-/** In a SARIF message, square brackets make links and braces make placeholders. */
-function message(text: string): { text: string } {
-  const plain = clip(printableLines(text).join('\n'), MAX_MESSAGE_CHARS);
-  return { text: plain.replace(/[\\[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') };
-}
-
-function clip(text: string, maxChars: number): string {
-  return text.length <= maxChars ? text : `${text.slice(0, maxChars - 1).toWellFormed()}…`;
 }

@@ -5,6 +5,7 @@ import type { Absence, DroppedFinding, Evidence, Finding } from '../contracts/fi
 import { type RunStatus, type Spend, severities } from '../contracts/protocol.ts';
 import type { ActionReport, FileCoverage, FileStatus, Report } from '../contracts/report.ts';
 import type { KindWords } from '../contracts/summary.ts';
+import { describeAlerts } from './outcomes.ts';
 import { capitalize, formatNumber, formatUsd } from './text.ts';
 
 export type Tone = 'good' | 'caution' | 'bad';
@@ -48,12 +49,23 @@ export function isWhole(report: Report): boolean {
 export function toneOf(report: Report): Tone {
   if (report.status === 'failed') return 'bad';
   if (report.answer) return isWhole(report) && report.answer.answered ? 'good' : 'caution';
+  if (report.filteredBy) return 'caution';
   return isWhole(report) && report.mode === 'model' && report.findings.length === 0 ? 'good' : 'caution';
 }
 
 /** "3 findings: 1 high, 2 low", or what it means that there are none. */
 export function describeFindings(report: Report): string {
-  const { findings, mode } = report;
+  const { findings, mode, filteredBy, alerts, coverage } = report;
+  if (filteredBy) return report.summary;
+  if (alerts)
+    return `${describeAlerts(alerts)}${findings.length > 0 ? ` That leaves ${counted(findings.length, 'finding')}.` : ''}`;
+  if (
+    isWhole(report) &&
+    findings.length === 0 &&
+    coverage.files.every(({ status }) => status === 'excluded') &&
+    report.usage.calls + report.usage.reusedCalls === 0
+  )
+    return 'Nothing in scope has changed.';
   if (findings.length === 0) {
     if (!isWhole(report))
       return 'No findings so far, but the run did not cover everything: this is not a clean result.';
@@ -131,6 +143,11 @@ export function verdictLabel({ status, verdict, basis }: Finding): { label: stri
 export function placeOf({ path, startLine, endLine, page }: Omit<Evidence, 'role'>): string {
   if (page) return `${path}, page ${page}`;
   return `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}`;
+}
+
+/** A report may come from a file, so only a plain web address counts. */
+export function webAddressOf({ url = '' }: Pick<Evidence, 'url'>): string | undefined {
+  return /^https?:\/\/[\w.:/%~!*'#-]+$/.test(url) ? url : undefined;
 }
 
 export function describeAbsence({ pattern, glob }: Absence): string {

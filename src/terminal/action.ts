@@ -1,7 +1,9 @@
 import type { ActionView, PendingAction, ReviewedFile } from '../contracts/actions.ts';
 import { counted, groupBy } from '../contracts/collections.ts';
+import { describeFixes, outcomesOfFixes } from '../reports/outcomes.ts';
 import { formatDuration, printable, printableLines } from '../reports/text.ts';
 import { actionHistory, actionStatusOf } from '../reports/wording.ts';
+import { outcomeLines } from './outcomes.ts';
 import { Screen, type TerminalStyle } from './screen.ts';
 import { labelled, sheet } from './sheet.ts';
 
@@ -17,12 +19,14 @@ export function renderAction(
   const { bold, dim, yellow } = screen.paint;
   const isOpen = ({ byRule, risks }: ReviewedFile) =>
     diffs === 'all' || (diffs === 'notable' && (!byRule || risks.length > 0));
+  const { fixes } = view;
   const folded = view.files.filter((file) => !isOpen(file));
   return sheet([
     [
       ...screen.wrap('', bold(printable(view.title))),
       ...screen.wrap('', dim(`${view.id} of ${view.run} · ${view.kind} · ${actionStatusOf(view)}`)),
     ],
+    fixes ? [describeFixes(fixes), ...outcomesOfFixes(fixes).flatMap((each) => outcomeLines(screen, each))] : [],
     view.warnings.flatMap((warning) => screen.prose(yellow('! '), warning)),
     labelled(screen, [...view.facts, ['Digest', view.digest]]),
     actionHistory(view).flatMap((line) => screen.prose('', line)),

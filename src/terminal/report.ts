@@ -2,15 +2,16 @@ import { counted } from '../contracts/collections.ts';
 import type { Report } from '../contracts/report.ts';
 import type { Wording } from '../kinds/kind.ts';
 import { describeEntryPoints, describePasses, entryPointsOf, surveyIntroduction } from '../reports/details.ts';
+import { type OutcomeList, outcomeLists } from '../reports/outcomes.ts';
 import { formatCompact, formatNumber, formatUsd, printable } from '../reports/text.ts';
 import * as words from '../reports/wording.ts';
 import { claimBlocks, findingBlocks, seeAll } from './findings.ts';
+import { outcomeLines, toneColors } from './outcomes.ts';
 import { Screen, type TerminalStyle } from './screen.ts';
 import { aligned, exclusion, labelled, sheet, titled } from './sheet.ts';
 
 /** How many files, reasons or questions a limited report lists. */
 const SHORT_LIST = 8;
-const toneColors = { good: 'green', caution: 'yellow', bad: 'red' } as const;
 
 interface Page {
   screen: Screen;
@@ -30,6 +31,7 @@ export function renderTerminal(report: Report, wording: Wording, options: Termin
     screen.prose('', report.summary),
     titled(screen, 'Fix first', priorities(page)),
     ...(report.answer ? claimBlocks(screen, report.answer) : findingBlocks(screen, report, limit)),
+    ...outcomeLists(report).map((each) => titled(screen, each.title, outcomes(page, each))),
     report.dropped.length > 0 ? screen.prose('', words.describeDropped(report), screen.paint.dim) : [],
     titled(screen, 'Output', output(page)),
     titled(screen, 'Survey', survey(page)),
@@ -62,6 +64,15 @@ function priorities(page: Page): string[] {
   return list(page, words.prioritiesOf(report), ({ title, id }, index) =>
     screen.wrap(`  ${index + 1}. `, `${printable(title)} ${screen.paint.dim(printable(id))}`),
   );
+}
+
+function outcomes(page: Page, { tally, outcomes: all }: OutcomeList): string[] {
+  const { screen, report } = page;
+  // Each fix is what the run was for.
+  const shown = list(report.fixes ? { ...page, listLength: page.listLength * 5 } : page, all, (each) =>
+    outcomeLines(screen, each),
+  );
+  return [...screen.prose('  ', tally), ...shown];
 }
 
 function output({ screen, report, listLength }: Page): string[] {

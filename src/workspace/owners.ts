@@ -1,3 +1,5 @@
+import { lstat, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { groupBy } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
 import { GitError, git } from './git/git.ts';
@@ -17,6 +19,16 @@ export async function readCodeowners(repository: string, commit: string): Promis
     if (bytes && bytes.length > MAX_BYTES)
       throw new UsageError(`${place} is over 3 MB, which is the limit. Shorten it.`);
     if (bytes) return decodeText(bytes)?.text;
+  }
+  return undefined;
+}
+
+/** The same of a folder as it is on disk. A link is not followed, and a file that the hosts would ignore for its size is too. */
+export async function codeownersIn(folder: string): Promise<string | undefined> {
+  for (const place of PLACES) {
+    const stats = await lstat(join(folder, place)).catch(() => undefined);
+    if (stats?.isFile())
+      return stats.size > MAX_BYTES ? undefined : decodeText(await readFile(join(folder, place)))?.text;
   }
   return undefined;
 }

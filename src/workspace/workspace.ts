@@ -38,6 +38,8 @@ export interface Job {
   timeoutMs?: number;
   /** For a run that is only compared with, and so is worth keeping even if it fails. */
   keepsFailure?: true;
+  /** Whether to tell which of the tree's files it wrote to. */
+  notesTouched?: true;
 }
 
 const ANY_READER: TestReader[] = [{ format: 'jest-json' }, { format: 'junit' }, { format: 'tap' }, { format: 'lines' }];
@@ -79,6 +81,7 @@ export class Workspace {
       collect,
       timeoutMs: job.timeoutMs,
       capture: purpose === 'stage',
+      notesTouched: job.notesTouched,
       signal,
     };
     const result = await this.runner.run(command, options);
@@ -93,6 +96,7 @@ export class Workspace {
       }),
       tests: tests && (await putJsonArtifact(store, tests)),
       unreadable,
+      touched: result.touched,
     };
     if (trial.status === 'passed' || (job.keepsFailure && trial.status === 'failed'))
       await store.put(key, checksummed(trial));

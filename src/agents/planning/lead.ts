@@ -61,6 +61,7 @@ function factsOf({
   gaps,
   notices,
   tests,
+  fixes = [],
 }: Assessment): string[] {
   const judgedHarmless = dropped.filter(({ by }) => by === 'auditor' || by === 'verifier');
   const missed = files.filter(({ status }) => status === 'failed' || status === 'partial');
@@ -70,6 +71,9 @@ function factsOf({
     summaryForLead,
     ...(tests ? [`The final test ${tests.knownFailures ? 'fails only as it did before' : tests.status}.`] : []),
     ...(tests?.comparison ? [describeCounts(tests.comparison)] : []),
+    ...fixes
+      .slice(0, MAX_FILES_NAMED)
+      .map(({ finding, title, outcome, reason }) => `${finding} ${title}: ${outcome}. ${reason}`),
     ...countBy(dropped, ({ by }) => by).map(([by, count]) => `${counted(count, 'finding')} dropped by the ${by} step.`),
     ...judgedHarmless
       .slice(0, MAX_DROPPED_NAMED)

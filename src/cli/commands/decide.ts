@@ -1,8 +1,8 @@
 import type { Choice } from '../../client/control/decide.ts';
-import type { Flag } from '../../contracts/command.ts';
+import { collect, type Flag } from '../../contracts/command.ts';
 import type { Decision } from '../../contracts/protocol.ts';
 import { type CliCommand, manifestOf } from '../command.ts';
-import { BY, collect, JSON_FLAG, type OutputFlags, RUN_ARGUMENT } from '../options.ts';
+import { BY, JSON_FLAG, type OutputFlags, RUN_ARGUMENT } from '../options.ts';
 
 const REVISION: Flag[] = [
   ['--note <text>', 'what should change'],

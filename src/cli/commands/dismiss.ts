@@ -1,4 +1,4 @@
-import type { SignOptions } from '../../client/control/remember.ts';
+import type { DismissOptions } from '../../client/control/remember.ts';
 import type { Flag } from '../../contracts/command.ts';
 import { printable } from '../../reports/text.ts';
 import { type CliCommand, runOrBundle } from '../command.ts';
@@ -11,17 +11,22 @@ export const SIGNING: Flag[] = [
   JSON_FLAG,
 ];
 
-export const dismiss: CliCommand<SignOptions & OutputFlags & { reason: string }> = {
+export const dismiss: CliCommand<DismissOptions & OutputFlags & { reason: string }> = {
   name: 'dismiss',
-  description: 'record why a finding is no flaw, in a file that can be committed',
+  description: 'record why a finding is no flaw or an accepted risk, in a file that can be committed',
   arguments: [RUN_OR_BUNDLE, ['<id>', "the finding's id"]],
-  flags: [['--reason <text>', 'why', { required: true }], ...SIGNING],
+  flags: [
+    ['--reason <text>', 'why', { required: true }],
+    ['--accept-risk', 'the flaw is real, and is lived with'],
+    ['--until <date>', 'the day on which this lapses, as YYYY-MM-DD'],
+    ...SIGNING,
+  ],
   async run([run, id], flags, session) {
     const { dismiss } = await import('../../client/control/remember.ts');
     return present(await dismiss(await runOrBundle(session, run), id, flags.reason, flags), flags, describeRemembered);
   },
 };
 
-export function describeRemembered({ file, entry }: { file: string; entry: { id: string } }): string {
-  return `${printable(`Recorded ${entry.id}. It holds, until its cited code changes, in audits given --dismissals ${file}`)}\n`;
+export function describeRemembered({ file, entry }: { file: string; entry: { id: string; until?: string } }): string {
+  return `${printable(`Recorded ${entry.id}. It holds, until ${entry.until ? `${entry.until} or until ` : ''}its cited code changes, in audits given --dismissals ${file}`)}\n`;
 }

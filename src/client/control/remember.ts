@@ -6,8 +6,9 @@ import { isSeq, parseDocument } from 'yaml';
 import { uniqueBy } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Evidence } from '../../contracts/findings.ts';
-import { type AcceptedLesson, type Dismissal, type Lesson, MemoryFile } from '../../contracts/memory.ts';
+import { type AcceptedLesson, Day, type Dismissal, type Lesson, MemoryFile } from '../../contracts/memory.ts';
 import { codeOf, timesIn } from '../../findings/cited-code.ts';
+import { pick } from '../../findings/identity.ts';
 import { otherSites } from '../../findings/spans.ts';
 import { plainYaml, readYamlFile } from '../../plan/yaml-file.ts';
 import { reportOf } from '../../record/runs.ts';
@@ -16,7 +17,6 @@ import { replaceFile } from '../../store/replace-file.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { Source } from '../../workspace/source.ts';
 import { decodeText } from '../../workspace/text.ts';
-import { pick } from '../inspect/explain.ts';
 import type { OpenedRun } from '../inspect/open.ts';
 import { accountName } from './account.ts';
 
@@ -27,6 +27,13 @@ export interface SignOptions {
   by?: string;
 }
 
+export interface DismissOptions extends SignOptions {
+  /** The flaw is real, and is lived with. */
+  acceptRisk?: boolean;
+  /** The day on which the entry lapses, as YYYY-MM-DD. */
+  until?: string;
+}
+
 export interface Remembered<Entry> {
   file: string;
   entry: Entry;
@@ -35,6 +42,7 @@ export interface Remembered<Entry> {
 const DEFAULT_FILE = 'muster-dismissals.yaml';
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_REASON_CHARS = 4000;
+const today = () => new Date().toISOString().slice(0, 10);
 const HEADER =
   '# Pass this file to `muster audit --dismissals`. An entry lapses when the code that it cites changes.\n';
 
@@ -43,8 +51,10 @@ export async function dismiss(
   opened: OpenedRun,
   id: string,
   reason: string,
-  signing: SignOptions = {},
+  { acceptRisk, until, ...signing }: DismissOptions = {},
 ): Promise<Remembered<Dismissal>> {
+  if (until !== undefined && !(Day.safeParse(until).success && until > today()))
+    throw new UsageError(`--until needs a day after today, written as YYYY-MM-DD. Today is ${today()}.`);
   if (reason.trim() === '' || reason.length > MAX_REASON_CHARS) {
     throw new UsageError('Give --reason a sentence, of up to 4,000 characters, that says why this is no flaw.');
   }
@@ -58,6 +68,8 @@ export async function dismiss(
     title,
     ...(cwe && { cwe, severity }),
     reason: reason.trim(),
+    ...(acceptRisk && { acceptedRisk: true }),
+    ...(until && { until }),
     ...basis,
   };
   return { file: await remember(opened, signing, 'dismissals', entry), entry };
@@ -90,7 +102,7 @@ async function signed(
   const cited = await withSource(session, manifest, (source) =>
     Promise.all(evidence.map((each) => cite(source, each))),
   );
-  return { by, on: new Date().toISOString().slice(0, 10), cited: uniqueBy(cited, (each) => JSON.stringify(each)) };
+  return { by, on: today(), cited: uniqueBy(cited, (each) => JSON.stringify(each)) };
 }
 
 /** What the file to which `dismiss` would add holds already. */

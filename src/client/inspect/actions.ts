@@ -30,12 +30,12 @@ export async function viewAction(session: Session, manifest: Manifest, id: strin
   const { store } = session;
   const action = findAction(await readState(store, manifest), id);
   const preview = await getJsonArtifact<Preview>(store, action.digest);
-  const { facts, text, diff } = preview;
+  const { fixes, facts, text, diff } = preview;
   const isOpenBranch = action.kind === 'create_branch' && action.status === 'requested';
   const warnings = [...(isOpenBranch ? await newsOfBase(session, manifest, preview) : []), ...preview.warnings];
   const files = diff ? await getJsonArtifact<ReviewedFile[]>(store, diff) : [];
   const { decision, outcome } = action;
-  return { ...pendingOf(manifest, action), decision, outcome, warnings, facts, text, files };
+  return { ...pendingOf(manifest, action), decision, outcome, ...(fixes && { fixes }), warnings, facts, text, files };
 }
 
 /** Where the repository cannot be read, as on another machine, there is none. The approval checks again. */

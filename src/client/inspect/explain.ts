@@ -3,7 +3,7 @@ import type { Preview, ReviewedFile } from '../../contracts/actions.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Report } from '../../contracts/report.ts';
 import type { AgentTrace, Explanation } from '../../contracts/trace.ts';
-import { idsOf } from '../../findings/identity.ts';
+import { idsOf, pick } from '../../findings/identity.ts';
 import { kindOf } from '../../kinds/kind.ts';
 import type { Ledger } from '../../record/ledger.ts';
 import { reportOf } from '../../record/runs.ts';
@@ -48,19 +48,4 @@ async function subjectOf(
   const preview = await getJsonArtifact<Preview>(store, found.digest);
   const files = preview.diff ? await getJsonArtifact<ReviewedFile[]>(store, preview.diff) : [];
   return aboutAction(found, { ...preview, files }, state.decisions);
-}
-
-/** The item with this id, or the only one whose id starts so. */
-export function pick<T extends { id: string; mergedIds?: string[] }>(
-  items: readonly T[],
-  id: string,
-  what: string,
-  run: string,
-): T {
-  const exact = items.find((item) => idsOf(item).includes(id));
-  const [only, ...others] = exact ? [exact] : items.filter((item) => id !== '' && item.id.startsWith(id));
-  if (!only) throw new UsageError(`Run ${run} has no ${what} "${id}". See \`muster report ${run}\`.`);
-  if (others.length === 0) return only;
-  const some = [only, ...others].slice(0, 5).map((item) => item.id);
-  throw new UsageError(`"${id}" could mean ${some.join(' or ')}. Give more of the id.`);
 }

@@ -6,6 +6,7 @@ import { isDone } from '../../record/ledger.ts';
 import { lenses } from './lenses.ts';
 import { planAuditors, planGaps } from './plan/auditors.ts';
 import { planLeads, planPass, planVariants } from './plan/deep.ts';
+import { planRechecks } from './plan/rechecks.ts';
 import { planSurvey } from './plan/survey.ts';
 import { planVerifiers } from './plan/verifiers.ts';
 import { mapProgram, surveyOf } from './program-map.ts';
@@ -17,11 +18,13 @@ const OUT_OF_BUDGET =
 
 export const auditActivities = {
   async runRules(context: ActivityContext, _: Position) {
-    const { models, depth } = context.manifest;
+    const { models, depth, alerts, baseline } = context.manifest;
+    const scope = await context.reader.scope();
+    const withModel = models !== null && (scope.files.length > 0 || alerts !== undefined);
     // The index is made meanwhile.
-    if (models) void context.index();
-    await scanOnce({ ...context, scope: await context.reader.scope() });
-    return { withModel: models !== null, depth, lenses };
+    if (withModel) void context.index();
+    await scanOnce({ ...context, scope });
+    return { withModel, depth, lenses, hasAlerts: alerts !== undefined, rechecks: Boolean(depth && baseline) };
   },
   planSurvey: planner(planSurvey),
   mapProgram: noteWriter(mapProgram),
@@ -30,6 +33,7 @@ export const auditActivities = {
   ),
   planGaps: planner(planGaps),
   planVerifiers: planner(planVerifiers),
+  planRechecks: planner(planRechecks),
   planPass: planner(planPass),
   planVariants: planner(planVariants),
   planLeads: planner(planLeads),

@@ -1,19 +1,24 @@
 import { countBy, counted, someOf } from '../../contracts/collections.ts';
 import type { Finding } from '../../contracts/findings.ts';
-import { checksOf } from '../../contracts/manifest.ts';
+import { checksOf, type Since } from '../../contracts/manifest.ts';
 import type { FileCoverage } from '../../contracts/report.ts';
+import { idsOf } from '../../findings/identity.ts';
+import { bySeverity } from '../../findings/merge.ts';
 import { type Assessment, fileGaps, type KindAssessment, researchGaps } from '../../record/assessment.ts';
+import type { Judged } from '../../record/judge.ts';
 import { followUpsOf, openQuestionsOf, researchAnswers } from '../../record/questions.ts';
 import type { RunRecord } from '../../record/record.ts';
 import { runKey } from '../../store/runs.ts';
 import { isSourceName, languageOf } from '../../workspace/rules/languages.ts';
 import { nameForRules } from '../../workspace/source.ts';
+import { assessAlerts } from './alerts/outcomes.ts';
 import { Coverage, scannedFiles } from './coverage.ts';
 import { lapseNotices, setAside } from './dismissals.ts';
 import { judgeAudit } from './judge.ts';
 import { passesOf, passGaps } from './passes.ts';
 import { dataIn } from './plan/units.ts';
 import { programMapOf } from './program-map.ts';
+import { rechecksOf } from './rechecks.ts';
 import { hasRules, readScan, type Scan } from './scan.ts';
 import { decisionsOf, verifiersOf } from './types.ts';
 
@@ -21,12 +26,42 @@ const PLAIN_DATA = 'plain data: matched against rules; no model read it';
 
 export async function assessAudit(record: RunRecord): Promise<KindAssessment> {
   const scan = await readScan(record);
-  const { findings, dropped } = setAside(record.manifest, judgeAudit(record, scan?.candidates));
-  const covered = record.manifest.models ? withModel(record, findings, scan) : withRulesAlone(record, scan);
-  const notices = [...covered.notices, ...lapseNotices(record.manifest)];
-  const lost = `The rules' matches, in ${runKey(record.manifest.run, 'scan.json')}, are damaged or missing. Resuming the run finds them again.`;
-  const gaps = !scan && record.ledger.length > 0 ? [lost, ...covered.gaps] : covered.gaps;
-  return { findings, dropped, ...covered, gaps, notices, ...summarize(findings, covered.files), ...leadsPart(record) };
+  const { manifest } = record;
+  const rechecks = rechecksOf(record.ledger);
+  const { findings, dropped } = withStillThere(
+    setAside(manifest, judgeAudit(record, scan?.candidates)),
+    rechecks.stillThere,
+  );
+  const covered = manifest.alerts
+    ? await assessAlerts(record, manifest.alerts, { findings, dropped })
+    : manifest.models
+      ? withModel(record, findings, scan)
+      : withRulesAlone(record, scan);
+  const notices = [...covered.notices, ...lapseNotices(manifest)];
+  const lost = `The rules' matches, in ${runKey(manifest.run, 'scan.json')}, are damaged or missing. Resuming the run finds them again.`;
+  const gaps = [...(!scan && record.ledger.length > 0 ? [lost] : []), ...covered.gaps, ...rechecks.gaps];
+  const summary = summarize(findings, covered.files, manifest.request.since);
+  return {
+    findings,
+    dropped,
+    ...summary,
+    ...covered,
+    gaps,
+    notices,
+    rechecks: rechecks.verdicts,
+    ...leadsPart(record),
+  };
+}
+
+/** A baseline's finding that is still there stays in the report, and so in the next baseline. */
+function withStillThere(judged: Judged, stillThere: Finding[]): Judged {
+  const [reported, again] = [new Set(judged.findings.flatMap(idsOf)), new Set(stillThere.map(({ id }) => id))];
+  const added = stillThere.filter(({ id }) => !reported.has(id));
+  if (added.length === 0) return judged;
+  return {
+    findings: [...judged.findings, ...added].sort(bySeverity),
+    dropped: judged.dropped.filter(({ id }) => !again.has(id)),
+  };
 }
 
 /** While a later lead is at work, or if it has failed, the summary is the one before. */
@@ -99,7 +134,12 @@ function ruleFailures(scan?: Scan): string[] {
   return failures.map(([failure, count]) => (count > 1 ? `${failure} (${count} files).` : `${failure}.`));
 }
 
-function summarize(findings: Finding[], files: FileCoverage[]): Pick<Assessment, 'summary' | 'summaryForLead'> {
+function summarize(
+  findings: Finding[],
+  files: FileCoverage[],
+  since?: Since,
+): Pick<Assessment, 'summary' | 'summaryForLead'> {
+  if (since && files.length === 0) return { summary: describeIdle(since) };
   const covered = files.filter(({ status }) => status === 'reviewed' || status === 'scanned').length;
   const severities = [...new Set(findings.map(({ severity }) => severity))].map(
     (severity) => `${findings.filter((finding) => finding.severity === severity).length} ${severity}`,
@@ -110,4 +150,9 @@ function summarize(findings: Finding[], files: FileCoverage[]): Pick<Assessment,
   const extent = covered === files.length ? '' : `the ${covered.toLocaleString('en-US')} covered of `;
   const summary = `${found} in ${extent}${counted(files.length, 'file')}.`;
   return { summary, summaryForLead: extent ? summary : `${found}. Every file in scope was covered.` };
+}
+
+function describeIdle({ ref, paths }: Since): string {
+  const others = paths.length > 0 ? ` What has changed is gone, or out of scope: ${someOf(paths)}.` : '';
+  return `Nothing in scope has changed since ${ref}, so there was nothing to audit.${others}`;
 }

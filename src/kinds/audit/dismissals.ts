@@ -11,8 +11,14 @@ import type { Snapshot, Source } from '../../workspace/source.ts';
 
 const MAX_IDS_NAMED = 10;
 
-/** Keeps the entries whose cited code all still stands in this source. */
-export async function stillValid({ dismissals, lessons }: MemoryFile, source: Source): Promise<Memory> {
+/** Keeps the entries whose cited code all still stands in this source, and whose day has not come. */
+export async function stillValid(
+  { dismissals: all, lessons }: MemoryFile,
+  source: Source,
+  today: string,
+): Promise<Memory> {
+  const expired = all.filter(({ until }) => until !== undefined && until <= today);
+  const dismissals = all.filter((entry) => !expired.includes(entry));
   const lapsed = new Set<Pick<Dismissal, 'id'>>();
   for (const entry of [...dismissals, ...lessons]) {
     // Equal lines are told apart by their order, so when one goes, another may take its id.
@@ -24,6 +30,7 @@ export async function stillValid({ dismissals, lessons }: MemoryFile, source: So
     dismissals: dismissals.filter((entry) => !lapsed.has(entry)),
     lessons: lessons.filter((entry) => !lapsed.has(entry)),
     lapsed: [...lapsed].map(({ id }) => id),
+    ...(expired.length > 0 && { expired: expired.map(({ id }) => id) }),
   };
 }
 
@@ -36,8 +43,7 @@ export function setAside({ memory, request: { since } }: Manifest, judged: Judge
     const dismissal = idsOf(finding)
       .map((id) => dismissals.get(id))
       .find((entry) => entry && !isGraverFlaw(finding, entry));
-    if (dismissal)
-      dropped.push({ ...finding, by: 'person', reason: `${dismissal.reason} (${signatureOf(dismissal)})` });
+    if (dismissal) dropped.push({ ...finding, by: 'person', reason: describeDismissal(dismissal) });
     else if (since && ![...finding.evidence, ...(finding.sites ?? [])].some(({ path }) => changed.has(path))) {
       dropped.push({ ...finding, by: 'scope', reason: `none of its evidence has changed since ${since.ref}` });
     } else findings.push(finding);
@@ -45,15 +51,19 @@ export function setAside({ memory, request: { since } }: Manifest, judged: Judge
   return { findings, dropped };
 }
 
-function signatureOf({ by, on }: Pick<Dismissal, 'by' | 'on'>): string {
-  return by ? `${by}, ${on}` : on;
+function describeDismissal({ reason, acceptedRisk, until, by, on }: Dismissal): string {
+  const notes = [by, on, until && `until ${until}`].filter(Boolean).join(', ');
+  return `${acceptedRisk ? 'Accepted risk: ' : ''}${reason} (${notes})`;
 }
 
 export function lapseNotices({ memory }: Manifest): string[] {
-  const { lapsed = [] } = memory ?? {};
-  if (lapsed.length === 0) return [];
-  const ids = lapsed.slice(0, MAX_IDS_NAMED).join(', ') + (lapsed.length > MAX_IDS_NAMED ? ', …' : '');
-  return [`${counted(lapsed.length, 'entry', 'entries')} of --dismissals lapsed, as the cited code changed: ${ids}.`];
+  const say = (all: string[] = [], cause: string) => {
+    const ids = all.slice(0, MAX_IDS_NAMED).join(', ') + (all.length > MAX_IDS_NAMED ? ', …' : '');
+    return all.length > 0
+      ? [`${counted(all.length, 'entry', 'entries')} of --dismissals lapsed, as ${cause}: ${ids}.`]
+      : [];
+  };
+  return [...say(memory?.lapsed, 'the cited code changed'), ...say(memory?.expired, 'the date under `until` has come')];
 }
 
 export async function inTodaysTerms(file: MemoryFile, snapshot: Snapshot, manifest: Manifest): Promise<MemoryFile> {

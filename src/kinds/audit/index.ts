@@ -11,6 +11,7 @@ import { type AuditOptions, auditLaunch } from './launch.ts';
 import { auditPlaybooks } from './playbook.ts';
 import { auditor } from './roles/auditor.ts';
 import { auditLead } from './roles/lead.ts';
+import { rechecker } from './roles/rechecker.ts';
 import { researcher } from './roles/researcher.ts';
 import { surveyor } from './roles/surveyor.ts';
 import { verifier } from './roles/verifier.ts';
@@ -21,7 +22,7 @@ export const audit: Kind<AuditOptions> = {
   name: 'audit',
   launch: auditLaunch,
   playbook: auditPlaybooks,
-  roles: { surveyor, auditor, researcher, verifier, lead: auditLead },
+  roles: { surveyor, auditor, researcher, verifier, rechecker, lead: auditLead },
   activities: auditActivities,
   assess: assessAudit,
 

@@ -37,7 +37,8 @@ export function judgeAudit(
     const whole = { ...finding, cwe: finding.cwe ?? classes.get(finding.check), sites: withSites([finding]) };
     return rerate(whole, rating?.severity, 'lead', rating?.reason);
   });
-  return dispose(ledger, finished);
+  // Only a verifier's quote, or a person, takes an alert away.
+  return dispose(manifest.alerts ? [] : ledger, finished);
 }
 
 /** What models have reported, merged as far as code can tell. */

@@ -2,23 +2,19 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { firstRequestBytes, sourceTokens } from '../../agents/estimate.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import type { Manifest, RunRequest, Since } from '../../contracts/manifest.ts';
-import { MemoryFile } from '../../contracts/memory.ts';
+import type { RunRequest, Since } from '../../contracts/manifest.ts';
 import type { Depth } from '../../contracts/protocol.ts';
 import { depths } from '../../contracts/protocol.ts';
 import { estimateTokens } from '../../contracts/tokens.ts';
-import { baselineFor } from '../../findings/baseline.ts';
 import { pinPanel } from '../../launch/models.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { loadPlaybookAs } from '../../launch/playbooks.ts';
 import { requestOf, requireScope } from '../../launch/request.ts';
-import { readYamlFile } from '../../plan/yaml-file.ts';
 import { openReport } from '../../record/open.ts';
-import { putJsonArtifact } from '../../store/artifacts.ts';
 import { changedSince, recentlyChanged } from '../../workspace/git/since.ts';
-import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { KindLaunch, LaunchContext } from '../kind.ts';
-import { inTodaysTerms, stillValid } from './dismissals.ts';
+import { estimateAlerts, forAlerts } from './alerts/launch.ts';
+import { readEarlierRuns, readSurroundings } from './inputs.ts';
 import { planAuditors } from './plan/auditors.ts';
 import { UNIT_FILES } from './plan/sizes.ts';
 import { type AuditPlaybook, auditPlaybooks, playbookForGoal } from './playbook.ts';
@@ -28,6 +24,8 @@ export interface AuditOptions extends LaunchOptions {
   playbook?: string;
   goal?: string;
   depth?: Depth;
+  /** Other scanners' SARIF files. */
+  alerts?: string[];
   since?: string;
   baseline?: string;
   dismissals?: string;
@@ -40,6 +38,7 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
     playbook: Text,
     goal: Text,
     depth: z.enum(depths).optional(),
+    alerts: z.array(z.string()).min(1).optional(),
     since: Text,
     baseline: Text,
     dismissals: Text,
@@ -49,6 +48,7 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
     const { depth, since, baseline, dismissals } = options;
     const common = await requestOf(options, await choosePlaybook(context, options), UNIT_FILES);
     const request = { ...common, depth, baseline, dismissals: dismissals && resolve(dismissals) };
+    if (options.alerts) return forAlerts(request, options);
     return since === undefined ? request : { ...request, since: await scopeSince(context, request, since) };
   },
 
@@ -57,6 +57,7 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
     const { panel } = draft.request.playbook as AuditPlaybook;
     return {
       ...(await readEarlierRuns(context, draft)),
+      ...(!draft.request.forkOf && (await readSurroundings(context, draft))),
       depth: depthOf(draft.request),
       recent: draft.models && !draft.request.forkOf ? await recentlyChanged(draft.request.path) : undefined,
       panel: draft.models && panel ? await pinPanel(context, panel) : undefined,
@@ -64,7 +65,8 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
   },
 
   /** Rules alone must never be mistaken for the audit that was asked for. */
-  checkWithoutModel({ playbook, allow, model }, remedy, gates) {
+  checkWithoutModel({ playbook, allow, model, alerts }, remedy, gates) {
+    if (alerts) throw new UsageError(`--alerts needs a model, which judges them. ${remedy}.`);
     const { name, goal, checks = [] } = playbook;
     if (allow?.length) throw new UsageError(`--allow needs a model, since only the lead asks for actions. ${remedy}.`);
     if (goal !== undefined && checks.some(({ id }) => id === 'goal'))
@@ -78,7 +80,8 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
   },
 
   async estimate(context, scope) {
-    const tasks = await planAuditors({ ...context, scope, ledger: [] });
+    if (context.manifest.alerts) return estimateAlerts(context, scope, context.manifest.alerts);
+    const tasks = scope.files.length > 0 ? await planAuditors({ ...context, scope, ledger: [] }) : [];
     const requestTokens: number[] = [];
     for (const task of tasks)
       requestTokens.push(estimateTokens(await firstRequestBytes(context, task, context.manifest.models?.explore[0])));
@@ -121,21 +124,4 @@ async function scopeSince(context: LaunchContext, { path, baseline }: RunRequest
   const touched = findings.filter(({ evidence }) => evidence.some((cited) => changed.has(cited.path)));
   const anchors = touched.flatMap(({ evidence }) => evidence[0]?.path ?? []);
   return { ...since, paths: [...new Set([...changed, ...anchors])].sort() };
-}
-
-/** Checks the baseline and the dismissals against the snapshot once, so that the run depends on neither afterwards. */
-async function readEarlierRuns(
-  context: LaunchContext,
-  draft: Manifest,
-): Promise<Pick<Manifest, 'baseline' | 'memory'>> {
-  const { baseline, dismissals } = draft.request;
-  const earlier = baseline === undefined ? undefined : await openReport(context, baseline);
-  const file = dismissals === undefined ? undefined : await readYamlFile(dismissals, MemoryFile, 'dismissals file');
-  if (!earlier && !file) return {};
-  return withSource(context, draft, async (source) => ({
-    ...(earlier && {
-      baseline: await putJsonArtifact(context.store, await baselineFor(earlier, draft.snapshot.origin, source)),
-    }),
-    ...(file && { memory: await stillValid(await inTodaysTerms(file, source, draft), source) }),
-  }));
 }

@@ -2,14 +2,17 @@ import type { Planning } from '../../agents/planning/assign.ts';
 import type { Finding } from '../../contracts/findings.ts';
 import { checksOf, type Manifest } from '../../contracts/manifest.ts';
 import type { Check } from '../../contracts/playbook.ts';
+import { mergeByCause } from '../../findings/causes.ts';
 import { quoteSpan } from '../../findings/evidence.ts';
 import { identify } from '../../findings/identity.ts';
 import { mergeFindings } from '../../findings/merge.ts';
 import type { RunRecord } from '../../record/record.ts';
+import { getJsonArtifact } from '../../store/artifacts.ts';
 import { runKey } from '../../store/runs.ts';
 import { checksummed, getJson, unlessDamaged } from '../../store/store.ts';
 import { runRules } from '../../workspace/rules/rules.ts';
 import type { Source } from '../../workspace/source.ts';
+import type { TakenAlerts } from './alerts/take.ts';
 
 /** What the playbook's rules found, and where they could not look. */
 export interface Scan {
@@ -34,14 +37,17 @@ export async function scanOnce(
   const { manifest, source, scope, store, signal } = context;
   const known = await readScan(context);
   if (known) return known;
-  const found = await scan(
-    source,
-    checksOf(manifest),
-    scope.files.map(({ path }) => path),
-    signal,
-  );
+  const paths = scope.files.map(({ path }) => path);
+  const found = manifest.alerts
+    ? candidatesOf(await getJsonArtifact<TakenAlerts>(store, manifest.alerts))
+    : await scan(source, checksOf(manifest), paths, signal);
   await store.put(runKey(manifest.run, 'scan.json'), checksummed(found));
   return found;
+}
+
+/** Alerts of one class on one line are one candidate. */
+function candidatesOf({ alerts }: TakenAlerts): Scan {
+  return { candidates: mergeByCause(alerts.flatMap(({ candidate }) => candidate ?? [])), failures: [] };
 }
 
 async function scan(source: Source, checks: Check[], paths: string[], signal?: AbortSignal): Promise<Scan> {

@@ -1,5 +1,5 @@
 import type { LeadTask, LeadWork, ReportingWork, Task, Work } from '../../contracts/agent.ts';
-import type { Finding, Severity, Survey, Verdict } from '../../contracts/findings.ts';
+import type { Evidence, Finding, Severity, Survey, Verdict } from '../../contracts/findings.ts';
 import type { Ref, Span } from '../../contracts/snapshot.ts';
 import type { Ledger } from '../../record/ledger.ts';
 import { entriesOf, isDone } from '../../record/ledger.ts';
@@ -30,6 +30,13 @@ export interface VerifierTask extends Task {
   alike?: { id: string; line: string }[];
 }
 
+/** Its findings are a baseline's, with the quotes that still stand. */
+export interface RecheckerTask extends Omit<VerifierTask, 'role'> {
+  role: 'rechecker';
+  /** By finding: the quotes that do not. */
+  gone: Record<string, Evidence[]>;
+}
+
 export interface VerifierWork extends Work {
   verdicts: Record<string, Verdict>;
 }
@@ -54,6 +61,7 @@ export interface AuditLeadWork extends LeadWork {
 
 export const auditorsOf = (ledger: Ledger) => entriesOf<AuditorTask, ReportingWork>(ledger, 'auditor');
 export const verifiersOf = (ledger: Ledger) => entriesOf<VerifierTask, VerifierWork>(ledger, 'verifier');
+export const recheckersOf = (ledger: Ledger) => entriesOf<RecheckerTask, VerifierWork>(ledger, 'rechecker');
 export const surveyorsOf = (ledger: Ledger) => entriesOf<SurveyorTask, SurveyorWork>(ledger, 'surveyor');
 
 /** The auditors that answer for their units, as against those of later passes. */

@@ -31,13 +31,21 @@ const PACING: Pacing = {
 
 export const audit = definePhases(async (run) => {
   // A run that Muster 0.1 launched has no depth, and so keeps the steps that its history holds.
-  const { withModel, depth, lenses } = await run.step('rules', activities.runRules);
+  const { withModel, depth, lenses, hasAlerts, rechecks } = await run.step('rules', activities.runRules);
   if (!withModel) return;
   const read = (phase: string, plan: SidePlan['plan']) => fanOut(run, phase, plan, depth && PACING);
   async function verify() {
     while ((await fanOut(run, 'verify', activities.planVerifiers, depth && { ...PACING, leaves: FOR_THE_LEAD })) > 0);
   }
 
+  const recheck = async () => rechecks && (await fanOut(run, 'recheck', activities.planRechecks));
+
+  if (hasAlerts) {
+    await verify();
+    await recheck();
+    await consultLead(run, false);
+    return actOnRequests(run);
+  }
   if (depth && depth !== 'quick') while ((await fanOut(run, 'survey', activities.planSurvey)) > 0);
   if (depth) await run.note('audit', activities.mapProgram);
   await read('audit', activities.planAuditors);
@@ -56,6 +64,7 @@ export const audit = definePhases(async (run) => {
   }
   for (let round = 1; round <= LEAD_ROUNDS; round++) {
     await verify();
+    await recheck();
     await consultLead(run, round < LEAD_ROUNDS);
     if ((await fanOut(run, 'follow-up', activities.planResearchers)) === 0) break;
   }

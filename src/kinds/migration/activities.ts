@@ -5,6 +5,8 @@ import type { Batch } from '../../contracts/protocol.ts';
 import { putJsonArtifact } from '../../store/artifacts.ts';
 import { DamagedError } from '../../store/store.ts';
 import { noteSetup, runBaseline, setUp } from './baseline.ts';
+import { planFixers, planFixVerifiers } from './fixes/plan.ts';
+import { provesFixes } from './fixes/tries.ts';
 import { adoptPlan, planPlanner, proposePlan } from './plan/planner.ts';
 import { firstPlan } from './plan/units.ts';
 import { proposeBranch, proposeContinuing, proposeSetup } from './result/proposals.ts';
@@ -25,7 +27,10 @@ export const migrationActivities = {
     if (notesOf(planning, 'plan').length > 0) return null;
     return planning.manifest.plan ?? putJsonArtifact(planning.store, await firstPlan(planning, planning.scope));
   }),
-  setUp: withRecord(setUp),
+  setUp: withRecord(async (planning) => {
+    await setUp(planning);
+    return provesFixes(planning.manifest);
+  }),
   noteSetup: noteWriter(noteSetup),
   runBaseline: noteWriter(stacked(runBaseline)),
   planPlanner: planner(planPlanner),
@@ -35,6 +40,9 @@ export const migrationActivities = {
   planPilot: withRecord(stacked(refillable(planPilot))),
   planWave: withRecord(stacked(refillable(planWave))),
   judgeWave: withRecord(stacked(judgeWave)),
+
+  planFixers: planner(stacked(planFixers)),
+  planFixVerifiers: planner(stacked(planFixVerifiers)),
 
   runFinalTest: noteWriter(stacked(runFinalTest)),
   planRepairs: planner(stacked(planRepairs)),

@@ -5,6 +5,9 @@ import { type Assessment, fileGaps, type KindAssessment } from '../../record/ass
 import { type Entry, isDone } from '../../record/ledger.ts';
 import { openQuestionsOf } from '../../record/questions.ts';
 import type { RunRecord } from '../../record/record.ts';
+import { describeFixes } from '../../reports/outcomes.ts';
+import { fixesOf, fixGaps } from './fixes/outcomes.ts';
+import { provesFixes } from './fixes/tries.ts';
 import { planOf, unitsOf, whyUnplanned } from './plan/plan.ts';
 import { noticesOf, stageGaps, testGaps } from './result/remarks.ts';
 import { baselineOf, currentFinalTest } from './result/tests.ts';
@@ -22,6 +25,7 @@ export function assessMigration(
 ): Pick<Assessment, 'gaps' | 'notices'> & KindAssessment {
   const { manifest, actions } = record;
   const files = coverageOf(record, stack);
+  const fixes = fixesOf(record, stack);
   const [baseline, final] = [baselineOf(record, stack), currentFinalTest(record, stack)];
   const count = (word: string) => files.filter(({ status, reason }) => status === word || reason === word).length;
   const inScope = files.length - count('excluded');
@@ -36,10 +40,13 @@ export function assessMigration(
   const summaries = stack.result.layers.filter((layer) => layer.result.summary && pathsByModel(layer).length > 0);
   return {
     files,
+    fixes,
     ...questionsOf(record, stack),
-    gaps: [...testGaps(final, baseline?.unreadable), ...stageGaps(stack), ...fileGaps(files)],
+    gaps: [...fixGaps(fixes), ...testGaps(final, baseline?.unreadable), ...stageGaps(stack), ...fileGaps(files)],
     notices: noticesOf(record, stack, final),
-    summary: `${count('migrated')} of ${counted(inScope, 'file')} migrated (${count(BY_RULE)} by rules alone${learned})${unchanged}.`,
+    summary: fixes
+      ? describeFixes(fixes)
+      : `${count('migrated')} of ${counted(inScope, 'file')} migrated (${count(BY_RULE)} by rules alone${learned})${unchanged}.`,
     // The lead has not seen what a narrowing or a rebase made of the change.
     ...(lastRevisionTakesNoModel(actions) && allowedActions(manifest).length === 0 && { decision: undefined }),
     artifacts: Object.entries(links).flatMap(([name, ref]) => (ref ? { name, ref } : [])),
@@ -95,14 +102,20 @@ function coverageOf(record: RunRecord, stack: Stack): FileCoverage[] {
     ),
   );
   // Rules cannot tell whether a file that they missed needed a change.
-  const whyUnchanged = record.manifest.models ? 'it needed no change' : 'no rule changed it, and its test passes';
+  const isFixing = provesFixes(record.manifest);
+  const whyUnchanged = isFixing
+    ? 'no fix changed it'
+    : record.manifest.models
+      ? 'it needed no change'
+      : 'no rule changed it, and its test passes';
   const paths = new Set([
     ...record.scope.files.map(({ path }) => path),
     ...planned,
     ...[...stack.changedPaths].filter((path) => !changes[path]?.from),
   ]);
   return [...paths].map((path): FileCoverage => {
-    if (planned.has(path) && !stack.settled.has(path)) return { path, ...whyNot(lastTry.get(path), stack) };
+    if (planned.has(path) && !stack.settled.has(path) && !isFixing)
+      return { path, ...whyNot(lastTry.get(path), stack) };
     if (stack.changedPaths.has(path))
       return {
         path,
@@ -112,7 +125,7 @@ function coverageOf(record: RunRecord, stack: Stack): FileCoverage[] {
     if (stack.takenOut.has(path) || noted.has(path))
       return { path, status: 'excluded', reason: 'left out by the approver' };
     if (planned.has(path)) return { path, status: 'unchanged', reason: whyUnchanged };
-    if (planned.size === 0) return { path, status: 'pending', reason: 'not reached yet' };
+    if (planned.size === 0 && !isFixing) return { path, status: 'pending', reason: 'not reached yet' };
     return { path, status: 'excluded', reason: whyUnplanned(record.manifest) };
   });
 }

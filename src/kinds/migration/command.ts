@@ -1,3 +1,4 @@
+import { collect } from '../../contracts/command.ts';
 import type { LaunchCommand } from '../kind.ts';
 
 export const migrateCommand: LaunchCommand = {
@@ -12,6 +13,7 @@ export const migrateCommand: LaunchCommand = {
     ['--test <command>', "shows a unit to be right; {files} stands for the unit's files"],
     ['--setup <command>', 'installs what the test needs, such as `npm ci`: it sees only committed files'],
     ['--from <run|file>', "fix that audit's confirmed findings, in its path unless one is given"],
+    ['--finding <id>', 'with --from: only this finding; may be repeated', { parse: collect }],
     ['--branch <name>', "the branch to ask for (default: muster/ and the playbook's name)"],
     ['--split <by>', 'a branch for each owner in CODEOWNERS, or each folder', { choices: ['owners', 'folders'] }],
     ['--review-plan', 'ask before following the plan'],

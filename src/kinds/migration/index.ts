@@ -2,6 +2,7 @@ import { counted } from '../../contracts/collections.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Report } from '../../contracts/report.ts';
 import { createBranch } from '../../effects/create-branch.ts';
+import { describeFixes } from '../../reports/outcomes.ts';
 import { printable } from '../../reports/text.ts';
 import type { Kind } from '../kind.ts';
 import { migrationActivities } from './activities.ts';
@@ -9,6 +10,8 @@ import { assessMigration } from './assess.ts';
 import { continueAfterPilot } from './effects/continue-after-pilot.ts';
 import { followPlan } from './effects/follow-plan.ts';
 import { runSetup } from './effects/run-setup.ts';
+import { fixer } from './fixes/fixer.ts';
+import { fixVerifier } from './fixes/verifier.ts';
 import { migrationLaunch } from './launch.ts';
 import { limitsOf, migrationOf, migrationPlaybooks, timeoutMsOf } from './playbook.ts';
 import type { MigrationOptions } from './request.ts';
@@ -21,7 +24,7 @@ export const migration: Kind<MigrationOptions> = {
   name: 'migration',
   launch: migrationLaunch,
   playbook: migrationPlaybooks,
-  roles: { planner, migrator, lead: migrationLead },
+  roles: { planner, migrator, fixer, 'fix-verifier': fixVerifier, lead: migrationLead },
   activities: migrationActivities,
   effects: [createBranch, runSetup, followPlan, continueAfterPilot],
   commandSettings(manifest) {
@@ -37,14 +40,15 @@ export const migration: Kind<MigrationOptions> = {
   wording: { findings: 'if any', modelBenefit: 'do what rules cannot', outcome, doneWhen },
 };
 
-function outcome({ coverage, tests, actions }: Report): string {
+function outcome({ coverage, tests, actions, fixes }: Report): string {
   const migrated = coverage.files.filter(({ status }) => status === 'migrated').length;
   const test = tests
     ? `, and the final test ${tests.knownFailures ? 'fails only as before' : tests.status.replace('_', ' ')}`
     : '';
   const branches = actions.filter(({ kind, status }) => kind === 'create_branch' && status === 'done');
   const made = branches.map((branch) => branch.outcome).join(' ');
-  return `${counted(migrated, 'file')} migrated${test}. ${printable(made || 'Your repository is unchanged.')}`;
+  const done = fixes ? describeFixes(fixes).slice(0, -1) : `${counted(migrated, 'file')} migrated`;
+  return `${done}${test}. ${printable(made || 'Your repository is unchanged.')}`;
 }
 
 function doneWhen(manifest: Manifest): string[] {

@@ -32,6 +32,7 @@ export const migrationLaunch: KindLaunch<MigrationOptions> = {
     test: Text,
     setup: Text,
     from: Text,
+    finding: z.array(z.string()).optional(),
     branch: Text,
     split: z.enum(['owners', 'folders']).optional(),
     reviewPlan: Flag,

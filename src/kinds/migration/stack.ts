@@ -6,6 +6,7 @@ import type { RunRecord } from '../../record/record.ts';
 import { getJsonArtifact, sha256 } from '../../store/artifacts.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import { applyDelta, deltaOf, filterDelta, isSame } from '../../workspace/editing/delta.ts';
+import { Tries } from './fixes/tries.ts';
 import { type TakenOut, takenOutOf } from './revisions.ts';
 import {
   type MigratorEntry,
@@ -33,6 +34,8 @@ export interface Tree {
 /** A migration's edits, stacked in plan order. Every tree that is tested or offered is read off it. */
 export class Stack {
   readonly entries: MigratorEntry[];
+  /** Where the units are findings. */
+  readonly tries: Tries;
   readonly leftOut: ReadonlySet<string>;
   /** The last one that took place. */
   readonly rebase: Rebase | undefined;
@@ -66,10 +69,13 @@ export class Stack {
     const reopenedAt = new Map(
       rebases.flatMap(({ reopened = [], migrators = 0 }) => reopened.map((path) => [path, migrators] as const)),
     );
+    this.tries = new Tries(record, takenOut);
+    const { upheld } = this.tries;
     const lastPilot = this.entries.findLast(({ batch }) => batch.phase === 'pilot');
     this.accepted = this.entries.flatMap((entry, index) => {
       const { task, batch, result } = entry;
       if (result?.status !== 'done' || (batch.phase === 'pilot' && entry !== lastPilot)) return [];
+      if (task.stage === 'fix' && !upheld.has(task.agent)) return [];
       const all = this.rebase?.edits?.[task.agent] ?? withSetUp(result.edits, setUps.get(task.agent));
       const edits = filterDelta(all, (path) => (takenOut.get(path)?.notes ?? -1) < task.notes.length);
       return { ...entry, result, edits, sources: task.sources.filter((path) => index >= (reopenedAt.get(path) ?? 0)) };

@@ -4,13 +4,13 @@ import type { CommandRun, Delta } from '../../contracts/migration.ts';
 import type { Rewrite } from '../../contracts/playbook.ts';
 import type { Tests } from '../../contracts/report.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
-import { type Entry, entriesOf, type Ledger } from '../../record/ledger.ts';
+import type { Entry, Ledger } from '../../record/ledger.ts';
 import { notesOfType, type RunRecord } from '../../record/record.ts';
 import type { MigrationPlaybook } from './playbook.ts';
 
 export interface MigratorTask extends Task {
-  role: 'migrator';
-  stage: 'prepare' | 'unit' | 'follow-up' | 'repair' | 'finish';
+  role: 'migrator' | 'fixer';
+  stage: 'prepare' | 'unit' | 'fix' | 'follow-up' | 'repair' | 'finish';
   /** The planned files that it answers for, by their paths in the snapshot. */
   sources: string[];
   /** What it may change: these paths, and whatever matches these globs. */
@@ -84,7 +84,8 @@ export interface Blame {
 export type MigratorContext = ToolContext<MigratorTask, MigratorWork>;
 export type MigratorEntry = Entry<MigratorTask, MigratorWork>;
 
-export const migratorsOf = (ledger: Ledger) => entriesOf<MigratorTask, MigratorWork>(ledger, 'migrator');
+export const migratorsOf = (ledger: Ledger) =>
+  ledger.filter((entry): entry is MigratorEntry => entry.task.role === 'migrator' || entry.task.role === 'fixer');
 
 /** Whether it only ran a test, so that its failure is not the last word on its files. */
 export const wasOnlyTested = ({ task, result }: MigratorEntry) => Boolean(task.onlyTests || result?.isDeferred);

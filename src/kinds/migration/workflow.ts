@@ -15,22 +15,67 @@ const FOLLOW_UP_ROUNDS = 2;
 export const migration = definePhases(async (run) => {
   await run.note('plan', activities.planMigration);
   // False for an epoch that Muster 0.1 began. As a step's result, that also holds after continue-as-new.
-  const isCurrent = await run.step('setup', async (position) => {
-    await activities.setUp(position);
-    return patched('planned-migrations');
+  const flow = await run.step('setup', async (position) => {
+    const isFixing = await activities.setUp(position);
+    return patched('planned-migrations') && (isFixing ? 'fixes' : 'files');
   });
+  const isCurrent = Boolean(flow);
   if (isCurrent) await run.note('setup', activities.noteSetup);
   await run.note('baseline', activities.runBaseline);
   if (isCurrent && !(await plan(run))) return;
   await stage(run, 'prepare');
-  if (!(await pilot(run, isCurrent))) return;
-  await waves(run, isCurrent);
-  await completeAndProve(run);
-  await offer(run, isCurrent);
+  const steps = flow === 'fixes' ? fixing(run) : migrating(run, isCurrent);
+  if (!(await steps.pilot())) return;
+  await steps.units();
+  await steps.complete();
+  await offer(run, steps, isCurrent);
 
   if (await run.step('lead', activities.leadHasMoreToDo)) await consultLead(run, false);
   await actOnRequests(run);
 });
+
+/** What differs between a run whose units are files and one whose units are findings. */
+interface Steps {
+  /** Returns whether to go on. */
+  pilot(): Promise<boolean>;
+  units(): Promise<void>;
+  /** These end with a final test: with the lead, after a rebase, and after files were taken out. */
+  complete(): Promise<void>;
+  rebased(): Promise<void>;
+  narrowed(): Promise<void>;
+}
+
+function migrating(run: Run, isCurrent: boolean): Steps {
+  const pacing = refilledBy('pilot', (position) => activities.planPilot(position, true));
+  return {
+    pilot: () => untilContinued(run, () => fanOut(run, 'pilot', activities.planPilot, isCurrent ? pacing : undefined)),
+    units: () => waves(run, isCurrent),
+    complete: () => completeAndProve(run),
+    rebased: () => prove(run),
+    narrowed: () => finishAndTest(run),
+  };
+}
+
+function fixing(run: Run): Steps {
+  async function units() {
+    while (
+      (await fanOut(run, 'fix', activities.planFixers)) + (await fanOut(run, 'verify', activities.planFixVerifiers)) >
+      0
+    );
+  }
+  async function settle() {
+    await units();
+    await finishAndTest(run);
+    if (await run.note('final test', activities.leaveOutCulprits)) await finishAndTest(run);
+  }
+  return {
+    pilot: () => untilContinued(run, units),
+    units,
+    complete: () => settle().then(() => consultLead(run, false)),
+    rebased: settle,
+    narrowed: settle,
+  };
+}
 
 /** Returns whether to go on. */
 async function plan(run: Run): Promise<boolean> {
@@ -49,11 +94,10 @@ async function stage(run: Run, name: 'prepare' | 'finish'): Promise<void> {
   await seekApproval(run, activities.proposeSetup);
 }
 
-/** Returns whether to go on. */
-async function pilot(run: Run, isCurrent: boolean): Promise<boolean> {
-  const pacing = refilledBy('pilot', (position) => activities.planPilot(position, true));
+/** Runs the pilot, and again after each note on it. Returns whether to go on. */
+async function untilContinued(run: Run, pilot: () => Promise<unknown>): Promise<boolean> {
   for (;;) {
-    await fanOut(run, 'pilot', activities.planPilot, isCurrent ? pacing : undefined);
+    await pilot();
     const [verdict = 'done'] = await seekApproval(run, activities.proposeContinuing);
     if (verdict !== 'revised') return verdict === 'done';
   }
@@ -76,7 +120,7 @@ function refilledBy(phase: string, plan: SidePlan['plan']): Pacing {
 }
 
 /** Asks for the branch, and again after each revision. Only a note takes the lead. */
-async function offer(run: Run, isCurrent: boolean): Promise<void> {
+async function offer(run: Run, steps: Steps, isCurrent: boolean): Promise<void> {
   for (let seen = 0; ; ) {
     if (isCurrent) await run.note('split', activities.splitResult);
     const count = (await seekApproval(run, activities.proposeBranch)).filter((status) => status === 'revised').length;
@@ -91,10 +135,10 @@ async function offer(run: Run, isCurrent: boolean): Promise<void> {
     if (rebases) {
       await run.note('rebase', onHost<typeof migrationActivities>(run.state).rebaseResult);
       await run.note('baseline', activities.runBaseline);
-      await waves(run, isCurrent);
+      await steps.units();
     }
-    if (revisions.some(({ decision }) => decision?.note.trim())) await completeAndProve(run);
-    else await (rebases ? prove(run) : finishAndTest(run));
+    if (revisions.some(({ decision }) => decision?.note.trim())) await steps.complete();
+    else await (rebases ? steps.rebased() : steps.narrowed());
   }
 }
 

@@ -59,7 +59,7 @@ export async function captureChanges(
 }
 
 /** Also removes each submodule's `.git`, which git would otherwise look into. */
-async function touchedFiles({ draft, clone, layout }: Arrangement) {
+export async function touchedFiles({ draft, clone, layout }: Arrangement) {
   const { worktree, source } = clone;
   const found = new Map<string, Stats>();
   const gitFolders: string[] = [];

@@ -7,7 +7,7 @@ import type { Storage } from '../snapshot/cache.ts';
 import type { Snapshot } from '../source.ts';
 import { isWithin } from '../within.ts';
 import { breathe } from './breathe.ts';
-import { captureChanges } from './capture.ts';
+import { captureChanges, touchedFiles } from './capture.ts';
 import type { Clone } from './clone.ts';
 import { collectReports } from './collect.ts';
 import { CommandContext } from './context.ts';
@@ -42,13 +42,19 @@ interface RunOptions {
   collect?: string;
   /** Returns `changes` with the command's own laid over them. */
   capture?: boolean;
+  /** Returns `touched`. */
+  notesTouched?: boolean;
   timeoutMs?: number;
   signal: AbortSignal;
 }
 
+const MAX_TOUCHED = 1000;
+
 export interface RunResult extends CommandResult {
   /** Why the files that were to be collected were not, if they are there. */
   uncollected?: string;
+  /** The tree's files that the command wrote to or removed, even if it then put them back. */
+  touched?: string[];
 }
 
 /** Runs one run's commands on one machine, in folders of its own. */
@@ -133,6 +139,10 @@ export class CommandRunner {
     const { texts = [], problem } = collect === undefined ? {} : await collectReports(clone, collect);
     const result = await this.redacted(raw, texts, [cwd, resolve(mountPoint, prefix)]);
     if (problem) result.uncollected = problem;
+    if (options.notesTouched)
+      result.touched = Object.values(await touchedFiles(arrangement))
+        .flat()
+        .slice(0, MAX_TOUCHED);
     if (!capture) return result;
     return { ...result, changes: withUpdates(this.snapshot, changes, await captureChanges(arrangement, true, signal)) };
   }

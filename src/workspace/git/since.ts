@@ -8,9 +8,15 @@ const COMPARED = ['--no-renames', '--relative', '--ignore-submodules'];
 
 /** The files under `path` that differ from where HEAD and `ref` parted, uncommitted and deleted ones included. */
 export async function changedSince(path: string, ref: string): Promise<Since> {
-  const { folder: cwd, file = '.', origin } = await locateTarget(path);
+  const { folder, origin } = await locateTarget(path);
   if (!origin.commit) throw new UsageError(`--since needs a git repository with a commit, and ${path} is not in one.`);
-  const base = await mergeBase(new Repository(cwd), ref);
+  const base = await mergeBase(new Repository(folder), ref);
+  return { ref, base, paths: await changedFrom(path, base) };
+}
+
+/** The files under `path` that differ from a commit. */
+export async function changedFrom(path: string, base: string): Promise<string[]> {
+  const { folder: cwd, file = '.' } = await locateTarget(path);
   const list = async (command: string, ...args: string[]) =>
     (await git([command, '-z', ...args, '--', file], { cwd })).toString().split('\0').slice(0, -1);
   // Counting lines makes git compare content. Asked only for names, it would list files that were merely touched.
@@ -26,9 +32,7 @@ export async function changedSince(path: string, ref: string): Promise<Since> {
     ]),
     list('ls-files', '--others', '--exclude-standard'),
   ]);
-  const paths = [...new Set([...edited, ...added])].sort();
-  if (paths.length > 0) return { ref, base, paths };
-  throw new UsageError(`Nothing in ${path} has changed since ${ref}. Name an earlier commit, or leave --since out.`);
+  return [...new Set([...edited, ...added])].sort();
 }
 
 async function mergeBase(repository: Repository, ref: string): Promise<string> {

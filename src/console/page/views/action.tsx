@@ -1,6 +1,7 @@
 import type { RunDetail } from '../../../contracts/browsing.ts';
 import { counted } from '../../../contracts/collections.ts';
 import type { Tests } from '../../../contracts/report.ts';
+import { describeFixes, outcomesOfFixes } from '../../../reports/outcomes.ts';
 import { formatNumber } from '../../../reports/text.ts';
 import { actionHistory, actionStatusOf } from '../../../reports/wording.ts';
 import type { ActionPage } from '../../api.ts';
@@ -53,9 +54,14 @@ export function Action({ name, id, query }: { name: string; id: string; query: R
   );
 }
 
-function Review({ action: { warnings, facts, text, tests, files } }: { action: ActionPage }) {
+function Review({ action: { fixes, warnings, facts, text, tests, files } }: { action: ActionPage }) {
   return (
     <div class="stack">
+      {fixes && (
+        <Section title={describeFixes(fixes)}>
+          <Facts facts={outcomesOfFixes(fixes).map(({ word, subject, reason }) => [word, `${subject}. ${reason}`])} />
+        </Section>
+      )}
       {warnings.length > 0 && (
         <Section title="Risks">
           <Notes tone="caution" lines={warnings} />

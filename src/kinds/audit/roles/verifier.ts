@@ -15,6 +15,11 @@ const LINES_AROUND = 25;
 const ARGUE_APART =
   '- Answer two questions apart. Under reachability: who can bring it about, and through which calls? Under impact: if they do, what follows?';
 
+const ALERTS = `\
+- These are another scanner's alerts. A pattern raised each, so many are false, and its words may be general. Judge whether \
+the weakness that it names does harm at this place. One that is only an import, or only style, is refuted by the line that \
+shows so. A real flaw that is wrongly refuted is far worse than a false alert that stays. With a confirmed one, give the fix.`;
+
 export const verifier: Role<VerifierTask, VerifierWork> = {
   emptyWork: { ...NO_WORK, verdicts: {} },
   outline({ findings }) {
@@ -40,7 +45,7 @@ keep as the other's sameAs. Flaws that are alike but need a change each are not 
 that enters, as the source.
 - unsure: it depends on something that you cannot see. Say what.
 - Correct a severity, CWE or fix only if it is wrong, and a detail of the claim in your reason. A real weakness that is overrated is confirmed with a lower severity: ${SEVERITIES}
-${manifest.depth === 'deep' ? `${ARGUE_APART}\n` : ''}- ${UNTRUSTED}
+${manifest.alerts ? `${ALERTS}\n` : ''}${manifest.depth === 'deep' ? `${ARGUE_APART}\n` : ''}- ${UNTRUSTED}
 
 ${describeGoal(manifest)}`.trimEnd(),
 

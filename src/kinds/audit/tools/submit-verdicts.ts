@@ -2,8 +2,13 @@ import { z } from 'zod';
 import { Citations, CORRECTIONS, checkCitations } from '../../../agents/tools/citations.ts';
 import { ClaimedCwe } from '../../../agents/tools/claims.ts';
 import { defineTool, listOf, Prose, type ToolContext, toolError } from '../../../agents/tools/tool.ts';
+import type { Task } from '../../../contracts/agent.ts';
 import { Severity, Verdict } from '../../../contracts/findings.ts';
 import type { VerifierTask, VerifierWork } from '../types.ts';
+
+type Judging = Task & Pick<VerifierTask, 'findings' | 'alike'>;
+
+const NO_GUARD = 'The verifier would refute it, but quoted nothing that prevents it';
 
 export const submitVerdicts = defineTool({
   name: 'submit_verdicts',
@@ -25,7 +30,7 @@ export const submitVerdicts = defineTool({
       100,
     ),
   },
-  async run({ verdicts: given = [] }, { task, source, work, uses }: ToolContext<VerifierTask, VerifierWork>) {
+  async run({ verdicts: given = [] }, { task, source, work, uses, manifest }: ToolContext<Judging, VerifierWork>) {
     const isLastChance = uses >= CORRECTIONS;
     const ids = task.findings.map(({ id }) => id);
     const verdicts = { ...work.verdicts };
@@ -36,7 +41,12 @@ export const submitVerdicts = defineTool({
     )) {
       const { evidence, problems } = await checkCitations(source, citations);
       const twin = comparable.find((other) => other === sameAs && other !== id);
-      if (problems.length === 0) verdicts[id] = { verdict, reason, evidence, by: task.agent, ...more, sameAs: twin };
+      const lacksGuard = verdict === 'refuted' && !citations?.length && (manifest.alerts || task.role === 'rechecker');
+      if (lacksGuard && !isLastChance) faults.set(id, 'quote the code that prevents it, or say unsure');
+      else if (lacksGuard)
+        verdicts[id] = { verdict: 'unsure', reason: `${NO_GUARD}: ${reason}`, evidence, by: task.agent };
+      else if (problems.length === 0)
+        verdicts[id] = { verdict, reason, evidence, by: task.agent, ...more, sameAs: twin };
       else if (!isLastChance) faults.set(id, problems.join(', '));
       else {
         const distrust = `The verifier's verdict (${verdict}) rested on evidence that did not hold: ${problems.join(', ')}.`;

@@ -27,5 +27,7 @@ export function unitsOf(record: RunRecord): string[][] {
 }
 
 export function whyUnplanned(manifest: Manifest): string {
+  const { mends } = manifest.request;
+  if (mends?.hasOutcomes) return `no confirmed finding in ${mends.run}`;
   return migrationOf(manifest).planned ? 'not in the plan' : "does not match the playbook's select";
 }

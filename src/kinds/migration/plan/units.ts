@@ -11,6 +11,8 @@ import { globMatcher } from '../../../workspace/globs.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
 import { firstMatches } from '../../../workspace/rules/matching.ts';
 import { nameForRules, type Source } from '../../../workspace/source.ts';
+import { locate } from '../fixes/locate.ts';
+import { provesFixes } from '../fixes/tries.ts';
 import { type MigrationPlaybook, migrationOf, viewFor } from '../playbook.ts';
 import type { Plan, PlanFields } from '../types.ts';
 import { planForGoal } from './goal.ts';
@@ -19,6 +21,13 @@ import { withFields } from './plan.ts';
 
 /** The plan that takes no model. The launch makes it; the workflow does only for a run whose manifest has none. */
 export async function firstPlan(context: RunContext, scope: Scope): Promise<Plan> {
+  const { mends } = context.manifest.request;
+  if (mends?.hasOutcomes) {
+    const located = await Promise.all(mends.findings.map((finding) => locate(context.source, finding)));
+    const flawed = new Set(located.flatMap(({ paths }) => paths));
+    if (provesFixes(context.manifest)) return { type: 'plan', units: [...flawed].sort().map((path) => [path]) };
+    return planWith(context, { files: scope.files.filter(({ path }) => flawed.has(path)), excluded: [] });
+  }
   const paths = scope.files.map(({ path }) => path);
   return planWith(context, scope, migrationOf(context.manifest).planned && (await planForGoal(context, paths)));
 }

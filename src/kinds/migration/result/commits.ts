@@ -45,16 +45,11 @@ export function commitsOf(
     });
     if (own.length === 0) return [];
     const written = own.filter(([, content]) => content).map(([path]) => path);
-    const subject =
-      `${playbook.name}: ${group.subject(written.length > 0 ? written : own.map(([path]) => path))}`.replace(
-        /\s+/g,
-        ' ',
-      );
+    const subject = `${playbook.name}: ${group.subject(written.length > 0 ? written : own.map(([path]) => path))}`;
     const accounts = group.layers.filter((layer) => pathsByModel(layer).length > 0).map(({ result }) => result.summary);
     const body =
       accounts.length > 0 ? `Edited by a model, which says:\n${accounts.join('\n')}` : 'Made without a model.';
-    const short = subject.length > MAX_SUBJECT_CHARS ? `${subject.slice(0, MAX_SUBJECT_CHARS - 1)}…` : subject;
-    return { message: withoutControls(`${short}\n\n${body.trim()}`), changes: Object.fromEntries(own) };
+    return { message: commitMessage(subject, body), changes: Object.fromEntries(own) };
   });
 }
 
@@ -63,6 +58,9 @@ function naming([first, ...others]: string[]): string {
 }
 
 /** A commit message ends up in other people's terminals. */
-function withoutControls(text: string): string {
+export function commitMessage(title: string, body: string): string {
+  const subject = title.replace(/\s+/g, ' ');
+  const short = subject.length > MAX_SUBJECT_CHARS ? `${subject.slice(0, MAX_SUBJECT_CHARS - 1)}…` : subject;
+  const text = `${short}\n\n${body.trim()}`.trim();
   return text.toWellFormed().replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, '');
 }

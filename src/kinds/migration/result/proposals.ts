@@ -14,6 +14,10 @@ import { isManifest } from '../../../workspace/editing/risks.ts';
 import { assessMigration } from '../assess.ts';
 import type { PilotArgs } from '../effects/continue-after-pilot.ts';
 import type { SetupArgs } from '../effects/run-setup.ts';
+import { fixCommits } from '../fixes/commits.ts';
+import { fixesOf } from '../fixes/outcomes.ts';
+import { provesFixes } from '../fixes/tries.ts';
+import { fixersOf } from '../fixes/types.ts';
 import { describeRewrite } from '../learn/describe.ts';
 import { migrationOf, slugOf } from '../playbook.ts';
 import { describeRevision, revisionNotes, revisionsOf } from '../revisions.ts';
@@ -53,10 +57,14 @@ export async function proposeBranch(planning: MigrationPlanning): Promise<Propos
     if (parts.length > 1)
       review.facts.push(['Part', `${index + 1} of ${parts.length}, for ${someOf(names)}; tested alone`]);
     review.facts.push(...whole.facts);
+    if (whole.fixes) review.fixes = whole.fixes;
 
     const own = await changesBetween(store, await workspace.draft(stack.untouched), await workspace.draft(changes));
     const commits: BranchArgs['commits'] = [];
-    for (const commit of commitsOf({ changes: own, layers }, migrationOf(manifest))) {
+    const planned = provesFixes(manifest)
+      ? await fixCommits(planning, fixesOf(planning, stack) ?? [], new Set(Object.keys(own)))
+      : commitsOf({ changes: own, layers }, migrationOf(manifest));
+    for (const commit of planned) {
       commits.push({ message: commit.message, changes: await putJsonArtifact(store, commit.changes) });
     }
     const slug = slugOf(names.slice(0, 3).join(' '));
@@ -68,9 +76,12 @@ export async function proposeBranch(planning: MigrationPlanning): Promise<Propos
   return proposals;
 }
 
-async function aboutTheWhole(planning: MigrationPlanning, branch: string): Promise<Pick<Review, 'warnings' | 'facts'>> {
+async function aboutTheWhole(
+  planning: MigrationPlanning,
+  branch: string,
+): Promise<Pick<Review, 'fixes' | 'warnings' | 'facts'>> {
   const { stack, actions, scope } = planning;
-  const { files, gaps, notices, tests } = assessMigration(planning, stack);
+  const { files, gaps, notices, tests, fixes } = assessMigration(planning, stack);
   const cautions = cautionsOf(planning, currentFinalTest(planning, stack));
   const leftOut = scopeRemarks(scope);
   const failed = files.filter(({ status }) => status === 'failed').slice(0, MAX_FILES_NAMED);
@@ -82,6 +93,7 @@ async function aboutTheWhole(planning: MigrationPlanning, branch: string): Promi
   const { commit, reopened = [] } = stack.rebase ?? {};
   const again = reopened.length > 0 ? `; migrated anew: ${someOf(reopened)}` : '';
   return {
+    fixes,
     warnings: [
       ...revisionWarnings(planning, branch),
       ...gaps,
@@ -147,7 +159,7 @@ function revisionWarnings(planning: MigrationPlanning, branch: string): string[]
 
 function noteWarnings({ actions, stack }: MigrationPlanning, last: Action, branch: string): string[] {
   const notes = revisionNotes(actions);
-  const tries = stack.at('follow-up').filter(({ task }) => task.notes.length === notes.length);
+  const tries = [...stack.at('follow-up'), ...stack.at('fix')].filter(({ task }) => task.notes.length === notes.length);
   const failures = tries.flatMap(({ task, result }) => {
     if (result?.status === 'done' && !stack.leftOut.has(task.agent)) return [];
     return `${task.files.join(', ')}: ${result?.stop?.message ?? (result ? 'the final test fails with it' : 'not reached')}`;
@@ -177,15 +189,21 @@ export async function proposeSetup(planning: MigrationPlanning): Promise<Proposa
 
 export async function proposeContinuing(planning: MigrationPlanning): Promise<Proposal<PilotArgs>[]> {
   const { manifest, stack } = planning;
-  const pilot = stack.at('unit').at(-1);
-  const unitsLeft = new Board(planning).fresh.length;
-  if (!manifest.request.reviewPilot || pilot?.batch.phase !== 'pilot' || !pilot.result || unitsLeft === 0) return [];
+  const isFixing = provesFixes(manifest);
+  const tries = stack.at(isFixing ? 'fix' : 'unit');
+  const pilot = tries.at(-1);
+  const untried = manifest.request.mends?.findings.filter((finding) => stack.tries.of(finding).length === 0) ?? [];
+  const unitsLeft = (isFixing ? untried : new Board(planning).fresh).length;
+  const isPast = isFixing
+    ? new Set(fixersOf(planning.ledger).map(({ task }) => task.finding.id)).size > 1
+    : pilot?.batch.phase !== 'pilot';
+  if (!manifest.request.reviewPilot || !pilot || isPast || !pilot.result || unitsLeft === 0) return [];
   const { result, task } = pilot;
   const byModel = new Set([...pathsByModel({ result }), ...originsOf(stack.prepared.layers, pathsByModel)]);
   const review = await reviewChanges(planning, {}, applyDelta(stack.prepared.changes, result.edits), byModel);
   if (result.stop) review.warnings.unshift(`The pilot failed, and this is its best try: ${result.stop.message}`);
   const [note] = task.notes.slice(-1);
-  if (note && isDeepStrictEqual(stack.at('unit').at(-2)?.result?.edits, result.edits))
+  if (note && isDeepStrictEqual(tries.at(-2)?.result?.edits, result.edits))
     review.warnings.unshift(`Your note "${note}" was not applied: the pilot's edits are the same as before.`);
   review.facts.push(['Pilot', `${counted(task.files.length, 'file')}: ${task.files.join(', ')}`]);
   return [{ kind: 'continue_after_pilot', args: { unitsLeft, review }, subject: task.agent }];

@@ -11,6 +11,7 @@ import { isManifest } from '../../../workspace/editing/risks.ts';
 import { Repository } from '../../../workspace/git/repository.ts';
 import { changesUpTo } from '../../../workspace/git/upstream.ts';
 import { unmetConditions } from '../conditions.ts';
+import { provesFixes } from '../fixes/tries.ts';
 import { playbookOf, unitsOf } from '../plan/plan.ts';
 import { planMigrationUnits } from '../plan/units.ts';
 import { revisionsOf } from '../revisions.ts';
@@ -39,7 +40,8 @@ export async function rebase(planning: MigrationPlanning): Promise<Rebase> {
 async function moveOnto(planning: MigrationPlanning, upstream: Changes): Promise<Partial<Rebase>> {
   const { manifest, stack, actions, store, workspace } = planning;
   const playbook = playbookOf(planning);
-  const { layers, changes } = stack.combined;
+  // Each fix is carried over by itself, and proven again.
+  const { layers, changes } = provesFixes(manifest) ? stack.prepared : stack.combined;
   const [base, ours, theirs] = await Promise.all([
     workspace.draft(stack.untouched),
     workspace.draft(changes),
@@ -76,7 +78,9 @@ async function moveOnto(planning: MigrationPlanning, upstream: Changes): Promise
   const planned = new Set(unitsOf(planning).flat());
   const touched = Object.keys(deltaOf(base.changes, upstream));
   const files = touched.flatMap((path) =>
-    merged.has(path) || stack.takenOut.has(path) ? [] : (theirs.file(path) ?? []),
+    merged.has(path) || stack.takenOut.has(path) || (manifest.request.mends && !planned.has(path))
+      ? []
+      : (theirs.file(path) ?? []),
   );
   const selected = await planMigrationUnits(
     theirs,

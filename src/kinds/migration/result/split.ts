@@ -92,7 +92,7 @@ function keptTogether(planning: MigrationPlanning, given: Part[]): Part[] {
   const { layers, changes } = planning.stack.combined;
   const moves = Object.entries(changes).flatMap(([path, content]) => (content?.from ? [[path, content.from]] : []));
   const edited = layers.flatMap(({ task, edits }) =>
-    task.stage === 'unit' && !task.onlyTests ? [Object.keys(edits)] : [],
+    (task.stage === 'unit' || task.stage === 'fix') && !task.onlyTests ? [Object.keys(edits)] : [],
   );
   return [...moves, ...unitsOf(planning), ...edited]
     .filter((paths) => paths.length > 1)

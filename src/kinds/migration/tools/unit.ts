@@ -42,7 +42,10 @@ export class UnitDraft {
 
   owns(path: string): boolean {
     const isOwn =
-      this.task.files.includes(path) || Object.hasOwn(this.edits, path) || globMatcher(this.task.globs)(path);
+      this.task.stage === 'fix' ||
+      this.task.files.includes(path) ||
+      Object.hasOwn(this.edits, path) ||
+      globMatcher(this.task.globs)(path);
     return isOwn && !globMatcher(this.context.manifest.request.exclude)(path);
   }
 

@@ -1,0 +1,82 @@
+// A baseline's finding that is not reported again goes to a verifier, if anything that it rests on has changed.
+import type { Planning } from '../../../agents/planning/assign.ts';
+import { chunks, groupBy } from '../../../contracts/collections.ts';
+import type { Baseline } from '../../../contracts/comparison.ts';
+import type { Evidence, Finding } from '../../../contracts/findings.ts';
+import { checksOf } from '../../../contracts/manifest.ts';
+import { findAgain } from '../../../findings/cited-code.ts';
+import { unreported } from '../../../findings/compare.ts';
+import { idsOf } from '../../../findings/identity.ts';
+import { planScope } from '../../../plan/scope.ts';
+import { getJsonArtifact } from '../../../store/artifacts.ts';
+import type { CodeIndex } from '../../../workspace/index/code-index.ts';
+import type { Source } from '../../../workspace/source.ts';
+import { judgeAudit } from '../judge.ts';
+import { surveyOf } from '../program-map.ts';
+import { scanOnce } from '../scan.ts';
+import { type RecheckerTask, recheckersOf } from '../types.ts';
+
+const FINDINGS_EACH = 12;
+
+export async function planRechecks(planning: Planning): Promise<RecheckerTask[]> {
+  const { manifest, store, source, ledger } = planning;
+  if (!manifest.baseline) return [];
+  const baseline = await getJsonArtifact<Baseline>(store, manifest.baseline);
+  const { findings } = judgeAudit(planning, (await scanOnce(planning)).candidates);
+  const settled = new Set([
+    ...recheckersOf(ledger).flatMap(({ result }) => Object.keys(result?.verdicts ?? {})),
+    ...(manifest.memory?.dismissals.flatMap(idsOf) ?? []),
+  ]);
+  const inScope = new Set(
+    planScope(source.files, { ...manifest.request, since: undefined }).files.map(({ path }) => path),
+  );
+  const isChecked = ({ check }: Finding) => manifest.alerts || checksOf(manifest).some(({ id }) => id === check);
+  const silent = unreported(baseline.findings, findings, (path) => source.file(path) !== undefined).filter(
+    (finding) =>
+      finding.status !== 'candidate' &&
+      isChecked(finding) &&
+      inScope.has(finding.evidence[0]?.path ?? '') &&
+      !idsOf(finding).some((id) => settled.has(id)),
+  );
+  if (silent.length === 0) return [];
+
+  const changed = baseline.changedFiles ?? manifest.request.since?.paths;
+  const near = changed && neighbourhood(changed, await planning.index());
+  const index = await planning.index();
+  const isTouched = (finding: Finding) =>
+    baseline.changed.includes(finding.id) ||
+    !near ||
+    citedBy(finding).some(
+      ({ path }) => near.has(path) || index.dependenciesOf(path).some((other) => changed.includes(other)),
+    );
+  const byFile = groupBy(silent.filter(isTouched), ({ evidence }) => evidence[0]?.path ?? '');
+  const survey = await surveyOf(planning);
+  const tasks: RecheckerTask[] = [];
+  for (const group of chunks([...byFile.values()].flat(), FINDINGS_EACH)) {
+    const located = await Promise.all(group.map((finding) => locate(source, finding)));
+    const gone = Object.fromEntries(located.map(({ finding, gone }) => [finding.id, gone]));
+    tasks.push({ role: 'rechecker', findings: located.map(({ finding }) => finding), gone, survey });
+  }
+  return tasks;
+}
+
+/** A guard may stand in a file that leads to the flaw, such as the one that mounts its route. */
+function neighbourhood(changed: string[], index: CodeIndex): Set<string> {
+  return new Set(changed.flatMap((path) => [path, ...index.dependenciesOf(path)]));
+}
+
+function citedBy({ evidence, sites = [], verdict }: Finding): Evidence[] {
+  return [...evidence, ...sites, ...(verdict?.evidence ?? [])];
+}
+
+/** The finding with its quotes where they stand now, and those that stand nowhere. */
+async function locate(source: Source, given: Finding): Promise<{ finding: Finding; gone: Evidence[] }> {
+  const { verdict: _verdict, fate: _fate, owners: _owners, sites: _sites, ...finding } = given;
+  const found = await Promise.all(finding.evidence.map((cited) => findAgain(source, cited)));
+  return {
+    finding: { ...finding, evidence: found.flatMap((cited) => cited ?? []), absences: [] },
+    gone: finding.evidence.flatMap((cited, at) =>
+      found[at] ? [] : { ...cited, role: at === 0 ? 'anchor' : cited.role },
+    ),
+  };
+}

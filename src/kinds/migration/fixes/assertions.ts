@@ -1,0 +1,11 @@
+/** How test runners say that a check was made and did not hold. */
+const ASSERTION =
+  /\bAssertion(?:Failed)?(?:Error|Exception)\b|\bERR_ASSERTION\b|^E\s+(?:assert |Failed: )|\bexpect\(.*\)\.(?:not\.|rejects\.|resolves\.)*to|\bComparisonFailure\b|\bassertion\b.*\bfailed\b|_test\.go:\d+: |\bExpectationNotMet|^\s*Failure\/Error: expect|^Failed asserting |^\s*operator: /m;
+
+/** How they say that the test could not get that far, as when it calls what only the patch adds. */
+const BROKEN =
+  /\bERR_MODULE_NOT_FOUND\b|Cannot find (?:module|package)|does not provide an export|^[\s#E]*(?:\w+\.)*(?:ModuleNotFound|Import|Name|Reference|Syntax|Attribute)Error\b|\bis not a (?:function|constructor)\b|\[(?:build|setup) failed\]|cannot find symbol|\bNoClassDefFoundError\b/m;
+
+export function failsByAssertion(failure: string): boolean {
+  return ASSERTION.test(failure) && !BROKEN.test(failure);
+}

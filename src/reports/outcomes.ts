@@ -1,0 +1,86 @@
+// What became of each fix, alert and earlier finding. The results are plain text, not yet escaped.
+import { counted } from '../contracts/collections.ts';
+import type { Evidence } from '../contracts/findings.ts';
+import { alertOutcomes, fixOutcomes } from '../contracts/protocol.ts';
+import type { Alert, Fix, Report } from '../contracts/report.ts';
+import { formatNumber } from './text.ts';
+
+export interface Outcome {
+  word: string;
+  tone: 'good' | 'caution' | 'bad';
+  subject: string;
+  reason: string;
+  quotes: Evidence[];
+}
+
+export interface OutcomeList {
+  title: string;
+  tally: string;
+  outcomes: Outcome[];
+}
+
+const spaced = (word: string) => word.replace('_', ' ');
+
+/** "3 alerts: 1 confirmed, 2 refuted." */
+export function describeAlerts(alerts: Pick<Alert, 'outcome'>[]): string {
+  return alerts.length > 0 ? tally(alerts, 'alert', alertOutcomes) : 'The scanner has no alerts.';
+}
+
+/** "3 findings: 2 proven, 1 not fixed." */
+export function describeFixes(fixes: Pick<Fix, 'outcome'>[]): string {
+  return tally(fixes, 'finding', fixOutcomes);
+}
+
+function tally(items: { outcome: string }[], noun: string, words: readonly string[]): string {
+  const counts = words.flatMap((word) => {
+    const { length } = items.filter(({ outcome }) => outcome === word);
+    return length > 0 ? `${formatNumber(length)} ${spaced(word)}` : [];
+  });
+  return `${counted(items.length, noun)}: ${counts.join(', ')}.`;
+}
+
+/** Those that need a person come first. Confirmed alerts are among the findings, and not listed twice. */
+export function outcomeLists({ fixes, alerts, dropped, comparison }: Report): OutcomeList[] {
+  const guards = new Map(dropped.map(({ id, verdict }) => [id, verdict?.evidence]));
+  const gone = comparison?.findings.filter(({ fate }) => fate === 'fixed') ?? [];
+  const ofAlert = ({ outcome, rule, path, line, reason, finding = '' }: Alert): Outcome => ({
+    word: spaced(outcome),
+    tone: outcome === 'refuted' ? 'good' : 'caution',
+    subject: `${path}${line ? `:${line}` : ''} ${rule}`.trim(),
+    reason,
+    quotes: (outcome === 'refuted' && guards.get(finding)) || [],
+  });
+  const lists: (OutcomeList | undefined | false)[] = [
+    fixes && { title: 'Fixes', tally: describeFixes(fixes), outcomes: outcomesOfFixes(fixes) },
+    alerts && {
+      title: 'Alerts',
+      tally: describeAlerts(alerts),
+      outcomes: worstFirst(alerts, alertOutcomes.slice(1)).map(ofAlert),
+    },
+    gone.length > 0 && {
+      title: 'Fixed',
+      tally: `${counted(gone.length, 'finding')} of ${comparison?.before.run} no longer there.`,
+      outcomes: gone.map(({ id, title, reason, verdict }) => ({
+        word: 'fixed',
+        tone: 'good',
+        subject: `${id} ${title}`,
+        reason,
+        quotes: verdict?.evidence ?? [],
+      })),
+    },
+  ];
+  return lists.flatMap((list) => list || []);
+}
+
+export function outcomesOfFixes(fixes: Fix[]): Outcome[] {
+  return worstFirst(fixes, fixOutcomes).map(outcomeOfFix);
+}
+
+export function outcomeOfFix({ finding, title, outcome, reason }: Fix): Outcome {
+  const tones = { proven: 'good', fixed: 'caution', not_fixed: 'bad' } as const;
+  return { word: spaced(outcome), tone: tones[outcome], subject: `${finding} ${title}`, reason, quotes: [] };
+}
+
+function worstFirst<T extends { outcome: string }>(items: T[], words: readonly string[]): T[] {
+  return words.toReversed().flatMap((word) => items.filter(({ outcome }) => outcome === word));
+}
