@@ -1,4 +1,4 @@
-// A tour of Muster on copies of the examples. Every command is the real one; only the audit's model is scripted.
+// A tour of Muster on copies of the examples. Every command is the real one; only the model is scripted.
 
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -28,10 +28,10 @@ const stage = new Stage(model.url);
 async function audit() {
   await stage.scene(
     'Audit, and kill it halfway',
-    'Two files of a shop with planted flaws. The model is a script, not a real one: it gives prepared answers, and ' +
+    'Three files of a shop with planted flaws. The model is a script, not a real one: it gives prepared answers, and ' +
       'invents one quote. Once the verifiers are at work, the process gets kill -9.',
   );
-  const files = '--include src/routes/products.js --include src/routes/admin.js';
+  const files = '--include src/routes/products.js --include src/routes/admin.js --include src/config.js';
   await stage.run(`muster audit shop --id shop ${files} --unit-files 1`, 'SIGKILL');
   stage.narrate(`Killed, after ${answered.length} answered calls.`);
 }
@@ -44,6 +44,19 @@ async function resume() {
   stage.narrate(
     `Answered calls that were sent again: ${repeated}. The invented quote was dropped, as was a false alarm.`,
   );
+}
+
+async function fix() {
+  await stage.scene(
+    'Fix, and prove it',
+    'For one finding the script gives a regression test and a patch. Muster runs the test on the untouched code, ' +
+      'where it must fail by an assertion, and then with the patch.',
+  );
+  await stage.run(
+    "muster migrate --from shop --id fix --include src/config.js --test 'node --test {files}' --no-sandbox",
+    4,
+  );
+  await stage.run('muster show fix a1');
 }
 
 async function migrate() {
@@ -70,7 +83,7 @@ async function replay() {
 async function tour() {
   const startedMs = Date.now();
   stage.narrate('A tour of Muster, on copies of the examples in a temporary folder. It needs no key.');
-  for (const scene of [audit, resume, migrate, approve, replay]) await scene();
+  for (const scene of [audit, resume, fix, migrate, approve, replay]) await scene();
   const seconds = Math.round((Date.now() - startedMs) / 1000);
   stage.narrate(`That took ${seconds} s. Next, on your own code: npm start -- audit PATH --dry-run`);
 }

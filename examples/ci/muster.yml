@@ -70,6 +70,10 @@ jobs:
           trusted=HEAD
           if [ "$GITHUB_EVENT_NAME" = pull_request ]; then
             trusted=HEAD^1 # Or a pull request could dismiss its own findings.
+            if [ "$(muster audit . --since HEAD^1 --dry-run --json | node -p 'String(JSON.parse(fs.readFileSync(0)).files)')" = 0 ]; then
+              echo 'This pull request changes nothing in scope, so there was nothing to audit.' | tee -a "$GITHUB_STEP_SUMMARY"
+              exit 0
+            fi
             flags+=(--fail-on high)
             if [ -f "$RUNNER_TEMP/baseline.json" ]; then flags+=(--baseline "$RUNNER_TEMP/baseline.json"); fi
           fi

@@ -27,6 +27,14 @@ const FLAWS = [
     quote: "admin.get('/customers', async (req, res) => {",
     verdict: 'No guard stands before the handler.',
   },
+  {
+    check: 'hardcoded-secret',
+    severity: 'medium',
+    title: 'The session secret has a fixed fallback',
+    explanation: 'Where the variable is not set, anyone who has read the source can sign a cookie.',
+    quote: 'sessionSecret: process.env.SESSION_SECRET',
+    verdict: 'Nothing requires the variable.',
+  },
 ];
 
 /** It is in no file, so Muster drops it. */
@@ -37,12 +45,45 @@ const INVENTED = {
   evidence: [{ path: 'src/routes/products.js', quote: 'eval(req.body.text)' }],
 };
 
+const TEST = `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+test('without SESSION_SECRET, no two starts share a secret', async () => {
+  delete process.env.SESSION_SECRET;
+  const [first, second] = [await import('../src/config.js?1'), await import('../src/config.js?2')];
+  assert.ok(first.config.sessionSecret !== second.config.sessionSecret, 'the secret is fixed');
+});
+`;
+
 const call = (name, args) => ({ calls: [{ name, arguments: args }] });
 
-export function demoReply({ role, files, brief }) {
-  if (role === 'lead') return call('submit_decision', { summary: 'Fix the search first: it needs no login.' });
+export function demoReply({ role, files, brief, findingIds }) {
+  const isAboutTheFix = brief.includes('config.test.js');
+  const summary = isAboutTheFix
+    ? 'Set SESSION_SECRET, or a restart logs everyone out.'
+    : 'Fix the search first: it needs no login.';
+  if (role === 'lead') return call('submit_decision', { summary });
+  if (role === 'migrator') return fixOf(files[0]);
+  if (isAboutTheFix)
+    return call('submit_verdicts', {
+      verdicts: [{ id: findingIds[0], verdict: 'confirmed', reason: 'No fixed value is left.' }],
+    });
   if (role === 'verifier') return call('submit_verdicts', { verdicts: verdictsOn(brief) });
   return call('submit_result', { summary: 'Read.', findings: files.flatMap(findingsIn) });
+}
+
+function fixOf({ path, lines }) {
+  const [fallback] = /'MASKED_\w+'/.exec(lines.map(({ text }) => text).join('\n'));
+  const edits = [
+    { oldText: 'export const', newText: "import { randomBytes } from 'node:crypto';\n\nexport const" },
+    { oldText: fallback, newText: "randomBytes(32).toString('hex')" },
+  ];
+  const calls = [
+    call('write_file', { path: 'test/config.test.js', content: TEST }),
+    call('edit_file', { path, edits }),
+    call('submit_result', { summary: 'Fall back on a random secret.' }),
+  ];
+  return { calls: calls.flatMap((each) => each.calls) };
 }
 
 function findingsIn({ path, lines }) {

@@ -36,10 +36,12 @@ export class Stage {
     this.#copy('shop/project', 'shop');
     this.#copy('logger/project', 'orders');
     this.#copy('logger/playbook.yaml', 'new-logger.yaml');
-    const git = (...args) => execFileSync('git', args, { cwd: join(this.#folder, 'orders'), env: this.#env });
-    git('init', '--quiet', '--initial-branch=main');
-    git('add', '.');
-    git('-c', 'user.name=Demo', '-c', 'user.email=demo@example.com', 'commit', '--quiet', '--message=Start');
+    for (const project of ['shop', 'orders']) {
+      const git = (...args) => execFileSync('git', args, { cwd: join(this.#folder, project), env: this.#env });
+      git('init', '--quiet', '--initial-branch=main');
+      git('add', '.');
+      git('-c', 'user.name=Demo', '-c', 'user.email=demo@example.com', 'commit', '--quiet', '--message=Start');
+    }
   }
 
   async scene(title, text) {
@@ -57,7 +59,7 @@ export class Stage {
   async run(line, expected = 0) {
     if (this.#isStruck) throw new Error('The demo is over.');
     console.log(`\n${this.#screen.paint.bold(`$ ${line}`)}`);
-    const [name, ...args] = line.split(' ');
+    const [name, ...args] = line.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ''));
     const [program, ...first] = name === 'muster' ? [process.execPath, join(root, 'dist/src/cli/main.js')] : [name];
     // With no terminal to read from, a run that waits for a decision exits instead of asking.
     const stdio = ['ignore', 'inherit', 'inherit'];

@@ -59,7 +59,7 @@ test('against a baseline, only a change to the cited code makes a finding fixed,
   expect(exitOfReport({ ...report, findings: report.findings.filter(({ fate }) => fate !== 'new') }, 'high')).toBe(0);
 });
 
-test("--since says why it has nothing to audit, and runs none of the repository's filters", async () => {
+test("--since says why it cannot tell what has changed, and runs none of the repository's filters", async () => {
   const repository = tempRepository({ 'a.js': 'a\n', 'sub/é b.js': 'b\n', '.gitattributes': '* filter=mark\n' });
   const marker = join(tempFolder(), 'ran');
   runGit(repository, 'checkout', '--quiet', '--orphan', 'apart');
@@ -69,7 +69,7 @@ test("--since says why it has nothing to audit, and runs none of the repository'
   runGit(repository, 'config', 'filter.mark.clean', `touch ${marker}; cat`);
   utimesSync(join(repository, 'a.js'), 1, 1);
 
-  await expect(changedSince(repository, 'HEAD')).rejects.toThrow('Nothing in');
+  expect((await changedSince(repository, 'HEAD')).paths).toEqual([]);
   await expect(changedSince(repository, 'main')).rejects.toThrow('no merge base');
   await expect(changedSince(shallow, 'origin/main')).rejects.toThrow('--unshallow');
   await expect(changedSince(repository, '--output=x')).rejects.toThrow('no commit named');

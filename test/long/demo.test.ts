@@ -21,6 +21,8 @@ test("what the demo says is so, whatever the user's settings, and it leaves noth
     'Killed, after',
     '2 dropped: 1 refuted by a verifier, 1 without true evidence',
     'Answered calls that were sent again: 0',
+    '1 finding: 1 proven',
+    'test/config.test.js fails without the patch',
     'Your repository is unchanged',
     'Created muster/new-logger',
     'its host was lost',

@@ -29,9 +29,12 @@ test('confirmed findings become a fix, whose bundle holds no changed file, and w
 
   const fix = await run(kinds.migration.launch, { from: audited.run, test: 'node --check {files}', sandbox: false });
 
-  expect(statusesOf(fix.report)).toEqual({ 'a.js': 'migrated', 'b.js': 'excluded' });
-  expect(model.requests.find(({ role }) => role === 'migrator').findingIds).toEqual([audited.findings[0].id]);
-  expect((await muster('approve', fix.report.run, 'a1')).code).toBe(0);
+  expect(statusesOf(fix.report)).toEqual({ 'a.js': 'migrated', 'b.js': 'unchanged' });
+  expect(fix.report.fixes).toMatchObject([
+    { outcome: 'fixed' },
+    { outcome: 'not_fixed', reason: expect.stringContaining('not at HEAD') },
+  ]);
+  expect((await muster('approve', fix.report.run, 'a1')).code).toBe(3);
   expect(runGit(repository, 'show', 'muster/mend-evil:a.js')).toContain('Number(a)');
 
   const bundle = join(tempFolder(), 'fix.muster');
@@ -40,6 +43,6 @@ test('confirmed findings become a fix, whose bundle holds no changed file, and w
   expect(lines.filter((line) => line.includes(SECRET) || /^\{"key":"artifacts[^{]*"base64"/.test(line))).toEqual([]);
 
   const { report } = await run(forkOf(session, fix.manifest));
-  expect(report).toMatchObject({ status: 'waiting', actions: [{ status: 'requested' }], usage: { calls: 0 } });
+  expect(report).toMatchObject({ status: 'waiting', actions: [{ status: 'requested' }], fixes: fix.report.fixes });
   expect(report.actions[0].digest).not.toBe(fix.report.actions[0].digest);
 });

@@ -1,9 +1,8 @@
 import { roleOf } from '../../agents/role.ts';
 import type { Preview, ReviewedFile } from '../../contracts/actions.ts';
-import { UsageError } from '../../contracts/errors.ts';
 import type { Report } from '../../contracts/report.ts';
 import type { AgentTrace, Explanation } from '../../contracts/trace.ts';
-import { idsOf, pick } from '../../findings/identity.ts';
+import { pick } from '../../findings/identity.ts';
 import { kindOf } from '../../kinds/kind.ts';
 import type { Ledger } from '../../record/ledger.ts';
 import { reportOf } from '../../record/runs.ts';
@@ -12,6 +11,8 @@ import { readState } from '../../store/runs.ts';
 import { ledgerOf, traceCalls } from './calls.ts';
 import type { OpenedRun } from './open.ts';
 import { aboutAction, aboutAgent, aboutFile, aboutFinding, describeAgent, type Subject } from './subjects.ts';
+
+export { pick };
 
 /** `id` names a finding, an action or an agent, or is a file's path. A unique start of an id will do. */
 export async function explain(opened: OpenedRun, id: string): Promise<Explanation> {

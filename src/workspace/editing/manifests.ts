@@ -4,7 +4,18 @@ import { deltaOf } from './delta.ts';
 import type { Draft } from './draft.ts';
 
 /** These describe a package to its users, and change nothing that is installed for it. */
-const DESCRIPTIVE = ['type', 'main', 'module', 'types', 'exports', 'files', 'engines', 'description', 'keywords'];
+const DESCRIPTIVE = [
+  'type',
+  'main',
+  'module',
+  'types',
+  'exports',
+  'files',
+  'engines',
+  'description',
+  'keywords',
+  'private',
+];
 
 /** Whether the two differ only in what package.json says of its own package. */
 export async function installsTheSame(before: Draft, after: Draft): Promise<boolean> {

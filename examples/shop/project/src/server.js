@@ -17,4 +17,4 @@ app.use('/products', products);
 app.use('/orders', requireUser, orders);
 app.use('/admin', requireUser, admin);
 
-app.listen(config.port);
+export const server = app.listen(config.port);

@@ -54,7 +54,8 @@ export interface Place {
   uri: string;
   startLine?: number;
   endLine?: number;
-  snippet?: string;
+  /** What the scanner saw at or around it. */
+  seen: { startLine?: number; endLine?: number; text?: string };
   sha256?: string;
 }
 
@@ -111,9 +112,15 @@ function alertReader(run: SarifRun): (result: SarifResult) => RawAlert {
   const { driver, extensions = [] } = run.tool;
   const rules = new Map([...extensions, driver].flatMap((each) => each.rules ?? []).map((rule) => [rule.id, rule]));
   const hashes = new Map(run.artifacts?.map(({ location, hashes }) => [uriOf(run, location), hashes?.['sha-256']]));
-  const placeOf = ({ physicalLocation: { artifactLocation, region } = {} }: SarifLocation = {}): Place[] => {
+  const placeOf = ({
+    physicalLocation: { artifactLocation, region, contextRegion } = {},
+  }: SarifLocation = {}): Place[] => {
     const uri = uriOf(run, artifactLocation);
-    return uri ? [{ uri, ...region, snippet: region?.snippet?.text, sha256: hashes.get(uri) }] : [];
+    // In a statement of many lines, Bandit gives the region another line's snippet.
+    const { snippet, ...lines } =
+      (contextRegion?.snippet?.text && contextRegion.startLine ? contextRegion : region) ?? {};
+    const { startLine, endLine } = region ?? {};
+    return uri ? [{ uri, startLine, endLine, seen: { ...lines, text: snippet?.text }, sha256: hashes.get(uri) }] : [];
   };
   return (result) => {
     const { toolComponent, index = result.ruleIndex, id: named = result.ruleId } = result.rule ?? {};

@@ -11,11 +11,13 @@ const Strings = maybe(z.record(z.string(), z.string()));
 const Message = maybe(z.object({ text: Text, markdown: Text, id: Text, arguments: maybe(z.array(z.string())) }));
 const Properties = maybe(z.record(z.string(), z.unknown()));
 const ArtifactLocation = z.object({ uri: Text, uriBaseId: Text, index: Index });
+const Region = maybe(z.object({ startLine: Line, endLine: Line, snippet: maybe(z.object({ text: Text })) }));
 const Location = z.object({
   physicalLocation: maybe(
     z.object({
       artifactLocation: maybe(ArtifactLocation),
-      region: maybe(z.object({ startLine: Line, endLine: Line, snippet: maybe(z.object({ text: Text })) })),
+      region: Region,
+      contextRegion: Region,
     }),
   ),
 });

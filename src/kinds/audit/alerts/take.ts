@@ -145,12 +145,13 @@ async function quoteAt(snapshot: Snapshot, path: string, place: Place): Promise<
 }
 
 /** Whether the file is as far as can be told the one that was scanned. A snippet may be less or more than its region. */
-function fits({ startLine = 1, endLine = startLine, snippet = '', sha256 }: Place, file: RealFile): boolean {
+function fits({ startLine: line = 1, seen, sha256 }: Place, file: RealFile): boolean {
+  const { startLine = 1, endLine = startLine, text: snippet = '' } = seen;
   if (sha256 && !file.hashes.includes(sha256.toLowerCase())) return false;
   const wanted = normalizeLine(snippet);
   const last = Math.max(endLine, startLine + snippet.trimEnd().split('\n').length - 1);
   const own = normalizeLine(file.lines.slice(startLine - 1, last).join(''));
-  return startLine <= file.lines.length && (own.includes(wanted) || wanted === 'requireslogin');
+  return line <= file.lines.length && own.includes(wanted);
 }
 
 /** The files that differ from the scanned commit, where the repository has it. */
