@@ -5,6 +5,7 @@ packageManager: npm
 goal: |
   Turn these files from CommonJS into ES modules, for Node 20.19 and newer. Their package is now "type": "module".
   - `module.exports = value` becomes the default export. `exports.name` and `module.exports = { a, b }` become named exports.
+  - Use import.meta.dirname and import.meta.filename. Code is now strict, so declare every variable.
   - A relative import names its file in full. JSON is imported `with { type: 'json' }`.
   - Imports run before the rest of a file. Where something must come first, or a module is loaded on a condition, use
     `await import()`. If that cannot be awaited, use `const load = createRequire(import.meta.url)`.
@@ -14,7 +15,7 @@ goal: |
 files: ["**/*.{js,mjs}"]
 exclude: [.eslintrc.js, .mocharc.js]
 # A module that takes a default export from the package's own files may find that it is gone.
-select: '\brequire[(.]|\bexports\b|\b__(dir|file)name\b|^import \w+\b.* from [''"]\.'
+select: '\brequire[(.]|\bmodule\.parent\b|\bexports\b|\b__(dir|file)name\b|^import \w+\b.* from [''"]\.'
 
 setup: if [ -f package-lock.json ]; then npm ci; else npm install --no-package-lock; fi
 
@@ -30,7 +31,7 @@ prepare:
     const isScript = (file) => !path.extname(file) && /^#!.*\bnode\b/.test(read(file));
     const isOwn = (file) => fs.lstatSync(file, { throwIfNoEntry: false })?.isFile() && (file.endsWith('.js') || isScript(file));
     const own = new Map(tracked.filter(isOwn).map((file) => [path.resolve(file), read(file)]));
-    const REQUIRE = /(?:^const (\w+) = (?=.*\);?$))?\brequire\((['"])([\w@./-]+)\2\)/gm;
+    const REQUIRE = /(?:^(?:const|var) (\w+) = (?=.*\);?$))?\brequire\((['"])([\w@./-]+)\2\)/gm;
     for (const [file, text] of own) {
       if (/^\.(eslint|mocha)rc\.js$/.test(path.basename(file))) {
         fs.renameSync(file, file.replace(/js$/, 'cjs'));
@@ -45,8 +46,10 @@ prepare:
         }
         const relative = path.relative(path.dirname(file), target).replace(/^(?!\.\.\/)/, './');
         const source = quote + (given.startsWith('.') ? relative : given) + quote;
-        const hasOnlyNames = own.has(target) && !/module\.exports\s*=(?!\s*\{[\w\s,]*\})/.test(own.get(target));
-        if (name && hasOnlyNames) return `const { ...${name} } = require(${source})`;
+        const isAssigned = name && text.split(new RegExp(`\\b${name}(?:\\.\\w+|\\[.*?\\])? [-+|?]*= `)).length > 2;
+        const isSettings = /\.config\.js$|\/\.\w+rc\.js$/.test(target);
+        const hasOnlyNames = own.has(target) && !isSettings && !/module\.exports\s*=(?!\s*\{[\w\s,]*\})/.test(own.get(target));
+        if (name && hasOnlyNames && !isAssigned) return `const { ...${name} } = require(${source})`;
         return whole.replace(quote + given + quote, source);
       });
       if (spelledOut !== text) fs.writeFileSync(file, spelledOut, 'latin1');
@@ -56,6 +59,15 @@ prepare:
 
 rewrites:
   - { id: use-strict, files: ["*.js"], regex: '^([''"])use strict\1;?\n+', fix: "" }
+
+  - id: var
+    rule:
+      all:
+        - { pattern: var $NAME = $VALUE, inside: { kind: program }, regex: '= require\([^()]*\)(\.\w+)?;?$' }
+        - not: { inside: { has: { stopBy: end, kind: assignment_expression, has: { field: left, pattern: $NAME } } } }
+        - pattern: $LINE
+    transform: { CONSTANT: { replace: { source: $LINE, replace: ^var, by: const } } }
+    fix: $CONSTANT
 
   # An import runs first, so only those that nothing else precedes are rewritten.
   - id: namespace
@@ -72,6 +84,7 @@ rewrites:
               any:
                 - { kind: if_statement }
                 - { kind: try_statement }
+                - { regex: "^(const|let|var) ", has: { stopBy: end, kind: assignment_expression } }
                 - { kind: expression_statement, not: { regex: '^require\([^()]*\);?$' } }
     fix: import * as $NAME from $FROM
   - id: json
@@ -123,6 +136,7 @@ rewrites:
   - id: export-names
     rule: &whole { pattern: module.exports = $VALUE, inside: { kind: expression_statement, inside: { kind: program } } }
     constraints: { VALUE: { regex: '^\{[\w\s,]*\}$' } }
+    exclude: ["*.config.js", ".*rc.js"] # Tools read the default export.
     fix: export $VALUE
   - { id: export-default, rule: *whole, fix: export default $VALUE }
 
@@ -134,7 +148,9 @@ rewrites:
 
 done:
   # Lines that are comments may speak of these.
-  absent: ['^(?!\s*(\*|//|/\*)).*(?<![\w.''"`])(require[(.]|module\.exports\b|exports(\.\w|\[| =))']
+  absent:
+    - '^(?!\s*(\*|//|/\*)).*(?<![\w.''"`])(require[(.]|module\.exports\b|exports(\.\w|\[| =)|__(dir|file)name\b)'
+    - '^(?!\s*(\*|//|/\*)).*(\btypeof (module|exports|require)\b|(?<![\w.''"`])module(\[|\.(parent|children|paths)\b))'
 
 # Node links a module's whole graph before it runs any of it. So this checks every import, and runs none of the code.
 test: >-
@@ -145,8 +161,9 @@ test: >-
   -- "$file" || exit; done
 
 finish:
-  files: [./package.json]
+  files: [./package.json, "*.cjs"]
   goal: |
     The package's files are now ES modules. Make package.json agree, if it does not: its entry points, the Node versions
-    that it claims, and any flag that its scripts need. Change no dependency.
+    that it claims, and any flag that its scripts need. Change no dependency. A .cjs file that requires one of them now
+    gets its namespace, so it must take what was `module.exports` from `.default`.
 finalTest: npm test

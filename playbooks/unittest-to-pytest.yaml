@@ -84,6 +84,7 @@ rewrites:
       test-class:
         kind: class_definition
         inside: { any: [{ kind: module }, { kind: decorated_definition }] }
+        not: { regex: '\n\s+def __init__' }
         any:
           - has: { field: superclasses, regex: '\bTestCase\b.*,|,.*\bTestCase\b' }
           - all: [{ has: { field: superclasses, kind: argument_list } }, { regex: '\n\s+(async )?def test' }]
@@ -100,7 +101,7 @@ rewrites:
     fix: Test$STEM
   - {
       id: from-import,
-      regex: '^(class Test\w*\((?:.*, )?)TestCase\b(?<=^from unittest import TestCase$[\s\S]*)',
+      regex: '^(class Test\w*\((?:.*, )?)TestCase\b(?<=^from unittest import .*\bTestCase\b[\s\S]*)',
       fix: $1unittest.TestCase,
     }
   - { id: only-base, regex: '^(class Test\w*)\(unittest\.TestCase\):', fix: "$1:" }
@@ -119,6 +120,11 @@ rewrites:
   - id: drop-unittest
     regex: '^(?:import unittest\n(?![\s\S]*\bunittest\.)|import unittest\n(?=import unittest\.mock\n)|from unittest import TestCase\n(?![\s\S]*\bTestCase\b))'
     fix: ""
+  - {
+      id: drop-test-case,
+      regex: '(?<=^from unittest import .*)(, TestCase\b|TestCase, )(?![\s\S]*\bTestCase\b)',
+      fix: "",
+    }
   - { id: blank-start, regex: '(?<![\s\S])\n+', fix: "" }
 
 done:
@@ -126,6 +132,8 @@ done:
     - '^[^#\n]*\b(TestCase\b|unittest\.(skip|expectedFailure|main))'
     - '^[^#\n]*\bself\.(assert(Not|Is|In|Equal|True|False|Raises|Warns|Logs|Almost|Greater|Less|Regex|Count|Dict|List|Set|Tuple|Sequence|MultiLine)|(subTest|addCleanup|enterContext|skipTest|fail)\()'
     - '^[^#\n]*\b(setUp|tearDown)(Class)?\('
+    # The rewrites go past a class's own version of an assertion.
+    - '^\s+def assert((Not)?(Equal|In|IsInstance)|Is(Not)?(None)?|True|False|Raises)\('
 # Pytest runs unittest's tests too, so this is also the baseline. It takes all of them, since mixins have none of their own.
 test: .venv/bin/python -m pytest -v -p no:cacheprovider
 

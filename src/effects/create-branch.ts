@@ -118,9 +118,15 @@ async function describeMove(
   const changed = deltaOf(base.changes, ours.changes);
   const upstream = await changesUpTo(store, manifest.snapshot.origin, tip, (path) => Object.hasOwn(changed, path));
   const merged = await mergeFiles(store, base, ours, await workspace.draft(upstream));
-  const conflicts = merged.flatMap(({ origin, updates }) => (updates ? [] : origin));
-  const outcome =
-    conflicts.length > 0 ? `It no longer merges: it conflicts in ${someOf(conflicts)}` : 'It still merges cleanly';
+  const clashing = merged.flatMap(({ origin, updates }) => (updates ? [] : origin));
+  const [gone, conflicts] = [true, false].map((isGone) =>
+    clashing.filter((path) => (upstream[path] === null) === isGone),
+  );
+  const outcome = conflicts?.length
+    ? `It no longer merges: it conflicts in ${someOf(clashing)}`
+    : gone?.length
+      ? `It merges only if git can follow where these have gone: ${someOf(gone)}`
+      : 'It still merges cleanly';
   return (
     `${branch} has moved since the launch. The branch starts from ${short(from)}, on which it was tested. ` +
     `${outcome}. \`muster revise --rebase\` puts it on ${short(tip)} and tests it there.`

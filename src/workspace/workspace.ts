@@ -11,6 +11,7 @@ import { digestOf } from './commands/digest.ts';
 import { readInventory } from './commands/inventory.ts';
 import type { CommandLimits } from './commands/limits.ts';
 import { ranNoTests } from './commands/no-tests.ts';
+import { withFiles } from './commands/quoting.ts';
 import { CommandRunner, type RunResult, removeWorktrees } from './commands/runner.ts';
 import { showSetup } from './commands/setup-progress.ts';
 import { Draft } from './editing/draft.ts';
@@ -86,7 +87,10 @@ export class Workspace {
     };
     const result = await this.runner.run(command, options);
     const { tests, unreadable } = reader ? inventoryOf(result, reader) : {};
-    const isEmpty = purpose === 'test' && result.status === 'passed' && (ranNoTests(result) || tests?.length === 0);
+    const isEmpty =
+      purpose === 'test' &&
+      result.status === 'passed' &&
+      (ranNoTests({ ...result, command: withFiles(command, files ?? []) }) || tests?.length === 0);
     const trial: CommandRun = {
       ...(await this.keep(result)),
       ...(isEmpty && {

@@ -20,7 +20,7 @@ function fixes(request) {
 }
 
 test('confirmed findings become a fix, whose bundle holds no changed file, and whose fork asks again', async () => {
-  const { env, model, muster } = await setUp(fixes);
+  const { env, muster } = await setUp(fixes);
   const { session, audit, run } = await clientOf(env);
   const repository = tempRepository({ 'a.js': `const password = "${SECRET}";\neval(a);\n`, 'b.js': 'safe(b);\n' });
   writeFiles(repository, { 'b.js': 'eval(uncommitted);\n' });

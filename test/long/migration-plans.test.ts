@@ -73,18 +73,23 @@ test('a plan is reviewed and sent back, and what is wrong in it is set aside wit
   expect(migratorsOf(model)).toEqual([]);
 });
 
+// biome-ignore-start lint/suspicious/noTemplateCurlyInString: these are source code
 test('with no model, a rename is planned from its sentence, and a dry run shows it', async () => {
   const repository = tempRepository({
     'a.js': 'export function area() {}\n',
-    'b.js': 'area(subarea);\n',
+    'b.js': "import { area } from './area';\nx.area(subarea, 'area', `${area}`);\n",
     'CHANGELOG.md': 'area\n',
   });
   const { muster } = await setUp();
   const launch = ['migrate', repository, '--goal', 'Rename area to surface', '--test', 'true'];
 
-  expect((await muster(...launch, '--dry-run')).stdout).toContain('+surface(subarea);');
+  expect((await muster(...launch, '--dry-run')).stdout).toContain(
+    "+import { surface } from './area';\n+x.surface(subarea, 'area', `${surface}`);",
+  );
   expect(migrated((await muster(...launch, '--json')).json)).toEqual(['a.js', 'b.js']);
 });
+
+// biome-ignore-end lint/suspicious/noTemplateCurlyInString: these are source code
 
 test('units that need each other are joined with their edits, and a kill then repeats nothing', async () => {
   const repository = tempRepository(coupledProject(CALLERS.slice(0, 3)));
@@ -231,6 +236,30 @@ test('a test that already fails for no reason that can be read is told to the mi
 
   expect(json.notices).toContainEqual(expect.stringMatching(/fail on the untouched files too.*out of cheese/s));
   expect(migratorsOf(model)[0].brief).toContain('failed before the migration too');
+});
+
+test('rules have not done a unit that loses a test, and a syntax error that stops tsc excuses nothing', async () => {
+  const repository = tempRepository({ 'a.py': 'old = test_a\n', 'b.py': 'old = test_b\n', 'c.py': 'old = test_c\n' });
+  const { muster, model } = await setUp((request) =>
+    request.role === 'lead' ? renewingModel(request) : together(edit(ownPath(request), 'new', 'new = test_b'), submit),
+  );
+  const rewrites = [{ regex: 'old( = test_b)?', fix: 'new' }];
+  const list = `awk '$3 { print FILENAME "::" $3 " PASSED" }' *.py`;
+  const stopped = `echo "z.ts(1,1): error TS1005: ';' expected."; false`;
+
+  await muster('migrate', repository, '--playbook', migrationFile({ files: ['*.py'], rewrites, test: list }));
+  const asked = migratorsOf(model).map(ownPath);
+  const { json } = await muster(
+    'migrate',
+    repository,
+    '--playbook',
+    migrationFile({ files: ['*.py'], rewrites, test: stopped }),
+    '--no-model',
+    '--json',
+  );
+
+  expect(asked).toEqual(['b.py']);
+  expect(migrated(json)).toEqual([]);
 });
 
 test('a test that hangs meets its own limit, and other units start meanwhile', async () => {

@@ -139,7 +139,7 @@ test('findings of one file get a commit each, a way around is closed or reported
 
 test('a finding that has moved is found again, one that is gone is told, and revisions prove the rest anew', async () => {
   const { muster, byName, fixers, fix, repository } = await audited(
-    { 'a.js': flawed('moved'), 'b.js': flawed('stays'), 'c.js': flawed('gone') },
+    { 'a.js': flawed('moved'), 'b.js': `\n\n${flawed('stays')}`, 'c.js': flawed('gone') },
     { fixer: (request) => (request.brief.includes('has changed since the audit') ? submit : goodFix(request)) },
   );
   runGit(repository, 'mv', 'a.js', 'z.js');

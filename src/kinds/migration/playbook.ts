@@ -63,7 +63,7 @@ const Inventory = z
     baseline: TestReader.optional(),
     finalTest: TestReader.optional(),
     /** From a regular expression for a test's old name, to its new one. */
-    rename: oneOrMore(FromTo).optional(),
+    rename: oneOrMore(FromTo.extend({ to: z.string().max(MAX_TEXT) })).optional(),
   })
   .refine(
     ({ format, file, baseline, finalTest }) =>

@@ -50,6 +50,8 @@ export class Stack {
   readonly settled: ReadonlySet<string>;
   /** Where the result differs from the untouched files. */
   readonly changedPaths: ReadonlySet<string>;
+  /** Whether `setup` changed any file when it was run again. */
+  readonly hasSetUpWritten: boolean;
   private readonly accepted: Layer[];
 
   private constructor(
@@ -61,6 +63,7 @@ export class Stack {
     readonly untouched: Changes,
     readonly takenOut: ReadonlyMap<string, TakenOut>,
   ) {
+    this.hasSetUpWritten = [...setUps.values()].some((delta) => Object.keys(delta).length > 0);
     this.entries = migratorsOf(record.ledger);
     this.leftOut = new Set(notesOf(record, 'left out').flatMap(({ agents }) => agents));
     const rebases = rebasesOf(record);

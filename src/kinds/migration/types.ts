@@ -44,6 +44,8 @@ export interface MigratorTask extends Task {
   upstream?: Ref;
   /** Present if the baseline failed. */
   baseline?: Pick<CommandRun, 'log' | 'tests'>;
+  /** The baseline's stored `TestCase[]`, where the unit's test is the same command. */
+  inventory?: Ref;
   /** Set if it did so in a way that excuses nothing. */
   failedBefore?: true;
   /** The plan's, where those are not the playbook's. */

@@ -17,6 +17,8 @@ import type { Job } from '../../workspace/workspace.ts';
 import type { Blame } from './types.ts';
 
 const MAX_BLAMED = 200;
+/** While there is one, tsc checks no types. */
+const SYNTAX_ERROR = /\berror TS1(?:00[2-5]|01[01]|1(?:09|10|2[6-8]|3[1-8]|6[01])|43[45]):/;
 
 /** Its `trial` has a digest of just the failures that count. */
 export interface Verdict {
@@ -72,7 +74,8 @@ export async function runAndJudge(
 
 /** Undefined unless the command ran to its end, and all of its failures can be told apart. */
 export async function failuresOf(store: Store, { log, wasStopped }: Pick<CommandRun, 'log' | 'wasStopped'>) {
-  return wasStopped ? undefined : failuresIn((await getArtifact(store, log)).toString());
+  const output = (await getArtifact(store, log)).toString();
+  return wasStopped || SYNTAX_ERROR.test(output) ? undefined : failuresIn(output);
 }
 
 async function addedFailures(

@@ -15,14 +15,16 @@ const NO_TESTS = [
 ];
 const SCRIPT = /^\S+\.[cm]?[jt]sx?$/;
 
-/** Whether a test runner says that it ran nothing. False for any other command. */
-export function ranNoTests({ output }: CommandResult): boolean {
+/** Whether a test runner says that it ran nothing. False for any other command. `command` has its files filled in. */
+export function ranNoTests({ output, command }: Pick<CommandResult, 'output'> & { command?: string }): boolean {
   const nodeTotal = [...output.matchAll(/^[#ℹ] tests (\d+)$/gm)].reduce((sum, [, count]) => sum + Number(count), 0);
   if (nodeTotal > 0) {
     // node:test reports a file without tests as one test, named after the file.
+    const isTestFile = (name: string) =>
+      isFileName(name) && (/test|spec/i.test(name) || (command?.includes(name) ?? true));
     const passes = [...output.matchAll(/^(?:ok \d+ - (.*)|✔ (.*) \([\d.]+ms\))$/gm)];
     return (
-      passes.filter(([, tap, spec]) => isFileName(tap ?? spec ?? '')).length >= nodeTotal &&
+      passes.filter(([, tap, spec]) => isTestFile(tap ?? spec ?? '')).length >= nodeTotal &&
       !/^[#ℹ] suites [1-9]/m.test(output)
     );
   }

@@ -32,6 +32,9 @@ test('commonjs-to-esm rewrites only what keeps its meaning', async () => {
     ["function f() {\n  const a = require('a');\n}"],
     ["const f = () => require('a');"],
     ["const { a = 1 } = require('a');"],
+    ["var a = require('a');", "import a from 'a';"],
+    ["var a = require('a');\na = null;"],
+    ["const mode = (process.env.A = 1);\nconst a = require('a');"],
     ["let a = require('a');"],
     ['exports.setTimeout = (f) => setTimeout(f);'],
   ]);
@@ -52,6 +55,10 @@ test('unittest-to-pytest rewrites only what keeps its meaning', async () => {
       `class TestLru:\n    def setup_method(self):\n        pass\n${method}`,
     ],
     [`from unittest import TestCase\nclass ATest(Mixin, TestCase):\n    a = 1`, 'class TestA(Mixin):\n    a = 1'],
+    [
+      `from unittest import mock, TestCase\nclass TestA(TestCase):\n${method}`,
+      `from unittest import mock\nclass TestA:\n${method}`,
+    ],
     [`from django.test import TestCase\nclass TestA(TestCase):\n${method}`],
     [`import unittest\nclass ATest(unittest.TestCase):\n${method}\nclass B(ATest):\n    a = 1`],
     ['f(lambda: self.assertEqual(a, b))'],

@@ -54,6 +54,7 @@ describe('node:test', () => {
     ];
     const results = await Promise.all(commands.map((command) => run(`node ${command}`)));
     expect(results.map(ranNoTests)).toEqual([true, true, true, false, false, false]);
+    expect(ranNoTests({ ...results[1], command: 'npm test' }), 'a test that is named after its fixture').toBe(false);
   });
 });
 

@@ -2,6 +2,8 @@
 import { posix } from 'node:path';
 import { sum } from '../../../contracts/collections.ts';
 
+const MAX_ROOTS = 200;
+
 export interface Target {
   /** The snapshot's folder on this machine, and its path from the repository's root. */
   folder: string;
@@ -20,7 +22,7 @@ export function pathFinder(uris: string[], target: Target): (uri: string) => str
       root,
       count: sum(spellings, (paths) => Number(!!found(root)(paths))),
     }));
-    return counts.reduce((first, other) => (other.count > first.count ? other : first)).root;
+    return counts.reduce((first, other) => (other.count > first.count ? other : first), { root: '', count: 0 }).root;
   };
   // A relative path starts in the folder or in one above it.
   const relativeRoot = best([target.prefix, '', ...endsOf(folder)]);
@@ -30,7 +32,7 @@ export function pathFinder(uris: string[], target: Target): (uri: string) => str
   );
   const absoluteRoot = absolute.some((path) => path.startsWith(folder))
     ? folder
-    : best([folder, ...[...new Set(elsewhere)].slice(0, MAX_ROOTS)]);
+    : best([...new Set(elsewhere)].slice(0, MAX_ROOTS)) || folder;
   return (uri) => {
     const paths = spellingsOf(uri);
     const [plain = ''] = paths;
@@ -44,8 +46,6 @@ export function pathFinder(uris: string[], target: Target): (uri: string) => str
         : posix.relative(`/${root}`, `/${path}`);
   };
 }
-
-const MAX_ROOTS = 200;
 
 /** Decoded, and as it is written, since some scanners do not encode. */
 function spellingsOf(uri: string): string[] {

@@ -16,9 +16,10 @@ const ARGUE_APART =
   '- Answer two questions apart. Under reachability: who can bring it about, and through which calls? Under impact: if they do, what follows?';
 
 const ALERTS = `\
-- These are another scanner's alerts. A pattern raised each, so many are false, and its words may be general. Judge whether \
-the weakness that it names does harm at this place. One that is only an import, or only style, is refuted by the line that \
-shows so. A real flaw that is wrongly refuted is far worse than a false alert that stays. With a confirmed one, give the fix.`;
+- These are another scanner's alerts. A pattern raised each, so many are false, and its words may be general. Refute one \
+where the weakness that it names is not there: the input is constant or guarded, the call is a safe one, or the line is only \
+an import. A defence that really is missing or switched off is confirmed, as low or info if that does no harm today. A real \
+flaw that is wrongly refuted is far worse than a false alert that stays. With a confirmed one, give the fix.`;
 
 export const verifier: Role<VerifierTask, VerifierWork> = {
   emptyWork: { ...NO_WORK, verdicts: {} },

@@ -17,8 +17,9 @@ export const runSetup: Effect<SetupArgs, Omit<SetupArgs, 'review'>> = {
   async preview({ command, manifests, review }) {
     return {
       ...review,
-      title: `Run \`${command}\` again, on manifests that a model has changed`,
+      title: `Run ${command.includes('\n') ? 'setup' : `\`${command}\``} again, on manifests that a model has changed`,
       plan: { command, manifests },
+      facts: [['Command', command], ...review.facts],
       warnings: ['It has the network and no sandbox, and runs whatever these manifests make it install.'],
     };
   },

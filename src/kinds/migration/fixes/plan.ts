@@ -72,7 +72,8 @@ export async function planFixers(planning: MigrationPlanning): Promise<FixerTask
   return tasks;
 }
 
-function isDue({ stack, epoch }: MigrationPlanning, finding: Finding): boolean {
+function isDue(planning: MigrationPlanning, finding: Finding): boolean {
+  const { stack, epoch } = planning;
   const { tries } = stack;
   const last = tries.of(finding).at(-1);
   if (!last) return true;
@@ -80,7 +81,10 @@ function isDue({ stack, epoch }: MigrationPlanning, finding: Finding): boolean {
     .of(finding)
     .filter(({ task, batch }) => task.generation === tries.generation && batch.epoch === epoch);
   if (tries.isTakenOut(last) || own.length >= MAX_TRIES) return false;
-  if (last.task.generation !== tries.generation) return true;
+  if (last.task.generation !== tries.generation) {
+    const hasMoved = last.task.files.some((path) => stack.rebase?.reopened?.includes(path));
+    return tries.isUpheld(last) || hasMoved || isNoted(planning, last) || last.batch.epoch < epoch;
+  }
   if (stack.leftOut.has(last.task.agent)) return own.length === 0;
   // One that no longer fits was made beside another fix of the same file, or on top of one that has gone.
   if (tries.isUpheld(last)) return !stack.combined.layers.some(({ task }) => task.agent === last.task.agent);

@@ -8,6 +8,7 @@ import type { CommandRun, Delta } from '../../../contracts/migration.ts';
 import { getArtifact, getJsonArtifact } from '../../../store/artifacts.ts';
 import { compareTests } from '../../../workspace/commands/inventory.ts';
 import { withoutKnown } from '../../../workspace/commands/known-failures.ts';
+import { ranNoTests } from '../../../workspace/commands/no-tests.ts';
 import { applyDelta, filterDelta } from '../../../workspace/editing/delta.ts';
 import { isSourceName } from '../../../workspace/rules/languages.ts';
 import type { Job } from '../../../workspace/workspace.ts';
@@ -39,11 +40,8 @@ export async function tryFix(context: RunContext, task: FixerTask, edits: Delta,
   if (unmet[0]) return faultOf(unmet.map(({ message }) => message).join('\n'));
   if (tests.length === 0) {
     if (!hasPatch) return faultOf('No source was changed.');
-    return (
-      (await bench.faultWith(present.length > 0 ? present : task.files)) ?? {
-        proof: { lacking: 'no test was written' },
-      }
-    );
+    const fault = (await bench.faultInSource(present)) ?? (await bench.faultInOtherTests([], present));
+    return fault ?? { proof: { lacking: 'no test was written' } };
   }
 
   const fault = await bench.faultWith(tests);
@@ -83,12 +81,26 @@ class Bench {
     return { fault, fingerprint };
   }
 
+  /** A command with {files} may check source files, or be a runner that finds no test in them, with or without the patch. */
+  async faultInSource(files: string[]) {
+    const fault = await this.faultWith(files);
+    if (!fault || testsWholeProject(this.task)) return fault;
+    const before = await this.context.workspace.run(
+      { ...this.job(this.unit.base, this.task.files), keepsFailure: true },
+      this.signal,
+    );
+    const output = (await getArtifact(this.context.store, before.log)).toString();
+    return before.status === 'failed' && (before.fingerprint === 'no tests' || ranNoTests({ output }))
+      ? undefined
+      : fault;
+  }
+
   /** A command with {files} has run only the new test so far. */
-  async faultInOtherTests(tests: string[]) {
+  async faultInOtherTests(tests: string[], alike = tests) {
     const playbook = migrationOf(this.context.manifest);
     const { draft, base } = this.unit;
     if (testsWholeProject(playbook)) return undefined;
-    const kinds = new Set(tests.map((path) => extname(path)));
+    const kinds = new Set(alike.map((path) => extname(path)));
     const files = draft.files.flatMap(({ path, foreign }) =>
       isTestCase(path) && kinds.has(extname(path)) && !foreign && !tests.includes(path) ? path : [],
     );
@@ -96,6 +108,7 @@ class Bench {
     if (files.length === 0 && command.includes('{files}')) return undefined;
     const job = { ...this.job(draft.changes, files), command, timeoutMs: timeoutMsOf(playbook, 'finalTest') };
     const before = await this.context.workspace.run({ ...job, changes: base, keepsFailure: true }, this.signal);
+    if (before.status !== 'passed' && !(await failuresOf(this.context.store, before))) return undefined;
     return this.faultWith(files, job, before.status === 'failed' ? before : undefined);
   }
 

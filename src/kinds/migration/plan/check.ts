@@ -3,6 +3,7 @@ import { UsageError } from '../../../contracts/errors.ts';
 import { Rewrite } from '../../../contracts/playbook.ts';
 import { globProblems, problemsOfRules, regexProblems } from '../../../plan/rule-problems.ts';
 import { planScope } from '../../../plan/scope.ts';
+import { renamedPath } from '../../../workspace/editing/rename.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
 import { nameForRules } from '../../../workspace/source.ts';
 import { unmetConditions } from '../conditions.ts';
@@ -52,7 +53,12 @@ export async function checkPlan(
     groups,
     order: given.order?.map((rule) => ({ files: existing(rule.files), after: existing(rule.after) })),
     prepare: stage(given.prepare),
-    rename: given.rename ?? [],
+    rename: (given.rename ?? []).filter((pair) =>
+      isSound(
+        `renaming ${pair.from}`,
+        scope.every(({ path }) => renamedPath(path, [pair]) === path) && 'no file in scope matches it',
+      ),
+    ),
     rewrites,
     done: { absent: given.done?.absent.filter(isRegex) ?? [], present: given.done?.present.filter(isRegex) ?? [] },
     finish: stage(given.finish),

@@ -1,11 +1,12 @@
 // Code's own plan for a goal in words. The planner starts from it, and it stands if the planner has none.
 import type { RunContext } from '../../../agents/run-context.ts';
-import type { Rewrite } from '../../../contracts/playbook.ts';
+import { UsageError } from '../../../contracts/errors.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
 import { firstMatches } from '../../../workspace/rules/matching.ts';
 import { migrationOf, testsWholeProject } from '../playbook.ts';
 import type { PlanFields } from '../types.ts';
+import { LOOKS_LIKE_CODE, renameIn, rewritesFor } from './renaming.ts';
 
 /** The most files that are ever given to one migrator as a single change. */
 export const MAX_COUPLED_FILES = 100;
@@ -17,9 +18,6 @@ const BYSTANDERS = [
   '.{editorconfig,gitattributes,gitignore,gitmodules,mailmap}',
 ];
 const WORD = /(`?)([@\w$](?:[\w$./@-]*[\w$])?)(\(?)/g;
-const LOOKS_LIKE_CODE = /[_$]|[a-z][A-Z]|^[A-Z]{2,}[a-z]{2}|\w\.\w/;
-const RENAME =
-  /^rename (?:(?:the|its|exported) )*(?:(?:function|method|class|type|interface|constant|variable|field|symbol) )?`?([A-Za-z_]\w*)`? to `?([A-Za-z_]\w*)`?(?: everywhere)?\.?$/i;
 
 export async function planForGoal(context: RunContext, paths: string[]): Promise<PlanFields> {
   const playbook = migrationOf(context.manifest);
@@ -27,25 +25,26 @@ export async function planForGoal(context: RunContext, paths: string[]): Promise
   const isNamed = (path: string) => playbook.goal.includes(path.replace(/.*\/|(?<=\w)\.\w+$/g, ''));
   const exclude = paths.filter(isBystander).some(isNamed) || paths.every(isBystander) ? [] : BYSTANDERS;
   const candidates = exclude.length > 0 ? paths.filter((path) => !isBystander(path)) : paths;
-  const { names, areOwn } = await namesInGoal(context, candidates);
+  const rename = renameIn(playbook.goal);
+  const found = await namesInGoal(context, candidates);
+  const { names, areOwn } = rename ? { names: [rename.from], areOwn: true } : found;
   if (names.length === 0 || /\b(?:every|each|all)(?: \S+)? files?\b/i.test(playbook.goal)) return { exclude };
 
   const select = anyOf(names);
   const selected = [...(await firstMatches(context.source, regexOf({ regex: select }), candidates, 'masked')).keys()];
   const isCoupled = areOwn && testsWholeProject(playbook) && selected.length <= MAX_COUPLED_FILES;
-  const rewrite = renameIn(playbook.goal);
+  if (rename && selected.length === 0) {
+    if (context.manifest.models) return { exclude };
+    throw new UsageError(
+      `No file in scope mentions ${rename.from}, so there is nothing to rename. Check its spelling.`,
+    );
+  }
   return {
     exclude,
     select,
     ...(isCoupled && selected.length > 1 && { groups: [selected.map(globFor)] }),
-    ...(rewrite?.regex === select && { rewrites: [rewrite], done: { absent: [select], present: [] } }),
+    ...(rename && { rewrites: rewritesFor(rename) }),
   };
-}
-
-/** The one kind of goal that code can carry out by itself: "Rename a to b", and no more. */
-export function renameIn(goal: string): Rewrite | undefined {
-  const [, from, to] = RENAME.exec(goal) ?? [];
-  return from && to && from !== to ? { regex: anyOf([from]), fix: to } : undefined;
 }
 
 /** What the goal is about: the project's own definitions, or else its imports, or else any code that it quotes. */

@@ -70,10 +70,20 @@ export async function proposeBranch(planning: MigrationPlanning): Promise<Propos
     const slug = slugOf(names.slice(0, 3).join(' '));
     const isTaken = proposals.some(({ args }) => args.branch === `${name}-${slug}`);
     const branch = parts.length > 1 ? `${name}-${slug}${isTaken ? `-${index + 1}` : ''}` : name;
+    if (parts.length > 1 && isMade(planning, branch)) continue;
     const base = stack.rebase?.commit;
     proposals.push({ kind: 'create_branch', args: { branch, commits, review, base }, subject: refOf(changes) });
   }
   return proposals;
+}
+
+/** Whether a part of a split has its branch already, and no note since could have changed it. */
+function isMade({ actions, epoch }: MigrationPlanning, branch: string): boolean {
+  const at = actions.findIndex(
+    (action) => action.status === 'done' && action.epoch === epoch && action.receipt?.data.branch === branch,
+  );
+  const since = actions.filter(({ decision }) => (decision?.at ?? '') >= (actions[at]?.requestedAt ?? ''));
+  return at >= 0 && revisionNotes(since).length === 0;
 }
 
 async function aboutTheWhole(
@@ -91,11 +101,18 @@ async function aboutTheWhole(
     tests.comparison && describeTests(tests.comparison),
   ];
   const { commit, reopened = [] } = stack.rebase ?? {};
-  const again = reopened.length > 0 ? `; migrated anew: ${someOf(reopened)}` : '';
+  const anew = reopened.filter((path) => stack.changedPaths.has(path));
+  const again = anew.length > 0 ? `; migrated anew: ${someOf(anew)}` : '';
+  const strayed = [...stack.takenOut.keys()].filter((path) => stack.untouched[path] === null);
   return {
     fixes,
     warnings: [
       ...revisionWarnings(planning, branch),
+      ...(strayed.length > 0 && anew.length > 0
+        ? [
+            `You took out ${someOf(strayed)}, which your branch no longer has. If that was a rename, it is in the change again.`,
+          ]
+        : []),
       ...gaps,
       ...leftOut.gaps,
       ...cautions,
@@ -184,6 +201,8 @@ export async function proposeSetup(planning: MigrationPlanning): Promise<Proposa
   if (await installsTheSame(before, after)) return [];
   const review = await reviewChanges(planning, stack.untouched, manifests, originsOf(layers, pathsByModel));
   const args = { command, manifests: await putJsonArtifact(store, manifests), review };
+  // A `finish` that is done again may make the same manifests. What setup wrote for them would have to be written again.
+  if (args.manifests === stack.setUpWith && !stack.hasSetUpWritten) return [];
   return [{ kind: 'run_setup', args, subject: last.task.agent }];
 }
 

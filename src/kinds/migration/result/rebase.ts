@@ -30,7 +30,16 @@ export async function rebase(planning: MigrationPlanning): Promise<Rebase> {
     const commit = await new Repository(origin.repository ?? '').resolve(`refs/heads/${branch}`);
     if (!commit) throw new UsageError(`${branch} no longer exists.`);
     if (commit === (stack.rebase?.commit ?? origin.commit)) throw new UsageError(`${branch} has not moved.`);
-    return { type: 'rebase', action, commit, ...(await moveOnto(planning, await changesUpTo(store, origin, commit))) };
+    const upstream = await changesUpTo(store, origin, commit);
+    const planned = unitsOf(planning).flat();
+    if (planned.length > 0 && planned.every((path) => upstream[path] === null))
+      throw new UsageError(
+        `None of the migration's files is on ${branch} any more. If they have moved, launch it again there.`,
+      );
+    const moved = await moveOnto(planning, upstream);
+    const { status, digest } = await planning.workspace.setUp(moved.setUpWith, planning.signal);
+    if (status !== 'passed') throw new UsageError(`Setup fails on ${branch} as it is now:\n${digest}`);
+    return { type: 'rebase', action, commit, ...moved };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     return { type: 'rebase', action, refused: error.message };

@@ -4,6 +4,7 @@ import { counted, someOf } from '../../../contracts/collections.ts';
 import type { RunRecord } from '../../../record/record.ts';
 import { formatDuration } from '../../../reports/text.ts';
 import { planOf } from '../plan/plan.ts';
+import { RENAMING } from '../plan/renaming.ts';
 import { finalTestOf, migrationOf } from '../playbook.ts';
 import type { Stack } from '../stack.ts';
 import { notesOf, type TestComparison } from '../types.ts';
@@ -59,6 +60,9 @@ export function cautionsOf(record: RunRecord, final: FinalTest | undefined): str
       ? [
           `The final test fails, but only as it did before, with ${counted(known.length, 'known failure')}.${warning}${listed.join('')}${more}`,
         ]
+      : []),
+    ...(planOf(record).fields?.rewrites?.some(({ id }) => id?.startsWith(RENAMING))
+      ? ['Every identifier of that name was renamed, whatever it refers to. Strings and the names of files were not.']
       : []),
     ...passedOverNotice(record),
   ];

@@ -111,7 +111,7 @@ ${migrationOf(manifest).goal}`,
     if (!stop || task.onlyTests || work.isDeferred) return work;
     const subject = someOf(task.files, 3) || `The ${task.stage} stage`;
     const question = openQuestion(
-      `${oneLine(subject, 300)} failed: ${stop.message} What should be done?`,
+      `${oneLine(subject, 300)} failed: ${stop.message.replace(/(?<![.?!])$/, '.')} What should be done?`,
       task.files,
       task.agent,
     );

@@ -12,8 +12,10 @@ import { firstMatches } from '../../../workspace/rules/matching.ts';
 import type { Source } from '../../../workspace/source.ts';
 import { anyOf, namesInGoal } from '../plan/goal.ts';
 import type { PlannerTask, PlannerWork } from '../plan/planner.ts';
+import { RENAMING } from '../plan/renaming.ts';
 import { migrationOf } from '../playbook.ts';
 import { submitPlan } from '../tools/submit-plan.ts';
+import type { PlanFields } from '../types.ts';
 
 const MAX_NAMES_IN_A_FOLDER = 40;
 const MAX_MENTIONING_FILES = 200;
@@ -86,11 +88,20 @@ file that a rewrite has changed counts as finished once its test passes.
         items: definitions.length > 0 ? [] : await heads(source, samplesOf(files), SAMPLE_LINES),
         allowance: share(0.05, 'use read_file'),
       },
-      { heading: 'The plan that stands if you give none', items: [defuse(JSON.stringify(current))] },
+      { heading: 'The plan that stands if you give none', items: [defuse(JSON.stringify(inShort(current)))] },
       { heading: 'From the person who reviews the plan', items: notes.map(defuse) },
     ]);
   },
 };
+
+/** Code's rewrites for a rename are many, and no planner could write them. */
+function inShort({ rewrites = [], ...rest }: PlanFields): object {
+  const isRename = rewrites.some(({ id }) => id?.startsWith(RENAMING));
+  return {
+    ...rest,
+    ...(rewrites.length > 0 && { rewrites: isRename ? 'renames every identifier, and no string' : rewrites }),
+  };
+}
 
 function byFolder(files: readonly SnapshotFile[]): Map<string, SnapshotFile[]> {
   return groupBy(files, ({ path }) => path.slice(0, path.lastIndexOf('/') + 1));

@@ -3,10 +3,12 @@ import { oneLine } from '../../../agents/prompt.ts';
 import type { Prelude } from '../../../agents/role.ts';
 import type { RunContext } from '../../../agents/run-context.ts';
 import type { Assignment, Stop } from '../../../contracts/agent.ts';
-import type { Changes } from '../../../contracts/changes.ts';
+import type { Changes, TestCase } from '../../../contracts/changes.ts';
+import { someOf } from '../../../contracts/collections.ts';
 import type { Delta } from '../../../contracts/migration.ts';
 import { openQuestion } from '../../../record/questions.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
+import { compareTests } from '../../../workspace/commands/inventory.ts';
 import { migrationOf, testsWholeProject, timeoutMsOf } from '../playbook.ts';
 import { isStage } from '../stack.ts';
 import { type Check, faultsOf, reportFaults, UnitDraft } from '../tools/unit.ts';
@@ -47,6 +49,20 @@ async function testFirst(task: Assignment<MigratorTask>, context: RunContext, si
     if (!failsTest(without)) [check, work] = [without, { edits: ruled, mechanical: ruled, learnedBrokeTest: true }];
   }
   const faults = [...(failure ? [failure] : []), ...faultsOf(check)];
+  const lost = faults.length === 0 && context.manifest.models ? await lostTests(task, check, context) : [];
+  if (lost.length > 0) {
+    const remark = `The test passes, but no longer runs: ${oneLine(
+      someOf(
+        lost.map(({ name }) => name),
+        20,
+      ),
+      2000,
+    )}.`;
+    const blamed = { named: [...new Set(lost.flatMap(({ file }) => file ?? []))], faulty: [] };
+    return task.onlyTests
+      ? { work: { ...work, blamed }, stop: { cause: 'not_done', message: remark } }
+      : { work, remark };
+  }
   if (faults.length === 0) return { work, isDone: task.rulesMaySuffice && !work.learnedBrokeTest };
   const { text, ...reported } = reportFaults(check, { artifacts: [] }, files);
   const { models } = context.manifest;
@@ -56,6 +72,18 @@ async function testFirst(task: Assignment<MigratorTask>, context: RunContext, si
   };
   const hopeless = check.verdict?.trial.status === 'not_run' || !models || task.onlyTests;
   return { work: { ...work, ...reported }, remark: text, stop: hopeless ? stop : undefined };
+}
+
+/** Those of its own files. Rules have not done a unit that loses one. */
+async function lostTests(
+  { inventory, files }: MigratorTask,
+  { verdict }: Check,
+  { store }: RunContext,
+): Promise<TestCase[]> {
+  if (!inventory || !verdict?.trial.tests) return [];
+  const read = (ref: string) => getJsonArtifact<TestCase[]>(store, ref);
+  const { lost } = compareTests(await read(inventory), await read(verdict.trial.tests), (path) => path);
+  return lost.filter(({ file = '' }) => files.includes(file));
 }
 
 /** A stage's command comes before its goal, as a unit's rules do. */

@@ -73,6 +73,7 @@ export class UnitDraft {
       setUpWith: task.setUpWith,
       files,
       purpose: 'test',
+      ...(task.inventory && { reader: 'any' as const }),
       timeoutMs: timeoutMsOf(playbook, isRepair ? 'finalTest' : 'test'),
     } as const;
     const unit = isRepair ? undefined : { base, files: this.files };

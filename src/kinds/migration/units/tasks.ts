@@ -6,6 +6,7 @@ import { putJsonArtifact } from '../../../store/artifacts.ts';
 import { applyDelta, deltaOf, filterDelta, isSame, slotOf } from '../../../workspace/editing/delta.ts';
 import { hasConditions, obstaclesIn } from '../conditions.ts';
 import { planOf, playbookOf, unitsOf } from '../plan/plan.ts';
+import { finalTestOf, testsWholeProject } from '../playbook.ts';
 import { baselineOf } from '../result/tests.ts';
 import { revisionNotes } from '../revisions.ts';
 import { pathsByModel, type Stack } from '../stack.ts';
@@ -46,6 +47,11 @@ export async function taskOn(
   const { store, stack, actions } = planning;
   const { done, guidance } = planOf(planning).fields ?? {};
   const baseline = baselineOf(planning, stack);
+  const playbook = playbookOf(planning);
+  const isTestTheBaseline =
+    !playbook.inventory &&
+    testsWholeProject(playbook) &&
+    (playbook.baseline ?? finalTestOf(playbook)) === playbook.test;
   const common = { sources: [], files: [], globs: [], ruled: {}, test: null, notes: revisionNotes(actions) };
   return {
     role: 'migrator',
@@ -55,6 +61,7 @@ export async function taskOn(
     setUpWith: stack.setUpWith,
     upstream: stack.rebase?.upstream,
     baseline: baseline?.status === 'failed' ? { log: baseline.log, tests: baseline.tests } : undefined,
+    inventory: isTestTheBaseline ? baseline?.tests : undefined,
     failedBefore: notesOf(planning, 'failed before').length > 0 || undefined,
     done,
     guidance,
