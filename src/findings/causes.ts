@@ -102,7 +102,9 @@ export function mergePairs(findings: readonly Finding[], pairs: [id: string, int
     const [other, kept] = [byId.get(id), byId.get(into)];
     if (!other || !kept || other === kept) continue;
     const { verdict, status, basis } = kept.status === 'confirmed' || !other.verdict ? kept : other;
-    const merged = { ...absorb(kept, other), verdict, status, basis };
+    // A verifier rates the one that it keeps, and need not rate its twin.
+    const rated = kept.verdict?.severity && !other.verdict?.severity && { severity: kept.severity };
+    const merged = { ...absorb(kept, other), verdict, status, basis, ...rated };
     for (const each of idsOf(merged)) byId.set(each, merged);
   }
   return [...new Set(byId.values())];

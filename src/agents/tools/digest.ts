@@ -53,11 +53,17 @@ export function digestLine({
   cwe,
   title,
   preconditions,
+  sources,
+  verdict,
   evidence: [anchor],
 }: Finding): string {
   const place = anchor ? describeSpan(anchor) : '';
   const condition = preconditions ? ` (only if: ${preconditions})` : '';
-  return oneLine(`${id} ${severity} ${status} [${check}${cwe ? ` CWE-${cwe}` : ''}] ${place} ${title}${condition}`);
+  // A rule's message is general, so only the verifier's words tell what is wrong here.
+  const reason = verdict && sources.every((source) => source.startsWith('rule:')) ? ` ${verdict.reason}` : '';
+  return oneLine(
+    `${id} ${severity} ${status} [${check}${cwe ? ` CWE-${cwe}` : ''}] ${place} ${title}${condition}${reason}`,
+  );
 }
 
 export function questionLine({ id, question, paths }: OpenQuestion): string {

@@ -1,5 +1,6 @@
 import { truncateSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { mergePairs } from '../../../src/findings/causes.ts';
 import { pathFinder } from '../../../src/kinds/audit/alerts/paths.ts';
 import { readAlertFiles } from '../../../src/kinds/audit/alerts/read.ts';
 import { tempFolder } from '../../support/repository.ts';
@@ -102,4 +103,20 @@ test('what is not SARIF, or is too much, is refused with its cause', async () =>
   ];
 
   for (const [file, cause] of cases) await expect(readAlertFiles([file])).rejects.toThrow(cause);
+});
+
+test("a merged finding has the severity that its verifier gave, not that of its unrated twin's scanner", () => {
+  const alert = (id, severity, verdict) => ({
+    id,
+    severity,
+    verdict,
+    title: id,
+    explanation: '',
+    evidence: [],
+    absences: [],
+    sources: [],
+  });
+  const findings = [alert('kept', 'low', { severity: 'low' }), alert('twin', 'high', {})];
+
+  expect(mergePairs(findings, [['twin', 'kept']])).toMatchObject([{ id: 'kept', severity: 'low' }]);
 });

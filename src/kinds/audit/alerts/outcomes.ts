@@ -39,7 +39,7 @@ export async function assessAlerts(record: RunRecord, ref: string, { findings, d
     alerts,
     files,
     summary,
-    summaryForLead: summary,
+    summaryForLead: `${summary} Those with one cause are one finding.`,
     gaps: [
       ...countBy(unjudged, ({ reason }) => reason).map(
         ([reason, count]) => `${counted(count, 'alert')} not judged: ${reason}.`,

@@ -135,7 +135,10 @@ function alertReader(run: SarifRun): (result: SarifResult) => RawAlert {
     const message = messageIn(result, rule) || id;
     const isSuppressed = result.suppressions?.some(({ status = 'accepted' }) => status === 'accepted');
     return {
-      rule: { id, description: oneLine(rule.fullDescription?.text ?? rule.shortDescription?.text ?? id, 1000) },
+      rule: {
+        id,
+        description: oneLine(rule.fullDescription?.text ?? rule.shortDescription?.text ?? rule.name ?? id, 1000),
+      },
       message,
       severity: BY_SCORE.find(([least]) => score >= least)?.[1] ?? BY_LEVEL[level] ?? 'medium',
       cwe: cwe ? Number(cwe) : undefined,

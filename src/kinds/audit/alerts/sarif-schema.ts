@@ -23,6 +23,7 @@ const Location = z.object({
 });
 const Rule = z.object({
   id: Text,
+  name: Text,
   shortDescription: Message,
   fullDescription: Message,
   messageStrings: maybe(z.record(z.string(), Message)),
