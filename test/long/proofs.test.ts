@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { expect, test } from 'vitest';
 import { honestModel, playbookFile } from '../support/audit.ts';
 import { edit, submit, together } from '../support/migration.ts';
@@ -28,18 +29,18 @@ const goodFix = (request) =>
 /** Audits the files, and gives what is needed to fix them. `fixer` and `verifier` then answer. */
 async function audited(files, { fixer = goodFix, verifier = honestModel } = {}) {
   const repository = tempRepository({ 'test/old.test.js': "require('node:test')('old', () => {});\n", ...files });
+  const audit = basename(repository);
   const tools = await setUp((request) => {
     if (request.role === 'migrator') return request.turn === 0 ? fixer(request) : submit;
     return request.system.includes('way around the patch') ? verifier(request) : honestModel(request);
   });
-  const { findings } = (
-    await tools.muster('audit', repository, '--playbook', playbookFile(), '--id', 'found', '--json')
-  ).json;
+  const { findings } = (await tools.muster('audit', repository, '--playbook', playbookFile(), '--id', audit, '--json'))
+    .json;
   const names = new Map(findings.map(({ id, evidence }) => [id, /exports\.(\w+)/.exec(evidence[0].quote)[1]]));
   const byName = ({ fixes }, key = 'outcome') =>
     Object.fromEntries(fixes.map((fix) => [names.get(fix.finding), fix[key]]));
   const fixers = () => tools.model.requests.filter(({ role, turn }) => role === 'migrator' && turn === 0).map(nameIn);
-  const fix = (command = 'node --test') => ['migrate', '--from', 'found', '--id', 'fix', '--test', command, '--json'];
+  const fix = (command = 'node --test') => ['migrate', '--from', audit, '--test', command, '--json'];
   return { ...tools, repository, findings, byName, fixers, fix };
 }
 
@@ -73,8 +74,8 @@ test.each(['node --test', 'node --test {files}'])(
     );
 
     const { json } = await muster(...fix(command));
-    const shown = await muster('show', 'fix', 'a1');
-    const approved = await muster('approve', 'fix', 'a1');
+    const shown = await muster('show', 'last', 'a1');
+    const approved = await muster('approve', 'last', 'a1');
 
     expect(byName(json)).toEqual({
       good: 'proven',
@@ -120,8 +121,8 @@ test('findings of one file get a commit each, a way around is closed or reported
   await until(() => fixers().includes('two'));
   await host.kill();
   isHanging = false;
-  const { json } = await muster('resume', 'fix', '--json');
-  await muster('approve', 'fix', 'a1');
+  const { json } = await muster('resume', 'last', '--json');
+  await muster('approve', 'last', 'a1');
 
   expect(byName(json)).toEqual({ one: 'proven', two: 'proven', open: 'not_fixed' });
   expect(byName(json, 'reason').open).toMatch(/way around.*a.js:3: Number\(openText\)/);
@@ -134,7 +135,31 @@ test('findings of one file get a commit each, a way around is closed or reported
     'a.js',
     'test/two.test.js',
   ]);
-  expect((await muster('replay', 'fix')).code).toBe(0);
+  expect((await muster('replay', 'last')).code).toBe(0);
+});
+
+test("an earlier fix's test, which fails on the untouched source too, proves no later fix", async () => {
+  const { muster, byName, fix } = await audited(
+    { 'a.js': flawed('one') + flawed('idle') + flawed('added') + flawed('borrowed') },
+    {
+      fixer(request) {
+        const name = nameIn(request);
+        const tests = {
+          idle: testOf(name, 'assert.ok(true)'),
+          added: edit('test/one.test.js', '});', "}); require('node:test')('more', () => {});"),
+          borrowed: testOf(name, holds('a.js', 'one')),
+        };
+        return tests[name] ? together(tests[name], patch('a.js', name), submit) : goodFix(request);
+      },
+    },
+  );
+
+  expect(byName((await muster(...fix())).json)).toEqual({
+    one: 'proven',
+    idle: 'fixed',
+    added: 'fixed',
+    borrowed: 'fixed',
+  });
 });
 
 test('a finding that has moved is found again, one that is gone is told, and revisions prove the rest anew', async () => {
@@ -149,9 +174,9 @@ test('a finding that has moved is found again, one that is gone is told, and rev
   const first = await muster(...fix());
   writeFiles(repository, { 'b.js': `// A note.\n\n\n${flawed('stays')}` });
   const tip = commitAll(repository);
-  const rebased = await muster('revise', 'fix', 'a1', '--rebase', '--json');
-  const narrowed = await muster('revise', 'fix', 'a2', '--except', 'z.js', '--json');
-  await muster('approve', 'fix', 'a3');
+  const rebased = await muster('revise', 'last', 'a1', '--rebase', '--json');
+  const narrowed = await muster('revise', 'last', 'a2', '--except', 'z.js', '--json');
+  await muster('approve', 'last', 'a3');
 
   expect(byName(first.json)).toEqual({ moved: 'proven', stays: 'proven', gone: 'not_fixed' });
   expect(byName(rebased.json)).toEqual(byName(first.json));
@@ -177,11 +202,11 @@ test('--finding chooses, the pilot waits, and a note goes to the fix that it nam
     findings[1].id.slice(0, 8),
     '--review-pilot',
   );
-  await muster('approve', 'fix', 'a1');
-  const { json } = await muster('revise', 'fix', 'a2', '--note', 'Explain b.js', '--json');
+  await muster('approve', 'last', 'a1');
+  const { json } = await muster('revise', 'last', 'a2', '--note', 'Explain b.js', '--json');
 
   expect(pilot.json.actions).toMatchObject([{ kind: 'continue_after_pilot' }]);
   expect(byName(json)).toEqual({ one: 'proven', two: 'proven' });
   expect(fixers()).toEqual(['one', 'two', 'two']);
-  expect((await muster('show', 'fix', 'a3', '--patch')).stdout).toContain('// Safe.');
+  expect((await muster('show', 'last', 'a3', '--patch')).stdout).toContain('// Safe.');
 });

@@ -12,7 +12,7 @@ import { revisionNotes } from '../revisions.ts';
 import { applyRules } from '../units/rules.ts';
 import { type MigrationPlanning, taskOn } from '../units/tasks.ts';
 import { locate } from './locate.ts';
-import { belongsToTests } from './test-files.ts';
+import { belongsToTests, isTestCase } from './test-files.ts';
 import { patchName } from './tries.ts';
 import type { FixerEntry, FixerTask, FixVerifierTask } from './types.ts';
 
@@ -31,14 +31,17 @@ export async function planFixers(planning: MigrationPlanning): Promise<FixerTask
     !actions.some(({ kind, status }) => kind === 'continue_after_pilot' && status === 'done');
   const due = (isPilot ? findings.slice(0, 1) : findings).filter((finding) => isDue(planning, finding));
   if (due.length === 0) return [];
-  const earlierTests = filterDelta(deltaOf(stack.prepared.changes, base), belongsToTests);
+  const helpers = filterDelta(
+    deltaOf(stack.prepared.changes, base),
+    (path) => belongsToTests(path) && !isTestCase(path),
+  );
   const common = {
     ...(await taskOn(planning, 'fix', base)),
     role: 'fixer',
     stage: 'fix',
     test: playbook.test,
     generation: stack.tries.generation,
-    unfixed: await putJsonArtifact(store, applyDelta(stack.prepared.changes, earlierTests)),
+    unfixed: await putJsonArtifact(store, applyDelta(stack.prepared.changes, helpers)),
   } as const;
 
   const busy = new Set<string>();

@@ -12,7 +12,7 @@ export interface FixerTask extends MigratorTask {
   gone: Evidence[];
   /** Counts the notes and rebases before it. Each puts all fixes to the proof again. */
   generation: number;
-  /** The stored `Changes` on which its test must fail: the untouched source, with the tests of earlier fixes. */
+  /** The stored `Changes` on which its test must fail: the untouched source, with the test helpers of earlier fixes. */
   unfixed: Ref;
   /** Set where its kept edits are done, with no model, if they still hold. */
   isCarried?: true;
