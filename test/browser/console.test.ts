@@ -168,3 +168,22 @@ test("a question's notes are not called findings, and an action of a cancelled r
   await click('link', 'withdrawn');
   await page.getByRole('status').getByText('withdrawn').waitFor();
 });
+
+test("the HTML report's filters work with scripts off", async () => {
+  const { muster } = await setUp(honestModel);
+  const repository = tempRepository({
+    CODEOWNERS: `a.js @ann\nb.js @bob${MARKUP.replaceAll(' ', '/')}\n`,
+    'a.js': 'eval(a);\n',
+    'b.js': 'eval(b);\n',
+  });
+  await muster('audit', repository, '--playbook', playbookFile());
+  const folder = tempFolder({ 'report.html': (await muster('report', 'last', '--format', 'html')).stdout });
+  const page = await browser.newPage({ javaScriptEnabled: false });
+  onTestFinished(() => page.close());
+  await page.goto(`file://${join(folder, 'report.html')}`);
+  const shown = () => page.locator('article:visible h3').allTextContents();
+
+  expect(await shown()).toHaveLength(2);
+  await page.getByLabel('@bob<img').check();
+  expect(await shown()).toEqual(['Input is evaluated in b.js']);
+});

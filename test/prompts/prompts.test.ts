@@ -2,6 +2,7 @@
 
 import { expect, test } from 'vitest';
 import { honestModel, playbookFile } from '../support/audit.ts';
+import { edit, submit, together } from '../support/migration.ts';
 import { call, useMuster } from '../support/muster.ts';
 import { tempFolder, tempRepository } from '../support/repository.ts';
 
@@ -65,12 +66,10 @@ done: { absent: ['oldLog'] }
 `;
 
 test('the prompts of a migration are the reviewed ones', async () => {
-  const edit = call('edit_file', { path: 'calculator.js', edits: [{ oldText: 'oldLog', newText: 'console.info' }] });
-  const submit = call('submit_result', { summary: 'Replaced.' });
   const { muster, model } = await setUp((request) =>
     request.role === 'lead'
       ? call('submit_decision', { summary: 'Done.' })
-      : { calls: [...edit.calls, ...submit.calls] },
+      : together(edit('calculator.js', 'oldLog', 'console.info'), submit),
   );
 
   const { code, stderr } = await muster(
@@ -94,4 +93,17 @@ test("the planner's prompt is the reviewed one", async () => {
 
   expect(code, stderr).toBe(4);
   await expectPrompts({ planner: model.requests[0] });
+});
+
+test('the prompts of a fix are the reviewed ones', async () => {
+  const { muster, model } = await setUp((request) =>
+    request.role === 'migrator' ? together(edit('a.js', 'eval', 'Number'), submit) : honestModel(request),
+  );
+  await muster('audit', tempRepository({ 'a.js': 'eval(text);\n' }), '--playbook', playbookFile());
+
+  const { code, stderr } = await muster('migrate', '--from', 'last', '--test', 'true', '--no-sandbox');
+
+  expect(code, stderr).toBe(4);
+  const last = (role) => model.requests.findLast((request) => request.role === role);
+  await expectPrompts({ fixer: last('migrator'), 'fix-verifier': last('verifier') });
 });

@@ -55,7 +55,7 @@ describe('md', () => {
   test('no field can start markup', () => {
     const outsideCode = formats
       .md(reportSaying(HOSTILE))
-      .replace(/^<details><summary>1 finding<\/summary>$|^<\/details>$/gm, '')
+      .replace(/^<details><summary>(?:1 finding|\w+ \(\d\))<\/summary>$|^<\/details>$/gm, '')
       .replace(/^(`{3,})text\n.*?\n\1$/gms, '')
       .replace(/\\.|(`+).+?(?<!`)\1(?!`)/g, '');
     expect(outsideCode).toContain('## Coverage');
