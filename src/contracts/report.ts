@@ -105,6 +105,10 @@ export type Pass = z.infer<typeof Pass>;
 /** What goes back out in SARIF as the scanner wrote it. */
 export const ScannerFields = z.object({
   level: z.string(),
+  /** Its run's `automationDetails.id`. */
+  category: z.string().optional(),
+  region: z.object({ endLine: z.int(), startColumn: z.int(), endColumn: z.int() }).partial().optional(),
+  helpUri: z.string().optional(),
   fingerprints: z.record(z.string(), z.string()).optional(),
   partialFingerprints: z.record(z.string(), z.string()).optional(),
   isSuppressed: z.boolean().optional(),
@@ -165,6 +169,8 @@ export const Report = z.object({
   priorities: z.array(z.string()),
   dropped: z.array(DroppedFinding),
   alerts: z.array(Alert).optional(),
+  /** Whose alerts those are, with any that had none. */
+  scanners: z.array(z.object({ tool: z.string(), category: z.string().optional() })).optional(),
   fixes: z.array(Fix).optional(),
   coverage: z.object({ files: z.array(FileCoverage), entryPoints: z.array(EntryPointCoverage).optional() }),
   depth: z.enum(depths).optional(),

@@ -69,15 +69,24 @@ export function compare(baseline: Baseline, report: Report, rechecks = rechecksI
     return marked({ ...finding, firstSeen }, { fate: twins.has(finding) ? 'persisting' : 'new', reason: '' });
   });
   const absent = unreported(baseline.findings, report.findings, exists).map((finding) => {
-    const verdict = rechecks[finding.id];
-    const fate: Fate | undefined = verdict && {
-      fate: verdict.verdict === 'refuted' ? 'fixed' : 'not_rechecked',
-      reason: verdict.reason,
-      verdict,
-    };
-    return marked(finding, fate ?? fateOf(finding, baseline.changed.includes(finding.id), report, files));
+    return marked(
+      finding,
+      rechecked(fateOf(finding, baseline.changed.includes(finding.id), report, files), rechecks[finding.id]),
+    );
   });
   return { before: baseline.side, after: figuresOf(report), findings: [...present, ...absent] };
+}
+
+/** A verifier that thinks a flaw still there, and quotes nothing, leaves code's own judgement standing. The reader is told. */
+function rechecked(own: Fate, verdict: Verdict | undefined): Fate {
+  if (!verdict) return own;
+  if (verdict.verdict === 'confirmed')
+    return {
+      ...own,
+      reason: `${own.reason}. A verifier thinks it still there, but quoted nothing: ${verdict.reason}`,
+      verdict,
+    };
+  return { fate: verdict.verdict === 'refuted' ? 'fixed' : 'not_rechecked', reason: verdict.reason, verdict };
 }
 
 function rechecksIn({ comparison }: Report, { side }: Baseline): Rechecks {

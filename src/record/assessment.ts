@@ -42,6 +42,7 @@ export interface Assessment {
   artifacts?: ArtifactLink[];
   tests?: Tests;
   alerts?: Report['alerts'];
+  scanners?: Report['scanners'];
   fixes?: Report['fixes'];
   /** By id: the verdicts on the baseline's findings that were not reported again. */
   rechecks?: Record<string, Verdict>;

@@ -67,7 +67,7 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     findings: assessment.findings,
     priorities: [...new Set(decision?.priorities.flatMap((id) => reported.get(id) ?? []))],
     dropped: assessment.dropped,
-    ...(assessment.alerts && { alerts: assessment.alerts }),
+    ...(assessment.alerts && { alerts: assessment.alerts, scanners: assessment.scanners }),
     ...(assessment.fixes && { fixes: assessment.fixes }),
     coverage: { files: files.sort((a, b) => compareText(a.path, b.path)), entryPoints: assessment.entryPoints },
     depth: manifest.depth,

@@ -42,7 +42,9 @@ function tally(items: { outcome: string }[], noun: string, words: readonly strin
 /** Those that need a person come first. Confirmed alerts are among the findings, and not listed twice. */
 export function outcomeLists({ fixes, alerts, dropped, comparison }: Report): OutcomeList[] {
   const guards = new Map(dropped.map(({ id, verdict }) => [id, verdict?.evidence]));
-  const gone = comparison?.findings.filter(({ fate }) => fate === 'fixed') ?? [];
+  const [gone = [], unknown = []] = ['fixed', 'not_rechecked'].map((wanted) =>
+    comparison?.findings.filter(({ fate }) => fate === wanted),
+  );
   const ofAlert = ({ outcome, rule, path, line, reason, finding = '' }: Alert): Outcome => ({
     word: spaced(outcome),
     tone: outcome === 'refuted' ? 'good' : 'caution',
@@ -57,12 +59,12 @@ export function outcomeLists({ fixes, alerts, dropped, comparison }: Report): Ou
       tally: describeAlerts(alerts),
       outcomes: worstFirst(alerts, alertOutcomes.slice(1)).map(ofAlert),
     },
-    gone.length > 0 && {
-      title: 'Fixed',
-      tally: `${counted(gone.length, 'finding')} of ${comparison?.before.run} no longer there.`,
-      outcomes: gone.map(({ id, title, reason, verdict }) => ({
-        word: 'fixed',
-        tone: 'good',
+    gone.length + unknown.length > 0 && {
+      title: 'Not reported again',
+      tally: `Of the findings of ${comparison?.before.run}: ${formatNumber(gone.length)} fixed, ${formatNumber(unknown.length)} not rechecked.`,
+      outcomes: [...gone, ...unknown].map(({ id, fate, title, reason, verdict }) => ({
+        word: fate === 'fixed' ? 'fixed' : 'unknown',
+        tone: fate === 'fixed' && verdict?.verdict !== 'confirmed' ? 'good' : 'caution',
         subject: `${id} ${title}`,
         reason,
         quotes: verdict?.evidence ?? [],

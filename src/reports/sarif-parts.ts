@@ -1,6 +1,5 @@
 import type { Severity } from '../contracts/findings.ts';
 import type { Report } from '../contracts/report.ts';
-import type { Span } from '../contracts/snapshot.ts';
 import { printable, printableLines } from './text.ts';
 
 // GitHub's limits.
@@ -33,9 +32,19 @@ export function rule({ id, severity, description, cwe }: Check) {
   };
 }
 
-export function location({ path, startLine, endLine }: Partial<Span> & { path: string }, prefix: string) {
+type Region = Partial<Record<'startLine' | 'endLine' | 'startColumn' | 'endColumn', number>>;
+
+export function location(
+  { path, startLine, endLine, startColumn, endColumn }: Region & { path: string },
+  prefix: string,
+) {
   const uri = (prefix + path).toWellFormed().split('/').map(encodeURIComponent).join('/');
-  return { physicalLocation: { artifactLocation: { uri }, ...(startLine && { region: { startLine, endLine } }) } };
+  return {
+    physicalLocation: {
+      artifactLocation: { uri },
+      ...(startLine && { region: { startLine, endLine, startColumn, endColumn } }),
+    },
+  };
 }
 
 /** In a SARIF message, square brackets make links and braces make placeholders. */

@@ -20,10 +20,8 @@ export function renderSarif(report: Report, wording: Wording): string {
   const checks = checksOf(report);
   const results = report.alerts ? [] : resultsThatFit(report, checks);
   const leftOut = report.alerts ? 0 : report.findings.length - results.length;
-  const own = { tool: { driver: { name: 'Muster', semanticVersion: version, rules: checks.map(rule) } }, results };
-  const judged = alertRuns(report, report.alerts ?? []);
-  const runs = (judged.length > 0 ? judged : [own]).map(({ tool, results }) => ({
-    tool,
+  const own = {
+    tool: { driver: { name: 'Muster', semanticVersion: version, rules: checks.map(rule) } },
     // The part before the last slash is the category: an upload closes only the alerts of its own.
     automationDetails: {
       id: `muster/${report.playbook}/${report.mode}/${report.target.prefix}`,
@@ -33,6 +31,12 @@ export function renderSarif(report: Report, wording: Wording): string {
           .join('\n'),
       ),
     },
+    results,
+  };
+  const judged = alertRuns(report);
+  const runs = (judged.length > 0 ? judged : [own]).map(({ tool, automationDetails, results }) => ({
+    tool,
+    automationDetails,
     invocations: [
       {
         startTimeUtc: report.createdAt,

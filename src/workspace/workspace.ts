@@ -69,9 +69,9 @@ export class Workspace {
   /** A pass belongs to the tree, and is remembered. A failure may be the machine's, and is not. */
   async run(job: Job, signal: AbortSignal): Promise<CommandRun> {
     const { store } = this.storage;
-    const key = runKey(this.manifest.run, `passes/${shortHash(job, 32)}.json`);
-    const passed = await unlessDamaged(getJson<CommandRun>(store, key));
-    if (passed) return passed;
+    const key = runKey(this.manifest.run, `passes/${shortHash({ ...job, keepsFailure: undefined }, 32)}.json`);
+    const known = await unlessDamaged(getJson<CommandRun>(store, key));
+    if (known && (known.status === 'passed' || job.keepsFailure)) return known;
 
     const { command, changes, files, purpose, reader } = job;
     const collect = reader === 'any' ? undefined : reader?.file;

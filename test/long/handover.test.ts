@@ -56,6 +56,28 @@ test('a finding that is not reported again is fixed by a quote, or still there, 
   expect((await muster('replay', 'second')).code).toBe(0);
 });
 
+test('a finding whose file is gone is looked for in the files that are new', async () => {
+  const repository = tempRepository({ 'a.js': 'eval(a);\n' });
+  const { muster } = await setUp((request) => {
+    if (request.role === 'auditor' && request.brief.includes('b.js'))
+      return call('submit_result', { summary: 'Nothing.' });
+    if (!request.brief.includes('new or have changed\nb.js')) return honestModel(request);
+    const evidence = [{ path: 'b.js', quote: 'eval(b)' }];
+    return call('submit_verdicts', {
+      verdicts: [{ id: request.findingIds[0], verdict: 'confirmed', reason: 'Moved.', evidence }],
+    });
+  });
+  const audit = async (...flags) =>
+    (await muster('audit', repository, '--playbook', playbookFile(), '--json', ...flags)).json;
+  const [{ id }] = (await audit()).findings;
+  runGit(repository, 'mv', 'a.js', 'b.js');
+  writeFiles(repository, { 'b.js': 'eval(b);\n' });
+
+  expect((await audit('--baseline', 'last')).findings).toMatchObject([
+    { id, fate: 'persisting', evidence: [{ path: 'b.js' }] },
+  ]);
+});
+
 test('an accepted risk holds until its day', async () => {
   const repository = tempRepository({ 'a.js': 'eval(a);\n' });
   const { muster } = await setUp(honestModel);

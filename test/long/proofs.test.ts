@@ -4,6 +4,7 @@ import { honestModel, playbookFile } from '../support/audit.ts';
 import { edit, submit, together } from '../support/migration.ts';
 import { call, hang, until, useMuster } from '../support/muster.ts';
 import { commitAll, runGit, tempRepository, writeFiles } from '../support/repository.ts';
+import { alertAt, sarifFile, scannerRun } from '../support/sarif.ts';
 
 const setUp = useMuster();
 const BRANCH = 'muster/mend-evil';
@@ -83,7 +84,7 @@ test.each(['node --test', 'node --test {files}'])(
       passes: 'fixed',
       imports: 'fixed',
       writes: 'fixed',
-      skips: 'fixed',
+      skips: 'not_fixed',
       breaks: 'not_fixed',
       untested: 'fixed',
       idle: 'not_fixed',
@@ -95,7 +96,7 @@ test.each(['node --test', 'node --test {files}'])(
       skips: expect.stringContaining('skipped'),
       breaks: expect.stringContaining('sums'),
     });
-    expect(shown.stdout.split('\n')[3]).toBe('9 findings: 1 proven, 5 fixed, 3 not fixed.');
+    expect(shown.stdout.split('\n')[3]).toBe('9 findings: 1 proven, 4 fixed, 4 not fixed.');
     expect(approved.code).toBe(3);
     expect(runGit(repository, 'diff', '--name-only', 'main', BRANCH, 'test')).toBe('test/good.test.js');
   },
@@ -146,7 +147,7 @@ test("an earlier fix's test, which fails on the untouched source too, proves no 
         const name = nameIn(request);
         const tests = {
           idle: testOf(name, 'assert.ok(true)'),
-          added: edit('test/one.test.js', '});', "}); require('node:test')('more', () => {});"),
+          added: edit('test/one.test.js', '});', "});\nrequire('node:test')('more', () => {});"),
           borrowed: testOf(name, holds('a.js', 'one')),
         };
         return tests[name] ? together(tests[name], patch('a.js', name), submit) : goodFix(request);
@@ -160,6 +161,59 @@ test("an earlier fix's test, which fails on the untouched source too, proves no 
     added: 'fixed',
     borrowed: 'fixed',
   });
+});
+
+test('a fix that undoes an earlier one, takes a test away or keeps tests from running is refused', async () => {
+  const { muster, byName, fix } = await audited(
+    { 'a.js': flawed('one') + flawed('undoes'), 'b.js': flawed('empties'), 'c.js': flawed('exits') },
+    {
+      fixer(request) {
+        const write = (path, content) => call('write_file', { path, content });
+        const own = {
+          undoes: [write('a.js', flawed('one') + flawed('undoes').replace('eval', 'Number'))],
+          empties: [patch('b.js', 'empties'), write('test/old.test.js', '\n')],
+          exits: [
+            write('c.js', 'process.exit(0);\n'),
+            write(
+              'test/c.test.js',
+              "require('../c.js');\nfor (const n of 'ab') require('node:test')(n, () => require('node:assert').fail());\n",
+            ),
+          ],
+        }[nameIn(request)];
+        return own ? together(...own, submit) : goodFix(request);
+      },
+    },
+  );
+
+  const { json } = await muster(...fix());
+
+  expect(byName(json)).toEqual({ one: 'proven', undoes: 'not_fixed', empties: 'not_fixed', exits: 'not_fixed' });
+  expect(byName(json, 'reason')).toMatchObject({
+    undoes: expect.stringContaining('brings back a line'),
+    empties: expect.stringContaining('no longer has the tests old'),
+    exits: expect.stringContaining('no longer run'),
+  });
+});
+
+test('a finding whose line an earlier fix has replaced goes to a verifier', async () => {
+  const repository = tempRepository({ 'a.js': flawed('one') });
+  const { muster } = await setUp((request) => {
+    if (request.role !== 'migrator') return honestModel(request);
+    return request.brief.includes('has changed since the audit') ? submit : goodFix(request);
+  });
+  await muster(
+    'audit',
+    repository,
+    '--alerts',
+    sarifFile(scannerRun([alertAt('a.js', 1), alertAt('a.js', 1, { ruleId: 'B307' })])),
+  );
+
+  const { json } = await muster('migrate', '--from', 'last', '--test', 'node --test', '--json');
+
+  expect(json.fixes).toMatchObject([
+    { outcome: 'proven' },
+    { outcome: 'fixed', reason: expect.stringContaining('an earlier fix') },
+  ]);
 });
 
 test('a finding that has moved is found again, one that is gone is told, and revisions prove the rest anew', async () => {

@@ -35,7 +35,10 @@ export async function recordDecision(
   alsoCited: string[] = [],
 ): Promise<ToolOutcome<LeadWork>> {
   const known = new Set((await readDigest(context)).findings.flatMap(idsOf));
-  const cited = [...(summary.match(FINDING_ID) ?? []), ...priorities, ...drop.map(({ id }) => id), ...alsoCited];
+  // The lead of a fix is told of an audit's findings, and may name those.
+  const mended = new Set(context.manifest.request.mends?.findings.map(({ id }) => id));
+  const named = [...(summary.match(FINDING_ID) ?? []), ...priorities].filter((id) => !mended.has(id));
+  const cited = [...named, ...drop.map(({ id }) => id), ...alsoCited];
   const unknown = [...new Set(cited.filter((id) => !known.has(id)))];
   if (unknown.length > 0) {
     const message = `No finding has the id ${unknown.join(' or ')}.`;

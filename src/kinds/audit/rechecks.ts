@@ -3,7 +3,7 @@ import { withVerdict } from '../../record/judge.ts';
 import type { Ledger } from '../../record/ledger.ts';
 import { recheckersOf } from './types.ts';
 
-/** What verifiers have made of the baseline's findings that were not reported again. A verdict with no quote shows nothing. */
+/** What verifiers have made of the baseline's findings that were not reported again. One is put back only with a quote. */
 export function rechecksOf(ledger: Ledger): {
   verdicts: Record<string, Verdict>;
   stillThere: Finding[];
@@ -20,9 +20,8 @@ export function rechecksOf(ledger: Ledger): {
         continue;
       }
       open.delete(finding.id);
-      if (verdict.verdict === 'confirmed' && verdict.evidence.length === 0) continue;
       verdicts[finding.id] = verdict;
-      if (verdict.verdict !== 'confirmed') continue;
+      if (verdict.verdict !== 'confirmed' || verdict.evidence.length === 0) continue;
       const anchor = task.gone[finding.id]?.some(({ role }) => role === 'anchor') ? verdict.evidence.slice(0, 1) : [];
       stillThere.set(finding.id, withVerdict({ ...finding, evidence: [...anchor, ...finding.evidence] }, verdict));
     }

@@ -35,6 +35,8 @@ export interface RecheckerTask extends Omit<VerifierTask, 'role'> {
   role: 'rechecker';
   /** By finding: the quotes that do not. */
   gone: Record<string, Evidence[]>;
+  /** Where a finding's file is gone: the files that are new or have changed. */
+  elsewhere?: string[];
 }
 
 export interface VerifierWork extends Work {

@@ -36,6 +36,7 @@ test.each([
     ['src/a b.py', 'app.py'],
   ],
   [['old/app.py'], ['old/app.py']],
+  [['file:///home/me/mono/app.py'], ['/home/me/mono/app.py']],
 ])('the paths of one run share a root: %j', (uris, expected) => {
   expect(uris.map(pathFinder(uris, target))).toEqual(expected);
 });

@@ -47,7 +47,7 @@ test("every alert gets an outcome, and goes back out under its scanner's rule an
     '--alerts',
     sarifFile(lint),
     '--alerts',
-    sarifFile(other),
+    sarifFile(other, scannerRun([], { automationDetails: { id: 'python/' } })),
     '--json',
   );
   const { runs } = (await muster('report', 'last', '--format', 'sarif')).json;
@@ -71,7 +71,9 @@ test("every alert gets an outcome, and goes back out under its scanner's rule an
   expect(runs.map(({ tool, results }) => [tool.driver.name, results.length])).toEqual([
     ['Lint', 6],
     ['Other', 1],
+    ['Lint', 0],
   ]);
+  expect(runs.map(({ automationDetails }) => automationDetails?.id)).toEqual([undefined, undefined, 'python/']);
   expect(runs[0].results.filter(({ suppressions }) => suppressions)).toMatchObject([
     {
       ruleId: 'no-eval',

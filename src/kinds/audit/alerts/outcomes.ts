@@ -10,7 +10,7 @@ import { unlessDamaged } from '../../../store/store.ts';
 import { verifiersOf } from '../types.ts';
 import type { TakenAlerts } from './take.ts';
 
-type Part = Pick<Assessment, 'files' | 'gaps' | 'notices' | 'alerts' | 'summary' | 'summaryForLead'>;
+type Part = Pick<Assessment, 'files' | 'gaps' | 'notices' | 'alerts' | 'scanners' | 'summary' | 'summaryForLead'>;
 
 /** Gives every alert its outcome. */
 export async function assessAlerts(record: RunRecord, ref: string, { findings, dropped }: Judged): Promise<Part> {
@@ -37,6 +37,7 @@ export async function assessAlerts(record: RunRecord, ref: string, { findings, d
   const summary = describeAlerts(alerts);
   return {
     alerts,
+    scanners: taken?.scanners,
     files,
     summary,
     summaryForLead: `${summary} Those with one cause are one finding.`,

@@ -30,7 +30,7 @@ export function pathFinder(uris: string[], target: Target): (uri: string) => str
   const elsewhere = absolute.flatMap((path) =>
     endsOf(path).flatMap((end) => (target.has(end) ? path.slice(0, -end.length) : [])),
   );
-  const absoluteRoot = absolute.some((path) => path.startsWith(folder))
+  const absoluteRoot = absolute.some((path) => path.startsWith(folder.slice(0, folder.length - target.prefix.length)))
     ? folder
     : best([...new Set(elsewhere)].slice(0, MAX_ROOTS)) || folder;
   return (uri) => {

@@ -33,6 +33,7 @@ const BY_SCORE: [number, Severity][] = [
 /** One run of one scanner. */
 export interface ScannerRun {
   tool: string;
+  category?: string;
   hasFailed: boolean;
   /** The commit that was scanned. */
   revision?: string;
@@ -70,6 +71,7 @@ export async function readAlertFiles(files: string[]): Promise<ScannerRun[]> {
   }
   return runs.map((run) => ({
     tool: oneLine(run.tool.driver.name ?? 'scanner', 100),
+    category: run.automationDetails?.id?.slice(0, 500),
     hasFailed: run.invocations?.some(({ executionSuccessful }) => executionSuccessful === false) ?? false,
     revision: run.versionControlProvenance?.[0]?.revisionId,
     alerts: run.results.filter(isAlert).map(alertReader(run)),
@@ -133,6 +135,7 @@ function alertReader(run: SarifRun): (result: SarifResult) => RawAlert {
     const score = Number(result.properties?.['security-severity'] ?? rule.properties?.['security-severity']);
     const [, cwe] = /\bcwe[-/]0*(\d{1,5})\b/i.exec(JSON.stringify([result.properties, rule.properties])) ?? [];
     const message = messageIn(result, rule) || id;
+    const { endLine, startColumn, endColumn } = result.locations?.[0]?.physicalLocation?.region ?? {};
     const isSuppressed = result.suppressions?.some(({ status = 'accepted' }) => status === 'accepted');
     return {
       rule: {
@@ -146,6 +149,8 @@ function alertReader(run: SarifRun): (result: SarifResult) => RawAlert {
       flow: result.codeFlows?.[0]?.threadFlows[0]?.locations.flatMap(({ location }) => placeOf(location)) ?? [],
       scanner: {
         level,
+        region: { endLine, startColumn, endColumn },
+        helpUri: rule.helpUri?.slice(0, 2000),
         fingerprints: result.fingerprints,
         partialFingerprints: result.partialFingerprints,
         ...(isSuppressed && { isSuppressed }),

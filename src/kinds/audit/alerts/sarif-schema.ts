@@ -11,7 +11,15 @@ const Strings = maybe(z.record(z.string(), z.string()));
 const Message = maybe(z.object({ text: Text, markdown: Text, id: Text, arguments: maybe(z.array(z.string())) }));
 const Properties = maybe(z.record(z.string(), z.unknown()));
 const ArtifactLocation = z.object({ uri: Text, uriBaseId: Text, index: Index });
-const Region = maybe(z.object({ startLine: Line, endLine: Line, snippet: maybe(z.object({ text: Text })) }));
+const Region = maybe(
+  z.object({
+    startLine: Line,
+    endLine: Line,
+    startColumn: Line,
+    endColumn: Line,
+    snippet: maybe(z.object({ text: Text })),
+  }),
+);
 const Location = z.object({
   physicalLocation: maybe(
     z.object({
@@ -24,6 +32,7 @@ const Location = z.object({
 const Rule = z.object({
   id: Text,
   name: Text,
+  helpUri: Text,
   shortDescription: Message,
   fullDescription: Message,
   messageStrings: maybe(z.record(z.string(), Message)),
@@ -54,6 +63,7 @@ const Run = z.object({
   results: z.array(Result, 'it has no list of results, so the scanner did not get to scan'),
   artifacts: maybe(z.array(z.object({ location: maybe(ArtifactLocation), hashes: Strings }))),
   originalUriBaseIds: maybe(z.record(z.string(), ArtifactLocation)),
+  automationDetails: maybe(z.object({ id: Text })),
   invocations: maybe(z.array(z.object({ executionSuccessful: maybe(z.boolean()) }))),
   versionControlProvenance: maybe(z.array(z.object({ revisionId: Text }))),
 });

@@ -6,7 +6,7 @@ import { uniqueBy } from '../../../contracts/collections.ts';
 import type { Evidence, Finding } from '../../../contracts/findings.ts';
 import type { Manifest } from '../../../contracts/manifest.ts';
 import type { Check } from '../../../contracts/playbook.ts';
-import type { Alert } from '../../../contracts/report.ts';
+import type { Alert, Report } from '../../../contracts/report.ts';
 import { quoteSpan } from '../../../findings/evidence.ts';
 import { identify, normalizeLine } from '../../../findings/identity.ts';
 import { describeSpan, overlaps } from '../../../findings/spans.ts';
@@ -28,6 +28,7 @@ export interface TakenAlerts {
   alerts: (Omit<Alert, 'outcome' | 'reason' | 'finding'> & { candidate?: Finding; problem?: string })[];
   /** The scanners that say that they did not finish. */
   failedTools: string[];
+  scanners: NonNullable<Report['scanners']>;
 }
 
 /** A check for each rule that has an alert. */
@@ -51,7 +52,7 @@ export async function takeAlerts(
     excluded.flatMap(({ path, cause, reason }) => (cause === 'by default' ? [] : [[path, reason]])),
   );
   const alerts: TakenAlerts['alerts'] = [];
-  for (const { tool, revision, alerts: raw } of runs) {
+  for (const { tool, category, revision, alerts: raw } of runs) {
     const pathOf = pathFinder(
       raw.flatMap(({ place }) => place?.uri ?? []),
       target,
@@ -70,7 +71,8 @@ export async function takeAlerts(
     }
 
     for (const alert of raw) {
-      const { rule, place, severity, cwe, scanner } = alert;
+      const { rule, place, severity, cwe } = alert;
+      const scanner = { ...alert.scanner, category };
       const path = place ? pathOf(place.uri) : '';
       const problem = place ? await problemWith(place) : 'it names no file';
       const message = oneLine(await files.masked(alert.message, path), MAX_MESSAGE_CHARS);
@@ -110,7 +112,15 @@ export async function takeAlerts(
       });
     }
   }
-  return { alerts, failedTools: [...new Set(runs.flatMap(({ tool, hasFailed }) => (hasFailed ? tool : [])))] };
+  const scanners = uniqueBy(
+    runs.map(({ tool, category }) => ({ tool, category })),
+    (each) => JSON.stringify(each),
+  );
+  return {
+    alerts,
+    scanners,
+    failedTools: [...new Set(runs.flatMap(({ tool, hasFailed }) => (hasFailed ? tool : [])))],
+  };
 }
 
 async function candidateOf(

@@ -17,6 +17,7 @@ import { scanOnce } from '../scan.ts';
 import { type RecheckerTask, recheckersOf } from '../types.ts';
 
 const FINDINGS_EACH = 12;
+const MAX_FILES_NAMED = 200;
 
 export async function planRechecks(planning: Planning): Promise<RecheckerTask[]> {
   const { manifest, store, source, ledger } = planning;
@@ -31,16 +32,20 @@ export async function planRechecks(planning: Planning): Promise<RecheckerTask[]>
     planScope(source.files, { ...manifest.request, since: undefined }).files.map(({ path }) => path),
   );
   const isChecked = ({ check }: Finding) => manifest.alerts || checksOf(manifest).some(({ id }) => id === check);
+  const changed = baseline.changedFiles ?? manifest.request.since?.paths;
+  const elsewhere = changed?.filter((path) => inScope.has(path)).slice(0, MAX_FILES_NAMED);
+  // The code of a file that is gone may be in any that has changed.
+  const isToBeSeen = (path: string) =>
+    inScope.has(path) || (!planning.workspace.snapshot.file(path) && elsewhere?.length !== 0);
   const silent = unreported(baseline.findings, findings, (path) => source.file(path) !== undefined).filter(
     (finding) =>
       finding.status !== 'candidate' &&
       isChecked(finding) &&
-      inScope.has(finding.evidence[0]?.path ?? '') &&
+      isToBeSeen(finding.evidence[0]?.path ?? '') &&
       !idsOf(finding).some((id) => settled.has(id)),
   );
   if (silent.length === 0) return [];
 
-  const changed = baseline.changedFiles ?? manifest.request.since?.paths;
   const near = changed && neighbourhood(changed, await planning.index());
   const index = await planning.index();
   const isTouched = (finding: Finding) =>
@@ -55,7 +60,13 @@ export async function planRechecks(planning: Planning): Promise<RecheckerTask[]>
   for (const group of chunks([...byFile.values()].flat(), FINDINGS_EACH)) {
     const located = await Promise.all(group.map((finding) => locate(source, finding)));
     const gone = Object.fromEntries(located.map(({ finding, gone }) => [finding.id, gone]));
-    tasks.push({ role: 'rechecker', findings: located.map(({ finding }) => finding), gone, survey });
+    tasks.push({
+      role: 'rechecker',
+      findings: located.map(({ finding }) => finding),
+      gone,
+      survey,
+      ...(group.some(({ evidence }) => !source.file(evidence[0]?.path ?? '')) && { elsewhere }),
+    });
   }
   return tasks;
 }

@@ -4,9 +4,9 @@ import { ClaimedCwe } from '../../../agents/tools/claims.ts';
 import { defineTool, listOf, Prose, type ToolContext, toolError } from '../../../agents/tools/tool.ts';
 import type { Task } from '../../../contracts/agent.ts';
 import { Severity, Verdict } from '../../../contracts/findings.ts';
-import type { VerifierTask, VerifierWork } from '../types.ts';
+import type { RecheckerTask, VerifierTask, VerifierWork } from '../types.ts';
 
-type Judging = Task & Pick<VerifierTask, 'findings' | 'alike'>;
+type Judging = Task & Pick<VerifierTask, 'findings' | 'alike'> & Partial<Pick<RecheckerTask, 'gone'>>;
 
 const NO_GUARD = 'The verifier would refute it, but quoted nothing that prevents it';
 
@@ -41,7 +41,9 @@ export const submitVerdicts = defineTool({
     )) {
       const { evidence, problems } = await checkCitations(source, citations);
       const twin = comparable.find((other) => other === sameAs && other !== id);
-      const lacksGuard = verdict === 'refuted' && !citations?.length && (manifest.alerts || task.role === 'rechecker');
+      const isFileGone = task.gone?.[id]?.some(({ path, role }) => role === 'anchor' && !source.file(path));
+      const needsGuard = task.gone ? !isFileGone : manifest.alerts !== undefined;
+      const lacksGuard = needsGuard && verdict === 'refuted' && !citations?.length;
       if (lacksGuard && !isLastChance) faults.set(id, 'quote the code that prevents it, or say unsure');
       else if (lacksGuard)
         verdicts[id] = { verdict: 'unsure', reason: `${NO_GUARD}: ${reason}`, evidence, by: task.agent };

@@ -14,7 +14,7 @@ import type { Job } from '../../../workspace/workspace.ts';
 import { finalTestOf, migrationOf, testsWholeProject, timeoutMsOf } from '../playbook.ts';
 import type { UnitDraft } from '../tools/unit.ts';
 import { failuresOf, hasPassed, runAndJudge } from '../verdict.ts';
-import { failsByAssertion } from './assertions.ts';
+import { countRun, failsByAssertion } from './assertions.ts';
 import { belongsToTests, isTestCase } from './test-files.ts';
 import { isPatch } from './tries.ts';
 import type { FixerTask, Proof } from './types.ts';
@@ -38,7 +38,7 @@ export class Bench {
     const verdict = await runAndJudge(this.context, job, before, this.signal);
     const { status, digest, log, fingerprint } = verdict.trial;
     if (hasPassed(verdict)) return undefined;
-    const fault = `With your patch, the tests ${status === 'failed' ? 'fail' : status.replace('_', ' ')}:\n${defuse(digest)}\nThe whole output is artifact ${log}.`;
+    const fault = `With the patch, the tests ${status === 'failed' ? 'fail' : status.replace('_', ' ')}:\n${defuse(digest)}\nThe whole output is artifact ${log}.`;
     return { fault, fingerprint };
   }
 
@@ -47,6 +47,17 @@ export class Bench {
     const fault = await this.faultWith(files);
     if (!fault) return fault;
     return (await this.ranNothing(await this.compared(this.unit.base, this.task.files))) ? undefined : fault;
+  }
+
+  /** An exit status of 0 says little if the patch keeps tests from running. */
+  async faultInCount(files: string[], testEdits: Delta) {
+    const trees = [applyDelta(this.unit.base, testEdits), this.unit.draft.changes];
+    const counts: number[] = [];
+    for (const tree of trees)
+      counts.push(countRun((await getArtifact(this.context.store, (await this.compared(tree, files)).log)).toString()));
+    const [before = 0, after = 0] = counts;
+    const fault = `With the patch, tests are skipped or no longer run: ${after} ran, and ${before} without it.`;
+    return after < before ? { fault, fingerprint: 'fewer tests' } : undefined;
   }
 
   /** A command with {files} has run only the new test so far. */
@@ -68,10 +79,9 @@ export class Bench {
 
   /** Whether the test fails on the untouched source by an assertion, and then passes, with no source edited by either run. */
   async show(tests: string[], testEdits: Delta): Promise<{ weakness: string } | { proof: Proof }> {
-    const { workspace, store } = this.context;
-    const unfixed = await getJsonArtifact<Changes>(store, this.task.unfixed);
+    const unfixed = await getJsonArtifact<Changes>(this.context.store, this.task.unfixed);
     const before = await this.compared(applyDelta(unfixed, testEdits), tests);
-    const after = await workspace.run(this.job(this.unit.draft.changes, tests), this.signal);
+    const after = await this.compared(this.unit.draft.changes, tests);
     const edited = [...new Set([...(before.touched ?? []), ...(after.touched ?? [])])].filter((path) =>
       isSourceName(path) ? !belongsToTests(path) || isPatch(this.task.finding, path) : this.task.files.includes(path),
     );
@@ -80,7 +90,10 @@ export class Bench {
 
     const failures = await this.newFailures(before, unfixed, testEdits);
     if (before.status === 'passed' || failures.length === 0)
-      return { weakness: 'The test passes on the untouched source too, or is not run, so it proves nothing.' };
+      return {
+        weakness:
+          'The test passes on the untouched source too, which has no fix of this run, or is not run. So it proves nothing.',
+      };
     const failure = before.status === 'failed' && failures.find(failsByAssertion);
     if (!failure)
       return {
@@ -94,7 +107,7 @@ export class Bench {
       };
     if (await this.isPassedOver(before, after))
       return { weakness: 'With the patch the test is skipped or gone, rather than passed, so it proves nothing.' };
-    return { proof: { tests, failure: oneLine(failure, 300) } };
+    return { proof: { tests, failure: oneLine(failure, 600) } };
   }
 
   /** A project's own test command may format or generate source. */

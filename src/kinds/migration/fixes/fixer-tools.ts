@@ -40,9 +40,10 @@ export const submitFix = defineTool({
     } = context;
     const noticed = findings.map(({ title }) => ({ question: `Noticed and left alone: ${title}`, paths: task.files }));
     const work = { summary, skipped, openQuestions: withQuestions(context, [...openQuestions, ...noticed]) };
-    if (skipped[0]) return giveUp(`the model left it alone: ${oneLine(skipped[0].reason, 1000)}`, work);
-    if (Object.keys(edits).length === 0)
-      return giveUp(`the model changed nothing. ${oneLine(summary, 1000)}`.trim(), work);
+    const isIdle = Object.keys(edits).length === 0;
+    if (skipped[0] && !(isIdle && task.isOvertaken))
+      return giveUp(`the model left it alone: ${oneLine(skipped[0].reason, 1000)}`, work);
+    if (isIdle && !task.isOvertaken) return giveUp(`the model changed nothing. ${oneLine(summary, 1000)}`.trim(), work);
 
     const trial = await tryFix(context, task, edits, signal);
     if ('proof' in trial) {
@@ -59,12 +60,12 @@ export const submitFix = defineTool({
           : 'Mend the test; or delete it, and say under untested why none can show the flaw.';
       return { ...toolError('not_done', describe(trial), next, 'your edits are kept'), work: { ...work, attempts } };
     }
-    if ('fault' in trial) return giveUp(oneLine(trial.fault, 600), { ...work, attempts });
+    if ('fault' in trial) return giveUp(inShort(trial.fault), { ...work, attempts });
 
     // A flaw that could not be reproduced is not thereby refuted, so the patch goes on without its test.
     const patch = filterDelta(edits, (path) => isPatch(task.finding, path));
     const alone = await tryFix(context, task, patch, signal);
-    if ('fault' in alone) return giveUp(oneLine(alone.fault, 600), { ...work, attempts });
+    if ('fault' in alone) return giveUp(inShort(alone.fault), { ...work, attempts });
     const proof = { lacking: `its test was dropped. ${oneLine(trial.weakness.replace(/:\n[\s\S]*/, '.'), 300)}` };
     return { output: 'Accepted, without the test.', work: { ...work, attempts, edits: patch, proof }, finished: true };
   },
@@ -76,6 +77,10 @@ export function describe(trial: Trial): string {
   return 'tests' in trial.proof
     ? `Proven. Without the patch: ${trial.proof.failure}`
     : 'The tests pass, but none of yours shows the flaw.';
+}
+
+function inShort(fault: string): string {
+  return oneLine(fault.replace(/^[_=\s-]{10,}$/gm, ''), 400);
 }
 
 function giveUp(message: string, work: Partial<FixerWork>): ToolOutcome<FixerWork> {

@@ -38,7 +38,7 @@ You fix one finding of an audit, and prove it. Write a regression test and a pat
 edits and submit in one reply.
 - The test is in the project's own framework, in a file that the test command runs. It brings the flaw about through the \
 real code, and asserts the safe behaviour. It neither reads nor writes source files, and does no harm where the flaw is present.
-- Code runs it on the untouched source, where it must fail by an assertion. So it imports nothing that only your patch adds, \
+- Code runs it on the untouched source, without any earlier fix, where it must fail by an assertion. So it imports nothing that only your patch adds, \
 and catches what the flaw throws. With the patch it must pass, and so must the project's tests. There is no network.
 - The patch is the smallest that removes the flaw at all its sites, and keeps ordinary use working. Change whatever files \
 that needs, add no dependency, and leave other flaws to others. A verifier will look for a way around it.
@@ -82,7 +82,8 @@ ${migrationOf(manifest).goal}`,
       },
       { heading: 'The finding', items: [showFinding(finding)] },
       {
-        heading: 'Code that it cited has changed since the audit. Look for the flaw again; this is what stood there',
+        heading:
+          'Code that it cited has changed since the audit, perhaps by an earlier fix. Look for the flaw again; this is what stood there',
         items: gone.map((cited) => defuse(`Once at ${describeSpan(cited)}:\n${cited.excerpt ?? cited.quote}`)),
       },
       {
@@ -145,7 +146,9 @@ async function surroundings(
   const index = await context.index();
   const words = files.flatMap((path) => path.replace(/\.\w+$/, '').split('/'));
   const nearness = (path: string) =>
-    words.filter((word) => path.includes(word)).length + Number(files.some((own) => extname(own) === extname(path)));
+    (context.source.file(path) ? 10 : 0) +
+    words.filter((word) => path.includes(word)).length +
+    Number(files.some((own) => extname(own) === extname(path)));
   const [sample] = tests.filter(isTestCase).sort((a, b) => nearness(b) - nearness(a));
   const helpers = tests.filter(
     (path) =>

@@ -37,7 +37,8 @@ function outcomeOf(record: RunRecord, stack: Stack, finding: Finding): Outcome {
   const last = tries.of(finding).at(-1);
   if (!last?.result) return notFixed('not reached yet');
   const { task, result } = last;
-  const moved = task.gone.length > 0 ? 'The code that it cited is not at HEAD as it was audited, and ' : '';
+  const moved =
+    task.gone.length > 0 && !task.isOvertaken ? 'The code that it cited is not at HEAD as it was audited, and ' : '';
   if (result.stop) return notFixed(moved + result.stop.message);
   if (tries.isTakenOut(last)) return notFixed('left out by the approver');
   const judgement = tries.judgementOf(last);
@@ -52,6 +53,8 @@ function outcomeOf(record: RunRecord, stack: Stack, finding: Finding): Outcome {
   if (stack.leftOut.has(task.agent)) return notFixed('left out, because the final test fails with it');
   if (!stack.result.layers.some((layer) => layer.task.agent === task.agent))
     return notFixed('its patch does not fit on the other fixes');
+  if (task.isOvertaken && !task.files.some((path) => stack.changedPaths.has(path)))
+    return notFixed('the fix that had closed it was left out');
   if (final && !hasPassed(final)) return notFixed('its patch held alone, but the final test fails');
 
   const { proof = { lacking: '' } } = result;
@@ -60,7 +63,10 @@ function outcomeOf(record: RunRecord, stack: Stack, finding: Finding): Outcome {
     return { outcome: 'fixed', reason: `No test shows it: ${proof.lacking.replace(/\.$/, '')}. ${verifier}` };
   const [test] = proof.tests;
   if (judgement.doubtsTest)
-    return { outcome: 'fixed', reason: `The verifier doubts that ${test} shows the flaw. ${verifier}` };
+    return {
+      outcome: 'fixed',
+      reason: `The verifier doubts that ${test} shows the flaw, but agrees that it is gone: ${judgement.summary}`,
+    };
   return { outcome: 'proven', reason: `${test} fails without the patch, and passes with it. ${verifier}`, test };
 }
 

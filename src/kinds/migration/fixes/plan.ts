@@ -2,6 +2,7 @@
 import { withoutExcluded } from '../../../agents/run-context.ts';
 import type { Changes } from '../../../contracts/changes.ts';
 import type { Finding } from '../../../contracts/findings.ts';
+import { codeOf, findAgain } from '../../../findings/cited-code.ts';
 import { getJsonArtifact, putArtifact, putJsonArtifact } from '../../../store/artifacts.ts';
 import { withUpdates } from '../../../workspace/editing/content.ts';
 import { applyDelta, deltaOf, filterDelta, isSame, slotOf } from '../../../workspace/editing/delta.ts';
@@ -58,6 +59,10 @@ export async function planFixers(planning: MigrationPlanning): Promise<FixerTask
     const { finding, gone, paths: files } = await locate(source, given);
     if (files.some((path) => busy.has(path))) continue;
     for (const path of [...files, ...edited]) busy.add(path);
+    const isGone = gone[0] && given.evidence[0] && codeOf(gone[0]) === codeOf(given.evidence[0]);
+    const isOvertaken =
+      (isGone && gone[0] && (await findAgain(await workspace.draft(stack.prepared.changes), gone[0])) && true) ||
+      undefined;
     const untouched = files.filter((path) => isSame(slotOf(base, path), slotOf(stack.prepared.changes, path)));
     const { delta: ruled } = await applyRules(planning, playbook, base, untouched);
     // The playbook's conditions are about whole files, so they hold only for the last fix in each.
@@ -66,6 +71,7 @@ export async function planFixers(planning: MigrationPlanning): Promise<FixerTask
       ...common,
       finding,
       gone,
+      isOvertaken,
       files,
       sources,
       ruled,
@@ -133,7 +139,7 @@ function isNoted({ actions, stack, manifest }: MigrationPlanning, last: FixerEnt
 /** One for each patch that has passed its tests and has no verdict. */
 export async function planFixVerifiers({
   manifest,
-  stack: { tries },
+  stack: { tries, prepared },
   store,
   epoch,
 }: MigrationPlanning): Promise<FixVerifierTask[]> {
@@ -146,12 +152,17 @@ export async function planFixVerifiers({
       store,
       applyDelta(await getJsonArtifact<Changes>(store, task.base), result.edits),
     );
+    // With no patch of its own, what is judged is what the earlier fixes made of its files.
+    const base = await getJsonArtifact<Changes>(store, task.base);
+    const earlier = filterDelta(deltaOf(base, prepared.changes), (path) => task.files.includes(path));
+    const before =
+      Object.keys(result.edits).length > 0 ? task.base : await putJsonArtifact(store, applyDelta(base, earlier));
     const finding = { ...task.finding, evidence: [...task.gone, ...task.finding.evidence] };
     tasks.push({
       role: 'fix-verifier',
       finding,
       patch: patchName(fixer),
-      before: task.base,
+      before,
       after,
       proof: result.proof,
     });

@@ -71,5 +71,8 @@ export class Tries {
 
 export function patchName({ task, result }: FixerEntry): string {
   const contents = (edits: Delta = {}) => Object.entries(edits).map(([path, { is }]) => [path, is]);
-  return shortHash([task.finding.id, contents(result?.edits), 'tests' in (result?.proof ?? {})], 20);
+  return shortHash(
+    [task.finding.id, contents(result?.edits), task.isOvertaken && task.base, 'tests' in (result?.proof ?? {})],
+    20,
+  );
 }

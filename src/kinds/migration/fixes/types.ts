@@ -10,6 +10,8 @@ export interface FixerTask extends MigratorTask {
   /** With those of its quotes that stand in the tree that it starts from, and the others apart. */
   finding: Finding;
   gone: Evidence[];
+  /** Set where an earlier fix has replaced the line that it is anchored at. */
+  isOvertaken?: true;
   /** Counts the notes and rebases before it. Each puts all fixes to the proof again. */
   generation: number;
   /** The stored `Changes` on which its test must fail: the untouched source, with the test helpers of earlier fixes. */

@@ -44,7 +44,8 @@ const submitVerdict = defineTool({
         ? evidence.map((cited) => ` At ${describeSpan(cited)}: ${oneLine(cited.quote, 200)}`)
         : [];
     const work = {
-      verdict: problem ? 'unsure' : given.verdict,
+      // An objection stands even where its quote does not.
+      verdict: problem && given.verdict === 'confirmed' ? 'unsure' : given.verdict,
       summary: given.reason + quotes.join(''),
       ...(given.doubtsTest && { doubtsTest: true as const }),
     } as const;
