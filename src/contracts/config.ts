@@ -97,7 +97,7 @@ export interface Config {
   /** MUSTER_MODEL. */
   envModel?: string;
   /** Model names: the first choice, then its fallbacks. */
-  models: Partial<Record<Capability | 'default' | 'embed' | 'panel', string[]>>;
+  models: Partial<Record<Capability | 'default' | 'embed' | 'rerank' | 'panel', string[]>>;
   /** The capabilities whose model a flag may replace. */
   overridable: Capability[];
   mcpServers: Record<string, McpServer>;

@@ -80,6 +80,7 @@ const ConfigFile = z.strictObject({
       verify: ModelNames,
       plan: ModelNames,
       embed: ModelNames,
+      rerank: ModelNames,
       panel: ModelNames,
     })
     .partial()
