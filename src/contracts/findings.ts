@@ -19,6 +19,8 @@ export const Evidence = z.object({
   excerpt: z.string().optional(),
   /** In a PDF. */
   page: z.int().optional(),
+  /** Read from a picture of the page, so the page itself may differ. */
+  ocr: z.literal(true).optional(),
   role: EvidenceRole.optional(),
   /** In a report: these lines on the web, where the remote is known. */
   url: z.string().optional(),

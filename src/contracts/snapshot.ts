@@ -49,6 +49,8 @@ export interface SnapshotFile {
   lines: number;
   /** For a PDF or a web page: the stored, masked text that stands for it. */
   text?: Ref;
+  /** For a PDF: which scanned pages that text lacks, and why. */
+  unreadPages?: string;
   /** Why the file cannot be read as text, such as "binary". */
   unreadable?: string;
   /** Why it is left out unless asked for by name, such as "vendored". */

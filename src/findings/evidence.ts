@@ -1,6 +1,6 @@
 import type { Evidence } from '../contracts/findings.ts';
 import type { Span } from '../contracts/snapshot.ts';
-import { pageAt } from '../workspace/documents/extract.ts';
+import { pageOf } from '../workspace/documents/pages.ts';
 import type { Source } from '../workspace/source.ts';
 import { describeSpan, overlaps } from './spans.ts';
 
@@ -39,9 +39,9 @@ export async function checkCitation(source: Source, citation: Citation): Promise
     const places = found.slice(0, 8).map((place) => place.startLine);
     return { problem: `the quote stands more than once in ${path} (lines ${places.join(', ')}), but not at startLine` };
   }
-  const page = file.text && pageAt(path, lines, match.startLine);
+  const page = file.text ? pageOf(match, lines) : undefined;
   return {
-    evidence: { ...withExcerpt(match, lines), ...(page && { page }), ...(citation.role && { role: citation.role }) },
+    evidence: { ...withExcerpt(match, lines), ...page, ...(citation.role && { role: citation.role }) },
   };
 }
 

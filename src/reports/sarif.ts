@@ -1,5 +1,5 @@
 import { uniqueBy } from '../contracts/collections.ts';
-import type { Evidence, Finding } from '../contracts/findings.ts';
+import type { Evidence, Finding, Quoted } from '../contracts/findings.ts';
 import { version } from '../contracts/package.ts';
 import type { Report } from '../contracts/report.ts';
 import type { Wording } from '../kinds/kind.ts';
@@ -7,7 +7,17 @@ import { detailsOf, quotesOf } from './details.ts';
 import { alertRuns } from './sarif-alerts.ts';
 import { type Check, grades, location, message, rule } from './sarif-parts.ts';
 import { formatNumber, printable, printableJson } from './text.ts';
-import { bySeverity, describeScope, factsOf, gapFiles, headline, isWhole, noticesOf, verdictLabel } from './wording.ts';
+import {
+  bySeverity,
+  describeScope,
+  factsOf,
+  gapFiles,
+  headline,
+  isWhole,
+  noticesOf,
+  placeOf,
+  verdictLabel,
+} from './wording.ts';
 
 // GitHub's limits. It keeps 5,000 results and takes 10 MB gzipped, which less than that of plain text cannot exceed.
 const MAX_RESULTS = 5000;
@@ -98,7 +108,7 @@ function result(finding: Finding, anchor: Evidence, prefix: string) {
     .map((evidence, index) => ({
       id: index + 1,
       ...location(evidence, prefix),
-      message: message(evidence.role ?? 'evidence'),
+      message: message([evidence.role ?? 'evidence', ...pageIn(evidence)].join(': ')),
     }));
   return {
     level: grades[finding.severity].level,
@@ -106,6 +116,7 @@ function result(finding: Finding, anchor: Evidence, prefix: string) {
       [
         finding.title,
         finding.explanation,
+        ...pageIn(anchor),
         ...detailsOf({ ...finding, owners: undefined, firstSeen: undefined }).map((detail) => detail.join(': ')),
         `${label}: ${reason}`,
       ]
@@ -118,6 +129,11 @@ function result(finding: Finding, anchor: Evidence, prefix: string) {
     partialFingerprints: { primaryLocationLineHash: finding.lineHash },
     properties: { id, check, severity, status, basis, cwe: cwe && `CWE-${cwe}`, owners: finding.owners },
   };
+}
+
+/** SARIF's regions know only lines. */
+function pageIn(evidence: Quoted): string[] {
+  return evidence.page ? [placeOf(evidence)] : [];
 }
 
 function notes(report: Report, wording: Wording, leftOut: number) {

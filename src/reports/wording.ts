@@ -140,8 +140,8 @@ export function verdictLabel({ status, verdict, basis }: Finding): { label: stri
   return { label: 'Confirmed', reason: 'no reason was recorded' };
 }
 
-export function placeOf({ path, startLine, endLine, page }: Omit<Evidence, 'role'>): string {
-  if (page) return `${path}, page ${page}`;
+export function placeOf({ path, startLine, endLine, page, ocr }: Omit<Evidence, 'role'>): string {
+  if (page) return `${path}, page ${page}${ocr ? ' (OCR)' : ''}`;
   return `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}`;
 }
 

@@ -1,14 +1,38 @@
-/** The smallest PDF that has these pages of Latin text. An empty page stands for a scanned one. */
-export function pdfOf(pages: string[], { encrypted = false } = {}) {
+import { execFileSync } from 'node:child_process';
+
+/** Text, or a grey picture that fills the page, with any text on top. */
+type Page = string | { width: number; height: number; pixels: Buffer; text?: string };
+
+/** A scan of nothing, for where it is not read. */
+export const PICTURE = { width: 2, height: 2, pixels: Buffer.alloc(4, 255) };
+
+/** A picture of a page with this text, of over 2 MB as real scans are. It needs pdftoppm. */
+export function scanOf(text: string) {
+  const drawn = execFileSync('pdftoppm', ['-r', '160', '-gray', '-'], { input: pdfOf([text]), maxBuffer: 2 ** 24 });
+  const [width, height] = drawn.toString('latin1', 3, 20).split(/\s/, 2).map(Number);
+  return { width, height, pixels: drawn.subarray(-width * height) };
+}
+
+/** The smallest PDF that has these pages. Its text is Latin. */
+export function pdfOf(pages: Page[], { encrypted = false } = {}) {
+  const streamOf = (fields, data) => `<< ${fields} /Length ${data.length} >>\nstream\n${data}\nendstream`;
   const objects = [
     '<< /Type /Catalog /Pages 2 0 R >>',
-    `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, index) => `${4 + 2 * index} 0 R`).join(' ')}] >>`,
+    `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, index) => `${4 + 3 * index} 0 R`).join(' ')}] >>`,
     '<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>',
-    ...pages.flatMap((text, index) => {
-      const stream = text && `BT /F1 12 Tf 72 700 Td (${text}) Tj ET`;
+    ...pages.flatMap((page, index) => {
+      const { text = '', width, height, pixels } = typeof page === 'string' ? { ...PICTURE, text: page } : page;
+      const picture = typeof page === 'string' ? '' : 'q 612 0 0 792 0 0 cm /Scan Do Q ';
+      const lines = text.split('\n').map((line) => `(${line}) Tj T*`);
+      const top = picture ? 40 : 700;
+      const resources = `/Font << /F1 3 0 R >> /XObject << /Scan ${6 + 3 * index} 0 R >>`;
       return [
-        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F1 3 0 R >> >> /Contents ${5 + 2 * index} 0 R >>`,
-        `<< /Length ${stream.length} >>\nstream\n${stream}\nendstream`,
+        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << ${resources} >> /Contents ${5 + 3 * index} 0 R >>`,
+        streamOf('', picture + (text && `BT /F1 12 Tf 16 TL 72 ${top} Td ${lines.join(' ')} ET`)),
+        streamOf(
+          `/Subtype /Image /Width ${width} /Height ${height} /ColorSpace /DeviceGray /BitsPerComponent 8`,
+          pixels.toString('latin1'),
+        ),
       ];
     }),
   ];
@@ -22,5 +46,6 @@ export function pdfOf(pages: string[], { encrypted = false } = {}) {
   const trailer = `trailer\n<< /Size ${objects.length + 1} /Root 1 0 R ${encrypted ? lock : ''} >>`;
   return Buffer.from(
     `${body}xref\n0 ${objects.length + 1}\n0000000000 65535 f \n${offsets.join('')}${trailer}\nstartxref\n${body.length}\n%%EOF\n`,
+    'latin1',
   );
 }

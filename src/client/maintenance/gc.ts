@@ -160,7 +160,9 @@ async function spareFolders({ home }: Session, goingOn: Manifest[]): Promise<str
   );
   for (const folder of [
     ...(await under(cacheFolder(home))),
-    ...(await Promise.all(['work', 'embeddings', 'modules', 'indexes'].map((name) => under(join(home, name))))).flat(),
+    ...(
+      await Promise.all(['work', 'embeddings', 'ocr', 'modules', 'indexes'].map((name) => under(join(home, name))))
+    ).flat(),
     ...hosts,
   ]) {
     const stats = await stat(folder).catch(() => undefined);

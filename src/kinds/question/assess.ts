@@ -19,10 +19,14 @@ export function assessQuestion(record: RunRecord): KindAssessment {
   const research = researchState(ledger);
   const answer = answerOf(record, findings, research);
   const seen = groupBy(research.sources, ({ path }) => path);
-  const unread = scope.excluded.filter(({ reason }) => reason.startsWith('not read') || reason.startsWith('too large'));
+  const unread = [
+    ...scope.excluded.filter(({ reason }) => reason.startsWith('not read') || reason.startsWith('too large')),
+    ...scope.files.flatMap(({ path, unreadPages }) => (unreadPages ? { path, reason: unreadPages } : [])),
+  ];
   return {
     files: scope.files.map((file): FileCoverage => {
-      const { path } = file;
+      const { path, unreadPages } = file;
+      if (unreadPages) return { path, status: 'scanned', reason: unreadPages };
       if (subtract(wholeFile(file), seen.get(path) ?? []).length === 0)
         return { path, status: 'reviewed', reason: 'shown whole to a researcher' };
       return {
@@ -37,7 +41,7 @@ export function assessQuestion(record: RunRecord): KindAssessment {
     notices: [
       ...unread.slice(0, MAX_UNREAD_NAMED).map(({ path, reason }) => `${path}: ${reason}.`),
       ...(unread.length > MAX_UNREAD_NAMED
-        ? [`${unread.length - MAX_UNREAD_NAMED} more documents were not read.`]
+        ? [`${unread.length - MAX_UNREAD_NAMED} more documents were not read, or not whole.`]
         : []),
     ],
     summary: `There is no answer yet, and ${counted(findings.length, 'note')} toward one.`,

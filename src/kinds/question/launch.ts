@@ -8,9 +8,8 @@ import { pinPanel } from '../../launch/models.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { requestOf, requireScope } from '../../launch/request.ts';
 import { tokensOf } from '../../plan/units.ts';
-import { withDocumentText } from '../../workspace/documents/listing.ts';
+import { snapshotDocuments } from '../../workspace/documents/listing.ts';
 import { scopeMatcher } from '../../workspace/globs.ts';
-import { takeSnapshot } from '../../workspace/snapshot/take.ts';
 import type { KindLaunch } from '../kind.ts';
 import type { QuestionPlaybook } from './types.ts';
 
@@ -50,7 +49,7 @@ export const questionLaunch: KindLaunch<AskOptions> = {
   async freeze(context, { request: { path, include, exclude } }, parent) {
     if (parent) return { snapshot: parent.snapshot };
     const isWanted = scopeMatcher({ files: include.length > 0 ? include : undefined, exclude });
-    return { snapshot: await withDocumentText(context, await takeSnapshot(context, path), isWanted) };
+    return { snapshot: await snapshotDocuments(context, path, isWanted) };
   },
 
   /** Settles how the question will be researched, from the size of its sources. */

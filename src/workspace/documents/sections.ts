@@ -8,7 +8,7 @@ export interface Section extends Span {
 const SOFT_CHARS = 2000;
 const HARD_CHARS = 4000;
 const MIN_CHARS = 80;
-const HEADING = /^(#{1,6} \S|\[page \d+\]$|={1,6} \S)/;
+const HEADING = /^(#{1,6} \S|\[page \d+(, OCR)?\]$|={1,6} \S)/;
 const UNDERLINE = /^(={3,}|-{3,}|~{3,})\s*$/;
 
 /** What ranked search returns: whole sections, in path order. */

@@ -2,7 +2,7 @@ import { BlobReader } from '../git/blob-reader.ts';
 import { git } from '../git/git.ts';
 import { Mode } from '../git/objects.ts';
 import { type Entry, records } from '../git/target.ts';
-import { maxBytesOf, NOT_CHECKED_OUT, TOO_LARGE } from './classify.ts';
+import { NOT_CHECKED_OUT, TOO_LARGE } from './classify.ts';
 
 /** The files that a sparse checkout has in its index and not on disk. */
 export class SparseFiles {
@@ -13,13 +13,12 @@ export class SparseFiles {
     this.reader = new BlobReader({ cwd });
   }
 
-  async entryOf(path: string, raw: string): Promise<Entry> {
+  async entryOf(path: string, raw: string, maxBytes: number): Promise<Entry> {
     this.available ??= this.list();
     const found = (await this.available).get(raw);
     if (!found) return { path, mode: Mode.file, bytes: 0, unreadable: NOT_CHECKED_OUT };
     const content = await this.reader.read(found.id);
-    if (content.length > maxBytesOf(path))
-      return { path, mode: found.mode, bytes: content.length, unreadable: TOO_LARGE };
+    if (content.length > maxBytes) return { path, mode: found.mode, bytes: content.length, unreadable: TOO_LARGE };
     return { path, mode: found.mode, content };
   }
 

@@ -25,6 +25,8 @@ const IMPORT_SETTINGS = {
 interface SnapshotOptions {
   /** Takes HEAD's files rather than those on disk, and with them what a clone needs: see `CloneRef`. */
   committedOnly?: boolean;
+  /** The size above which a file on disk is left out, in place of the usual one. */
+  maxBytes?(path: string): number;
 }
 
 /** Freezes a repository, a folder or one file, byte for byte. Nothing is written to the target. */
@@ -35,7 +37,7 @@ export async function takeSnapshot(
 ): Promise<SnapshotRef> {
   const target = await locateTarget(path);
   const ownFolders = [home, cacheFolder(home), store.location];
-  const entries = options.committedOnly ? committedFiles(target) : workingFiles(target, ownFolders);
+  const entries = options.committedOnly ? committedFiles(target) : workingFiles(target, ownFolders, options.maxBytes);
   const files: SnapshotFile[] = [];
   const hasSurroundings = options.committedOnly && !target.file;
   const prefix = hasSurroundings ? target.origin.prefix : '';

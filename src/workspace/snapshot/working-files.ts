@@ -8,7 +8,11 @@ import { SparseFiles } from './sparse-files.ts';
 import { diskPath, SUBMODULE, workingNames } from './working-names.ts';
 
 /** The target as it is on disk. Reads are synchronous, which for small files is several times faster. */
-export async function* workingFiles(target: Target, ownFolders: string[]): AsyncGenerator<Entry> {
+export async function* workingFiles(
+  target: Target,
+  ownFolders: string[],
+  maxBytes = maxBytesOf,
+): AsyncGenerator<Entry> {
   const names = await workingNames(target, ownFolders);
   const isRealFolder = folderChecker(target.folder);
   const fromGit = new SparseFiles(target.folder);
@@ -20,9 +24,13 @@ export async function* workingFiles(target: Target, ownFolders: string[]): Async
       else if (reason && reason !== NOT_CHECKED_OUT) {
         yield { path, mode: reason === SUBMODULE ? Mode.submodule : Mode.folder, bytes: 0, unreadable: reason };
       } else {
-        const entry = readEntry(path, () => isRealFolder(posix.dirname(raw)) && diskPath(target.folder, raw));
+        const entry = readEntry(
+          path,
+          maxBytes(path),
+          () => isRealFolder(posix.dirname(raw)) && diskPath(target.folder, raw),
+        );
         if (entry) yield entry;
-        else if (reason) yield await fromGit.entryOf(path, raw);
+        else if (reason) yield await fromGit.entryOf(path, raw, maxBytes(path));
       }
     }
   } finally {
@@ -31,7 +39,7 @@ export async function* workingFiles(target: Target, ownFolders: string[]): Async
 }
 
 /** Undefined for a file that is gone. */
-function readEntry(path: string, locate: () => Buffer | false): Entry | undefined {
+function readEntry(path: string, maxBytes: number, locate: () => Buffer | false): Entry | undefined {
   try {
     const location = locate();
     if (!location) return undefined;
@@ -40,7 +48,7 @@ function readEntry(path: string, locate: () => Buffer | false): Entry | undefine
     if (stats.isSymbolicLink()) return { path, mode: Mode.link, content: readlinkSync(location, 'buffer') };
     const mode = modeOf(stats);
     if (!stats.isFile()) return { path, mode, bytes: 0, unreadable: 'not a regular file' };
-    if (stats.size > maxBytesOf(path)) return { path, mode, bytes: stats.size, unreadable: TOO_LARGE };
+    if (stats.size > maxBytes) return { path, mode, bytes: stats.size, unreadable: TOO_LARGE };
     return { path, mode, content: readUnfollowed(location) };
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;

@@ -15,7 +15,7 @@ const note = (title, path, quote) => ({ title, evidence: [{ path, quote }] });
 test('a small corpus is given whole; facts carry checked quotes with their pages; eval scores retrieval apart', async () => {
   const sources = tempFolder({
     'terms.pdf': pdfOf(['Welcome.', 'Refunds take 30 days.']),
-    'scan.pdf': pdfOf(['']),
+    'blank.pdf': pdfOf(['']),
     'hours.csv': 'day;opens\r\nMonday;9\r\n',
   });
   const { muster, model } = await setUp((request) => {
@@ -36,7 +36,7 @@ test('a small corpus is given whole; facts carry checked quotes with their pages
 
   expect(code).toBe(0);
   expect(stdout).toMatch(
-    /scan.pdf: not read: a scanned PDF.*Fact: Refunds take 30 days.\s+terms.pdf, page 2.*Inference: That is/s,
+    /blank.pdf: not read: a PDF with no text.*Fact: Refunds take 30 days.\s+terms.pdf, page 2.*Inference: That is/s,
   );
   expect(model.requests[0].files.map(({ path }) => path)).toEqual(['hours.csv', 'terms.pdf']);
   expect(model.requests[2].toolOutputs[0]).toContain('has no basis');

@@ -2,15 +2,19 @@ import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { checkCitation } from '../../../src/findings/evidence.ts';
 import { extractText } from '../../../src/workspace/documents/extract.ts';
+import { Ocr } from '../../../src/workspace/documents/ocr.ts';
+import { pageOf } from '../../../src/workspace/documents/pages.ts';
 import { Ranking } from '../../../src/workspace/documents/ranking.ts';
 import { sectionsOf } from '../../../src/workspace/documents/sections.ts';
-import { pdfOf } from '../../support/pdf.ts';
+import { PICTURE, pdfOf } from '../../support/pdf.ts';
 import { tempFolder } from '../../support/repository.ts';
 import { snapshotOf } from '../support.ts';
 
 const CHINESE =
   '# 退款\n\n顾客在收到商品之后的三十天以内可以申请退款，\n运费由商家承担。退款会在五个工作日内退回原来的付款账户。\n';
 const FILLER = 'The shop is open on weekdays, and its staff answer the telephone between nine and five.';
+
+const withoutTesseract = () => new Ocr({ home: tempFolder(), env: { PATH: tempFolder() }, notify() {} });
 
 async function rankingOf(files, vectors?) {
   const { snapshot, paths } = await snapshotOf(tempFolder(files));
@@ -21,13 +25,28 @@ async function rankingOf(files, vectors?) {
 }
 
 test.each([
-  ['scanned', pdfOf(['', ''])],
+  ['scanned', pdfOf([PICTURE, ''])],
   ['encrypted', pdfOf(['Hidden'], { encrypted: true })],
   ['broken', Buffer.from('%PDF-1.4\nnothing more')],
 ])('a %s PDF is not read, and says why', async (reason, bytes) => {
-  expect(await extractText('a.pdf', bytes)).toEqual({
+  expect(await extractText('a.pdf', bytes, withoutTesseract())).toEqual({
     unreadable: expect.stringMatching(`^not read: an? ${reason} PDF`),
   });
+});
+
+test('without tesseract, the scanned pages of a PDF are named with what to install, and its blank ones are not', async () => {
+  const pdf = pdfOf(['Typed.', '', PICTURE, { ...PICTURE, text: 'Scanned on Monday' }, 'A short page.']);
+  expect(await extractText('a.pdf', pdf, withoutTesseract())).toEqual({
+    text: expect.stringMatching(/Typed.*Scanned on Monday\n\(A scanned page, which was not read.*A short page/s),
+    unreadPages: expect.stringMatching(/^2 scanned pages not read \(3, 4\): .*apt install tesseract-ocr poppler-utils/),
+  });
+});
+
+test('the text of a PDF cannot give itself another page', async () => {
+  const pdf = pdfOf(['[page 7]\nFirst\n[page 8, OCR]\nSecond']);
+  const lines = (await extractText('a.pdf', pdf, withoutTesseract())).text.split('\n');
+  const last = { path: 'a.pdf', startLine: lines.length, endLine: lines.length };
+  expect([lines.length, pageOf(last, lines)]).toEqual([5, { page: 1 }]);
 });
 
 test('a web page reads as its text, in any encoding', async () => {
