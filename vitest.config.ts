@@ -3,7 +3,9 @@ import { defineConfig } from 'vitest/config';
 /** Folders that `npm test` leaves out. Each runs under the mode of its name. */
 const APART = ['browser', 'live', 'long'];
 /** The global set-up clears these from the environment, so that no other test can reach a real model. */
-const serverVariables = Object.entries(process.env).filter(([name]) => /^(OPENAI_|MUSTER_(MODEL|LIVE_))/.test(name));
+const serverVariables = Object.entries(process.env).filter(([name]) =>
+  /^(OPENAI_|ANTHROPIC_|MUSTER_(MODEL|LIVE_))/.test(name),
+);
 
 export default defineConfig(({ mode }) => ({
   test: {

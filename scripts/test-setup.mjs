@@ -14,7 +14,7 @@ export default async function setup() {
   const home = await mkdtemp(join(tmpdir(), 'muster-home-'));
   const temporalBin = await temporalBinary({ home, temporalBin: process.env.MUSTER_TEMPORAL_BIN }, say);
   for (const name of Object.keys(process.env)) {
-    if (/^(OPENAI|MUSTER|TEMPORAL)_/.test(name)) delete process.env[name];
+    if (/^(OPENAI|ANTHROPIC|MUSTER|TEMPORAL)_/.test(name)) delete process.env[name];
   }
   // A test that forgets to name a home gets this one, not the user's. The empty value turns temporal.toml off.
   Object.assign(process.env, { MUSTER_HOME: home, MUSTER_TEMPORAL_BIN: temporalBin, TEMPORAL_CONFIG_FILE: '' });

@@ -5,7 +5,7 @@ import { type Budget, NOTHING, type Spend } from '../contracts/protocol.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import { worstCase } from '../models/bill.ts';
 import { tokensOf } from '../plan/units.ts';
-import { outputCap } from './ask-model.ts';
+import { plannedCap } from './caps.ts';
 import { preambleOf } from './conversation.ts';
 import { roomOf } from './limits.ts';
 import { roleOf } from './role.ts';
@@ -16,7 +16,9 @@ export async function firstCallOf(context: RunContext, tasks: readonly Task[], b
   if (tasks.length === 0) return NOTHING;
   const largest = tasks.reduce((a, b) => (sourceTokens(context, b) > sourceTokens(context, a) ? b : a));
   const model = context.manifest.models?.[roleOf(context.kind, largest).capability][0];
-  return model ? worstCase(model, await firstRequestBytes(context, largest, model), outputCap(model, budget)) : NOTHING;
+  return model
+    ? worstCase(model, await firstRequestBytes(context, largest, model), plannedCap(model, budget))
+    : NOTHING;
 }
 
 export async function firstRequestBytes(context: RunContext, task: Task, model?: PinnedModel): Promise<number> {

@@ -9,6 +9,8 @@ import type { Transcript } from './transcript.ts';
 const MAX_TURNS = 300;
 const MAX_TOKENS = 4_000_000;
 const MAX_MODEL_MINUTES = 120;
+/** Calls to the flex tier also wait in its queue. */
+const MAX_FLEX_MINUTES = 720;
 const MAX_EMPTY_TURNS = 3;
 const WARN_AT_REPEATS = 3;
 const STOP_AT_REPEATS = 5;
@@ -40,8 +42,9 @@ export function hardStop(transcript: Transcript, role: Role): Stop | undefined {
   }
   if (totals.turns >= MAX_TURNS) return { cause: 'steps', message: `the agent did not finish in ${MAX_TURNS} turns` };
   if (totals.tokens >= MAX_TOKENS) return { cause: 'tokens', message: `the agent used over ${MAX_TOKENS} tokens` };
-  if (totals.durationMs >= MAX_MODEL_MINUTES * 60_000) {
-    return { cause: 'time', message: `the agent did not finish in ${MAX_MODEL_MINUTES} minutes` };
+  const minutes = opening.model.flex ? MAX_FLEX_MINUTES : MAX_MODEL_MINUTES;
+  if (totals.durationMs >= minutes * 60_000) {
+    return { cause: 'time', message: `the agent did not finish in ${minutes} minutes` };
   }
   if (context.turns === 0 && context.tokens > roomOf(opening.model)) {
     return { cause: 'overflow', message: `the task does not fit the window of ${opening.model.name}` };

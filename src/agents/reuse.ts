@@ -19,7 +19,9 @@ export async function findReusableReplies(store: Store, firstRequest: string): P
   if (!journal) return undefined;
   return new Map(
     callsIn(journal.steps).flatMap(({ claim, answer }) =>
-      answer?.type === 'reply' ? [[claim.request, { ...answer, reusedFrom: answer.reusedFrom ?? journal.run }]] : [],
+      answer?.type === 'reply' && !answer.discarded
+        ? [[claim.request, { ...answer, reusedFrom: answer.reusedFrom ?? journal.run }]]
+        : [],
     ),
   );
 }

@@ -16,6 +16,7 @@ import { type Role, roleOf } from './role.ts';
 import type { RunContext } from './run-context.ts';
 import { useTool } from './tools/use.ts';
 import { Transcript } from './transcript.ts';
+import { warningOf } from './warning.ts';
 
 export interface Attempt {
   context: RunContext;
@@ -54,12 +55,11 @@ async function work(attempt: Attempt, journal: Journal, progressed: () => boolea
     const choice = transcript.opening.choice + 1;
     if (modelsFor(attempt)[choice] && isModelsFault(ending)) transcript = await begin(attempt, journal, choice);
     else if (ending.kind === 'needs' || ending.kind === 'setback') return ending;
-    else
-      return conclude(
-        attempt,
-        journal,
-        resultOf(role, transcript, ending.kind === 'stopped' ? ending.stop : undefined),
-      );
+    else {
+      const stop = ending.kind === 'stopped' ? ending.stop : undefined;
+      const exit = await conclude(attempt, journal, resultOf(role, transcript, stop));
+      return { ...exit, warning: warningOf(journal.steps, transcript, stop) };
+    }
   }
   return conclude(attempt, journal, transcript);
 }
@@ -114,7 +114,7 @@ function settle(ending: Ending | Interruption, lastTry: boolean): Ending | Inter
   if (ending.kind !== 'setback') return ending;
   const stop = (cause: Stop['cause']): Ending => ({ kind: 'stopped', stop: { cause, message: ending.message } });
   if (ending.failure === 'overflow') return stop('overflow');
-  if (ending.failure === 'rejected') return stop('refusal');
+  if (ending.failure === 'rejected' || ending.failure === 'flagged') return stop('refusal');
   return ending.failure === 'flaky' && lastTry ? stop('provider') : ending;
 }
 
@@ -149,7 +149,7 @@ export function resultOf(
   };
 }
 
-function ended(result: Result): AgentExit {
+function ended(result: Result): Extract<AgentExit, { kind: 'ended' }> {
   return {
     kind: 'ended',
     failed: result.status === 'failed' && !result.isDeferred,

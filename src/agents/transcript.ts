@@ -9,11 +9,16 @@ import { sha256, shortHash } from '../store/artifacts.ts';
 
 export const NO_WORK: Work = { summary: '', openQuestions: [], artifacts: [], skipped: [], decisions: [] };
 
+/** More than any chat template puts around a message or a call. */
+const FRAME_TOKENS = 64;
+
 /** What the model is sent. A handoff starts a new one; the rest of the transcript goes on. */
 interface Context {
   messages: Message[];
   tools: ToolSpec[];
   tokens: number;
+  /** No request can count more: what the server last counted, and a token for each byte since. Infinite before that. */
+  mostTokens: number;
   turns: number;
   /** How often each call has had the same outcome. */
   repeats: Map<string, number>;
@@ -75,7 +80,13 @@ export class Transcript {
   private addReply(reply: ReplyStep): void {
     const { message, usage } = reply;
     const used = usage.inputTokens + usage.outputTokens;
+    this.totals.tokens += used;
+    this.totals.durationMs += reply.durationMs;
+    if (reply.discarded) return;
     this.context.messages.push(message);
+    // Reasoning goes back as it was counted. The text and calls are written anew.
+    this.context.mostTokens = usage.estimated ? Infinity : used;
+    this.grow([message.text, message.calls], message.calls.length + 1);
     this.context.tokens = Math.max(used, this.context.tokens + tokensIn(JSON.stringify([message.text, message.calls])));
     this.context.turns++;
     this.shown.push(...this.unsent.splice(0));
@@ -85,8 +96,6 @@ export class Transcript {
     this.repetition = 0;
     this.hasUnseenError = false;
     this.totals.turns++;
-    this.totals.tokens += used;
-    this.totals.durationMs += reply.durationMs;
     this.totals.emptyTurns = message.calls.length === 0 || reply.end === 'length' ? this.totals.emptyTurns + 1 : 0;
   }
 
@@ -96,6 +105,7 @@ export class Transcript {
     if (last?.role === 'tool') last.outputs.push(step.output);
     else this.context.messages.push({ role: 'tool', outputs: [step.output] });
     this.context.tokens += tokensIn(step.output);
+    this.grow(step.output);
     this.unsent.push(...(step.shown ?? []));
     const [before, after] = [this.work, step.work].map((work) => fieldsOf(work).edits);
     this.work = { ...this.work, ...step.work };
@@ -121,8 +131,13 @@ export class Transcript {
   private addNudge({ text, tools }: NudgeStep): void {
     this.context.messages.push({ role: 'user', text });
     this.context.tokens += tokensIn(text);
+    this.grow([text, tools]);
     this.context.tools = tools ?? this.context.tools;
     this.addressed = true;
+  }
+
+  private grow(added: unknown, frames = 1): void {
+    this.context.mostTokens += Buffer.byteLength(JSON.stringify(added)) + frames * FRAME_TOKENS;
   }
 
   private handOff(packet: string): void {
@@ -134,7 +149,14 @@ export class Transcript {
 
   private freshContext(text: string): Context {
     const tokens = tokensIn(JSON.stringify(this.preamble)) + tokensIn(text);
-    return { messages: [{ role: 'user', text }], tools: this.preamble.tools, tokens, turns: 0, repeats: new Map() };
+    return {
+      messages: [{ role: 'user', text }],
+      tools: this.preamble.tools,
+      tokens,
+      mostTokens: Infinity,
+      turns: 0,
+      repeats: new Map(),
+    };
   }
 }
 

@@ -1,13 +1,26 @@
 import type { Capability, Price } from './model.ts';
 
-export const transports = ['chat', 'responses'] as const;
+export const transports = ['chat', 'responses', 'messages'] as const;
 export type TransportName = (typeof transports)[number];
 
 /** `json` constrains replies by a JSON schema, for servers without dependable tool calling. */
 export const toolModes = ['native', 'json'] as const;
 export type ToolMode = (typeof toolModes)[number];
 
+export const dialectNames = [
+  'openai',
+  'azure',
+  'openrouter',
+  'deepseek',
+  'gemini',
+  'anthropic',
+  'bedrock',
+  'vertex',
+] as const;
+export type DialectName = (typeof dialectNames)[number];
+
 export const OPENAI_URL = 'https://api.openai.com/v1';
+export const ANTHROPIC_URL = 'https://api.anthropic.com';
 
 /** The name of the provider that OPENAI_BASE_URL makes. */
 export const ENV_PROVIDER = 'env';
@@ -19,6 +32,7 @@ export interface ModelSettings {
   price?: Price;
   transport?: TransportName;
   toolMode?: ToolMode;
+  flex?: boolean;
   /** Added to the body of every request. */
   extraBody?: Record<string, unknown>;
 }
@@ -26,6 +40,8 @@ export interface ModelSettings {
 export interface Provider extends ModelSettings {
   name: string;
   baseUrl: string;
+  /** Whose API it is, where the address does not tell. */
+  dialect?: DialectName;
   /** The variable that holds the key. Absent where the server needs none. */
   keyEnv?: string;
   key?: string;
@@ -90,6 +106,8 @@ export interface Config {
   store: string;
   temporalBin?: string;
   concurrency: number;
+  /** Whether to ask for the flex tier wherever a provider has one. */
+  flex?: boolean;
   /** The first one serves the model names that name no provider. */
   providers: Provider[];
   /** OPENAI_API_KEY, for a run that was launched under an OPENAI_BASE_URL which this host lacks. */

@@ -41,6 +41,8 @@ export interface ReplyStep extends Reply {
   durationMs: number;
   /** The run that paid for it, if not this one. */
   reusedFrom?: string;
+  /** It was cut off under a lowered cap. It is paid for but not used, and the request is sent again. */
+  discarded?: true;
 }
 
 export interface FailureStep {

@@ -5,6 +5,8 @@ export type Capability = (typeof capabilities)[number];
 export interface Rates {
   input: number;
   cachedInput: number;
+  /** For input that is written to the cache, where that is not the rate of `input`. */
+  cacheWrite?: number;
   output: number;
 }
 
@@ -20,7 +22,10 @@ export interface PinnedModel {
   baseUrl: string;
   contextTokens: number;
   maxOutputTokens: number;
+  /** Of the standard tier, which may serve any call. */
   price: Price | null;
+  /** Asks for the tier that is slower, and costs half. */
+  flex?: true;
 }
 
 /** For each capability, the first choice and then its fallbacks. */
@@ -64,6 +69,8 @@ export interface CallUsage {
   /** Cached tokens included. */
   inputTokens: number;
   cachedInputTokens: number;
+  /** The input that was written to the cache. Absent where the server does not say. */
+  cacheWriteTokens?: number;
   outputTokens: number;
   costUsd: number | null;
   /** The server gave no figures. */
@@ -91,4 +98,6 @@ export type FailureKind =
   /** The request does not fit the model's window. */
   | 'overflow'
   /** The server will never take this request, for example because of a content filter. */
-  | 'rejected';
+  | 'rejected'
+  /** The same, by a policy that counts against the account. */
+  | 'flagged';

@@ -284,9 +284,15 @@ export interface AgentCall extends RunRef {
 }
 
 export type AgentExit =
-  | { kind: 'ended'; failed: boolean; findings: number }
+  | { kind: 'ended'; failed: boolean; findings: number; warning?: Warning }
   | { kind: 'needs'; needs: Spend }
-  | { kind: 'setback'; failure: FailureKind; message: string; retryAfterMs?: number };
+  | { kind: 'setback'; failure: FailureKind; message: string; retryAfterMs?: number; patienceMs?: number };
+
+/** What befell one agent, and would befall the others. The message names the cause and the next step. */
+export interface Warning {
+  kind: 'mismatch' | 'flagged';
+  message: string;
+}
 
 export type AgentOutcome = AgentExit & {
   charged: Spend;

@@ -6,7 +6,7 @@ import type { Budget } from '../contracts/protocol.ts';
 import type { LaunchContext } from '../kinds/kind.ts';
 import { pinModel, routeModels } from '../models/routing.ts';
 
-export const HOW_TO_ADD_A_MODEL = 'Set OPENAI_API_KEY, or OPENAI_BASE_URL for another server';
+export const HOW_TO_ADD_A_MODEL = 'Set OPENAI_API_KEY or ANTHROPIC_API_KEY, or OPENAI_BASE_URL for another server';
 
 /** Null where rules are to run alone. A fork that asks for no other models keeps its parent's. */
 export async function chooseModels(

@@ -87,10 +87,10 @@ function embeddingsIn(steps: readonly Step[]) {
   return steps.filter((step) => step.type === 'embedding');
 }
 
-/** A token covers at least one byte, so no tokenizer can make a request larger than this. */
-export function worstCase(model: PinnedModel, requestBytes: number, maxOutputTokens: number): Spend {
-  const usd = costUsd(model.price, { inputTokens: requestBytes, cachedInputTokens: 0, outputTokens: maxOutputTokens });
-  return { tokens: requestBytes + maxOutputTokens, usd: usd ?? 0 };
+/** A token covers at least one byte, so a request's size in bytes will always do for `inputTokens`. */
+export function worstCase(model: PinnedModel, inputTokens: number, maxOutputTokens: number): Spend {
+  const usd = costUsd(model.price, { inputTokens, cachedInputTokens: 0, outputTokens: maxOutputTokens });
+  return { tokens: inputTokens + maxOutputTokens, usd: usd ?? 0 };
 }
 
 export function addUsage(a: Usage, b: Usage): Usage {
@@ -108,7 +108,11 @@ export function addUsage(a: Usage, b: Usage): Usage {
 export function usageOf({ model, claim, answer }: Call): Usage {
   if (answer?.type === 'failure' && !answer.billed) return NO_USAGE;
   if (answer?.type === 'reply' && answer.reusedFrom) return { ...NO_USAGE, reusedCalls: 1 };
-  const { estimated, ...used } = answer?.type === 'reply' ? answer.usage : likelyUsage(model, claim);
+  const {
+    estimated,
+    cacheWriteTokens: _written,
+    ...used
+  } = answer?.type === 'reply' ? answer.usage : likelyUsage(model, claim);
   return { ...used, calls: 1, reusedCalls: 0, estimatedCalls: estimated ? 1 : 0 };
 }
 

@@ -1,34 +1,47 @@
 import type { ModelPrice } from '@pydantic/genai-prices';
+import type { Provider } from '../contracts/config.ts';
 import type { Price, Rates } from '../contracts/model.ts';
 import { dialectOf } from './dialects.ts';
+import { cachesPrompts } from './form.ts';
 
 const HOUR_MS = 3_600_000;
+/** The price data has only Vertex's global endpoint. */
+const REGIONAL_VERTEX = /^https:\/\/([\w-]+-aiplatform|aiplatform\.\w+\.rep)\.googleapis\.com\/v1$/;
+const REGIONAL_SURCHARGE = 1.1;
 
-/** What the bundled price data knows of a model at an address. The same name elsewhere says nothing of its price. */
-export async function lookUp(baseUrl: string, name: string): Promise<{ contextTokens?: number; price?: Price }> {
-  if (!baseUrl.startsWith('https:')) return {};
+/** What the bundled price data knows of a provider's model. The same name elsewhere says nothing of its price. */
+export async function lookUp(provider: Provider, model: string): Promise<{ contextTokens?: number; price?: Price }> {
+  const { baseUrl, dialect } = provider;
+  if (!baseUrl.startsWith('https:') && !dialect) return {};
   const { calcPrice, findProvider } = await import('@pydantic/genai-prices');
-  const { priceList, cachesPrompts } = dialectOf(baseUrl);
-  const providerId = priceList ?? findProvider({ providerApiUrl: baseUrl })?.id;
+  const providerId = dialectOf(provider).priceList ?? findProvider({ providerApiUrl: baseUrl })?.id;
+  // Gemini lists its models as `models/NAME`, and takes either form.
+  const name = model.replace(/^models\//, '');
   if (!providerId) return {};
   // Some prices follow the time of day, and a run may last through all of it.
   const day = Array.from({ length: 24 }, (_, hour) => new Date(Date.now() + hour * HOUR_MS));
   const found = day.flatMap((timestamp) => calcPrice({}, name, { providerId, timestamp }) ?? []);
   const lists = found.map(({ model_price }) => model_price);
-  const priced = lists.length > 0 && lists.every((list) => 'input_mtok' in list && 'output_mtok' in list);
-  const writesCache = cachesPrompts || (providerId === 'openrouter' && name.startsWith('openai/'));
+  const needed = /embed|rerank/i.test(name) ? ['input_mtok'] : ['input_mtok', 'output_mtok'];
+  const priced = lists.length > 0 && lists.every((list) => needed.every((key) => key in list));
+  const writesCache = cachesPrompts(provider, model) || (providerId === 'openrouter' && name.startsWith('openai/'));
+  const surcharge = REGIONAL_VERTEX.test(baseUrl) ? REGIONAL_SURCHARGE : 1;
   return {
     contextTokens: found[0]?.model.context_window,
-    price: priced ? highestPrice(lists, writesCache) : undefined,
+    price: priced ? highestPrice(lists, writesCache, surcharge) : undefined,
   };
 }
 
-function highestPrice(lists: ModelPrice[], writesCache: boolean): Price {
+function highestPrice(lists: ModelPrice[], writesCache: boolean, surcharge: number): Price {
   const ratesAbove = (tokens: number): Rates => {
-    const most = (key: string) => Math.max(...lists.map((list) => rateAbove(list[key], tokens)));
-    // Where caching is automatic, any input that was not read from the cache may be charged as written to it.
-    const input = Math.max(most('input_mtok'), writesCache ? most('cache_write_mtok') : 0);
-    return { input, cachedInput: most('cache_read_mtok') || input, output: most('output_mtok') };
+    const most = (key: string) => surcharge * Math.max(...lists.map((list) => rateAbove(list[key], tokens)));
+    const [input, cacheWrite] = [most('input_mtok'), writesCache && most('cache_write_mtok')];
+    return {
+      input,
+      cachedInput: most('cache_read_mtok') || input,
+      ...(cacheWrite && { cacheWrite }),
+      output: most('output_mtok'),
+    };
   };
   const starts = lists.flatMap((list) => Object.values(list).flatMap(tiersOf)).map(({ start }) => start);
   const tiers = [...new Set(starts)]

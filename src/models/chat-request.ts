@@ -1,7 +1,7 @@
 import type { AssistantMessage } from '../contracts/model.ts';
 import { fieldsOf } from '../contracts/protocol.ts';
 import { resendable } from './tool-calls.ts';
-import { callIds, nativeOf, type TransportRequest } from './transport.ts';
+import { BREAKPOINT, callIds, nativeOf, type TransportRequest } from './transport.ts';
 
 export function writeChatRequest(request: TransportRequest): Record<string, unknown> {
   const { model, tools, replySchema } = request;
@@ -21,8 +21,10 @@ export function writeChatRequest(request: TransportRequest): Record<string, unkn
   };
 }
 
-function writeMessages({ system, messages, origin }: TransportRequest): object[] {
-  const written: object[] = [{ role: 'system', content: system }];
+function writeMessages({ system, messages, origin, marksCache }: TransportRequest): object[] {
+  const written: object[] = [
+    { role: 'system', content: marksCache ? [{ type: 'text', text: system, ...BREAKPOINT }] : system },
+  ];
   const nextId = callIds();
   let ids: string[] = [];
   for (const message of messages) {

@@ -5,9 +5,10 @@ import { BadAnswer, ServerError } from './faults.ts';
 import { isWholeObject } from './tool-calls.ts';
 import { type Answer, parseEvent, type TokenCounts, type Transport, unfinished } from './transport.ts';
 
-export const chat: Transport = { path: '/chat/completions', write: writeChatRequest, read };
+export const chat: Transport = { path: '/chat/completions', write: writeChatRequest, read, isOutput };
 
 const Count = z.int().min(0).nullish().catch(undefined);
+const Dollars = z.number().min(0).nullish().catch(undefined);
 
 const CallDelta = z.looseObject({
   index: z.number().nullish(),
@@ -27,8 +28,11 @@ const Usage = z.object({
   prompt_tokens: Count,
   completion_tokens: Count,
   total_tokens: Count,
-  prompt_tokens_details: z.object({ cached_tokens: Count }).nullish(),
+  prompt_tokens_details: z.object({ cached_tokens: Count, cache_write_tokens: Count }).nullish(),
   prompt_cache_hit_tokens: Count,
+  cost: Dollars,
+  is_byok: z.boolean().nullish().catch(undefined),
+  cost_details: z.object({ upstream_inference_cost: Dollars }).nullish().catch(undefined),
 });
 
 /** A chunk of a stream, or a whole completion. */
@@ -44,6 +48,7 @@ const Chunk = z.object({
     )
     .nullish(),
   usage: Usage.nullish().catch(undefined),
+  service_tier: z.string().nullish().catch(undefined),
 });
 
 interface DraftCall {
@@ -54,28 +59,29 @@ interface DraftCall {
   extra: Record<string, unknown>;
 }
 
-interface Draft {
+interface Draft extends Pick<Answer, 'tokens' | 'tier' | 'costUsd'> {
   text: string;
   refusal: string;
   calls: DraftCall[];
   /** What only the server understands, such as its reasoning. */
   fields: Record<string, unknown>;
   finish?: string;
-  tokens?: TokenCounts;
 }
 
 async function read(events: AsyncIterable<unknown>): Promise<Answer> {
   const draft: Draft = { text: '', refusal: '', calls: [], fields: {} };
   for await (const event of events) {
-    const { choices, usage } = parseEvent(Chunk, event);
+    const { choices, usage, service_tier } = parseEvent(Chunk, event);
     const choice = choices?.[0];
     if (choice?.error) throw new ServerError({ error: choice.error });
     const delta = choice?.delta ?? choice?.message;
     if (delta) addDelta(draft, delta, !choice?.delta);
     if (usage) draft.tokens = tokensOf(usage) ?? draft.tokens;
+    if (usage) draft.costUsd = costOf(usage) ?? draft.costUsd;
+    draft.tier = service_tier ?? draft.tier;
     draft.finish = choice?.finish_reason || draft.finish || (choice?.message && !choice.delta ? 'stop' : undefined);
   }
-  const { text, refusal, calls, fields, tokens } = draft;
+  const { text, refusal, calls, fields, tokens, tier, costUsd } = draft;
   const extras = calls.map(({ extra }) => extra);
   return {
     text: text || refusal,
@@ -83,7 +89,16 @@ async function read(events: AsyncIterable<unknown>): Promise<Answer> {
     native: [fields, ...extras].some((each) => Object.keys(each).length > 0) ? { fields, calls: extras } : undefined,
     end: endOf(draft),
     tokens,
+    tier,
+    costUsd,
   };
+}
+
+/** A stream opens with a delta that holds only the role. */
+function isOutput({ choices }: Record<string, unknown>): boolean {
+  const { delta, message } = fieldsOf(Array.isArray(choices) && choices[0]);
+  const { role: _role, ...said } = fieldsOf(delta ?? message);
+  return Object.values(said).some((value) => (Array.isArray(value) ? value.length > 0 : value));
 }
 
 function addDelta(draft: Draft, delta: Delta, whole: boolean): void {
@@ -148,7 +163,14 @@ function tokensOf(usage: z.infer<typeof Usage>): TokenCounts | undefined {
   return {
     inputTokens,
     cachedInputTokens: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
+    cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens ?? undefined,
     // Gemini bills its thinking as output, yet counts it only in the total.
     outputTokens: Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - inputTokens),
   };
+}
+
+/** With the user's own key at the provider behind it, OpenRouter's `cost` is only its fee. */
+function costOf({ cost, is_byok, cost_details }: z.infer<typeof Usage>): number | undefined {
+  if (cost == null) return undefined;
+  return cost + ((is_byok && cost_details?.upstream_inference_cost) || 0);
 }

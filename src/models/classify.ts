@@ -1,12 +1,12 @@
-import { sum } from '../contracts/collections.ts';
 import type { Provider } from '../contracts/config.ts';
 import type { FailureKind } from '../contracts/model.ts';
+import { dialectOf } from './dialects.ts';
 import { ModelFailure } from './failure.ts';
-import { BadAnswer, ForeignAnswer, NetworkError, ServerError } from './faults.ts';
+import { BadAnswer, ForeignAnswer, NetworkError, NoCredentials, ServerError } from './faults.ts';
+import { durationMs } from './rate-headers.ts';
 
 const MAX_QUOTE_CHARS = 400;
 const MAX_RETRY_AFTER_MS = 3_600_000;
-const UNIT_MS: Record<string, number> = { ms: 1, millis: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 interface Cause {
   kind: FailureKind;
@@ -34,20 +34,45 @@ const causes = {
     what: 'found the request too long',
     next: "Set contextTokens in config.yaml to the model's real window.",
   },
+  tooLarge: {
+    kind: 'overflow',
+    what: 'allows fewer tokens a minute than this one request has',
+    next: 'Set contextTokens in config.yaml below that limit, or have the provider raise it.',
+  },
+  flex: {
+    kind: 'misconfigured',
+    what: 'has no flex tier for this model',
+    next: 'Set `flex: false` for it in config.yaml, or use another model.',
+  },
+  price: {
+    kind: 'misconfigured',
+    what: 'does not serve the model at its listed price',
+    next: 'Give a higher `price` in config.yaml, and launch again.',
+  },
+  flagged: {
+    kind: 'flagged',
+    what: 'flagged the request under its usage policy',
+    next: 'More of these can get the account blocked. Ask the provider to allow security work, or use another model.',
+  },
   rejected: { kind: 'rejected', what: 'refused the request' },
   flaky: { kind: 'flaky', what: 'failed', next: "If this lasts, look at the server's log or status page." },
 } satisfies Record<string, Cause>;
 
-const FILTERED = /^(content_filter|content_policy_violation|invalid_prompt|cyber_policy|bio_policy)$/;
+const FILTERED = /^(content_filter|content_policy_violation|invalid_prompt)$/;
 
 const byCode: [RegExp, Cause][] = [
-  [/^(insufficient_quota|billing_\w+|insufficient_(balance|credits?)|\w*spend_limit\w*)$/, causes.credit],
+  [
+    /^(insufficient_quota|billing_\w+|insufficient_(balance|credits?)|credit_balance_exhausted|\w*(spend|usage)_limit\w*)$/,
+    causes.credit,
+  ],
   [/^(context_length_exceeded|exceed_context_size_error|string_above_max_length|request_too_large)$/, causes.overflow],
   [/^(invalid_api_key|authentication_error|unauthenticated)$/, causes.key],
   [/^(model_not_found|deploymentnotfound)$/, causes.model],
   [/^data_residency_mismatch$/, causes.setting],
   [FILTERED, causes.rejected],
-  [/^(rate_limit_exceeded|rate_limit_error|too_many_requests|overloaded_error|server_is_overloaded)$/, causes.busy],
+  [/^(cyber|bio)_policy$/, causes.flagged],
+  [/^(rate_limit_(exceeded|error)|too_many_requests|slow_down|throttlingexception|resource_exhausted)$/, causes.busy],
+  [/^(overloaded_error|server_is_overloaded|(flex_|resource_)?unavailable|serviceunavailableexception)$/, causes.busy],
 ];
 
 const byStatus: Record<number, Cause> = {
@@ -76,6 +101,7 @@ const byText: [RegExp, Cause][] = [
   ],
   [/api key (not valid|expired)|valid api key|invalid (x-)?api.key/i, causes.key],
   [/not a valid model|model not exist|(invalid|unknown) model|model\b.{0,100}(not found|not exist)/i, causes.model],
+  [/\b(is|are|currently) overloaded|experiencing high demand/i, causes.busy],
   [/flagged|moderation|guardrail|content (management )?policy/i, causes.rejected],
 ];
 
@@ -93,6 +119,9 @@ export function classify(error: unknown, provider: Provider, model: string): unk
     return fail(cause, said.filter(Boolean).join(' '), mayBeBilled(error, cause), retryAfterOf(error));
   }
   if (error instanceof NetworkError) return fail(networkCause(error), error.message, error.sent);
+  if (error instanceof NoCredentials) {
+    return fail({ kind: 'unreachable', what: 'needs credentials', next: keyAdvice(provider) }, error.message, false);
+  }
   if (error instanceof BadAnswer) return fail({ ...causes.flaky, what: error.message }, '', true);
   if (error instanceof ForeignAnswer) {
     return fail({ kind: 'misconfigured', what: 'is not a model API', next: CHECK_ADDRESS }, error.message, true);
@@ -110,8 +139,9 @@ export function isAboutForm(error: ServerError): boolean {
 function causeOf({ status, codes, message, param, http }: ServerError): Cause {
   // OpenRouter holds back credit for the calls in flight, and says so with a time to wait.
   if (status === 402 && http?.headers.has('retry-after')) return causes.busy;
-  // OpenAI calls it a rate limit when one request alone is above the tokens allowed in a minute: waiting cannot help.
-  if (/^request too large/i.test(message)) return causes.overflow;
+  if (isAboveLimit(message)) return causes.tooLarge;
+  if (status === 400 && /service.tier/i.test(`${param} ${message}`)) return causes.flex;
+  if (status === 404 && /max(imum)?.price/i.test(message)) return causes.price;
   const known =
     byCode.find(([pattern]) => codes.some((code) => pattern.test(code)))?.[1] ??
     byStatus[status ?? 0] ??
@@ -125,10 +155,14 @@ function causeOf({ status, codes, message, param, http }: ServerError): Cause {
   return unknownField.test(message) ? causes.setting : causes.rejected;
 }
 
-function mayBeBilled({ http }: ServerError, cause: Cause): boolean {
-  // Under a 200 the model may have begun, whatever the error says.
-  if (!http) return true;
-  return cause === causes.flaky && http.status !== 503;
+/** OpenAI calls it a rate limit when one request alone is above the tokens allowed in a minute: waiting cannot help. */
+export function isAboveLimit(message: string): boolean {
+  return /^request too large/i.test(message);
+}
+
+/** A refusal is free unless output came first. A fault may have struck while the model thought in silence. */
+function mayBeBilled({ http, afterOutput }: ServerError, cause: Cause): boolean {
+  return afterOutput || (cause === causes.flaky && http?.status !== 503);
 }
 
 function networkCause({ code, sent }: NetworkError): Cause {
@@ -157,13 +191,15 @@ function retryAfterOf({ http, message }: ServerError): number | undefined {
 /** As in "try again in 1m30.5s". NaN if the message names none. */
 function waitNamedIn(message: string): number {
   const [, wait = ''] = /(?:try again|retry) (?:in|after) ((?:[\d.]+ ?(?:ms|millis|s|m|h))+)/i.exec(message) ?? [];
-  const parts = [...wait.toLowerCase().matchAll(/([\d.]+) ?(ms|millis|s|m|h)/g)];
-  return wait ? sum(parts, ([, amount, unit = '']) => Number(amount) * (UNIT_MS[unit] ?? 0)) : Number.NaN;
+  return durationMs(wait);
 }
 
-function keyAdvice({ key, keyEnv }: Provider): string {
+function keyAdvice(provider: Provider): string {
+  const { key, keyEnv } = provider;
   if (key) return `Check ${keyEnv}, and that it may use this model.`;
-  return 'No key was sent: set OPENAI_API_KEY, or keyEnv for a provider in config.yaml.';
+  return (
+    dialectOf(provider).credentials ?? 'No key was sent: set OPENAI_API_KEY, or keyEnv for a provider in config.yaml.'
+  );
 }
 
 /** Servers echo keys and headers, and their text ends up on terminals and in reports. */

@@ -1,84 +1,91 @@
-// All that differs between providers: what is known of each beforehand, and what a refusal teaches.
+// What is known beforehand of each provider and each family of models.
 
-import type { ModelSettings, ToolMode, TransportName } from '../contracts/config.ts';
-import type { ServerError } from './faults.ts';
+import type { DialectName, Provider, TransportName } from '../contracts/config.ts';
 
-interface Dialect {
+export interface Dialect {
+  name?: DialectName;
   /** The provider's id in the price data. */
   priceList?: string;
+  defaultModel?: string;
   transport: TransportName;
   capField: 'max_tokens' | 'max_completion_tokens';
   /** It caches a prompt's prefix unasked, and charges less for it. */
   cachesPrompts: boolean;
   /** It may cut a long prompt instead of refusing it. */
   mayClip: boolean;
+  hasFlex?: true;
+  /** It serves a model at several prices, takes a highest one, and says what each call cost. */
+  namesCost?: true;
+  /** For a cloud that takes its own credentials: how to give them. */
+  credentials?: string;
 }
 
 // Ollama ignores max_completion_tokens, and a cap that is ignored would break the budget.
 const unknownServer: Dialect = { transport: 'chat', capField: 'max_tokens', cachesPrompts: false, mayClip: true };
 const hosted: Dialect = { ...unknownServer, cachesPrompts: true, mayClip: false };
-const openai: Dialect = { ...hosted, capField: 'max_completion_tokens' };
+const gpt: Dialect = { ...hosted, capField: 'max_completion_tokens', hasFlex: true };
+const claude: Dialect = { ...hosted, cachesPrompts: false, transport: 'messages' };
+const anthropic: Dialect = { ...claude, priceList: 'anthropic', defaultModel: 'claude-sonnet-5-5' };
 
-const byHost: [RegExp, Dialect][] = [
-  [/(^|\.)api\.openai\.com$/, { ...openai, priceList: 'openai', transport: 'responses' }],
-  [/\.(openai|cognitiveservices|services\.ai)\.azure\.com$/, { ...openai, priceList: 'azure' }],
-  [/(^|\.)openrouter\.ai$/, { ...unknownServer, priceList: 'openrouter' }],
-  [/^api\.deepseek\.com$/, { ...hosted, priceList: 'deepseek' }],
-  [/^generativelanguage\.googleapis\.com$/, { ...hosted, priceList: 'google' }],
-  [/^api\.anthropic\.com$/, { ...hosted, priceList: 'anthropic', cachesPrompts: false }],
+/** By host and path. The first that matches holds. */
+const byAddress: [RegExp, Dialect][] = [
+  [
+    /^([\w-]+\.)*api\.openai\.com\//,
+    { ...gpt, name: 'openai', priceList: 'openai', transport: 'responses', defaultModel: 'gpt-5.6-terra' },
+  ],
+  [/^[^/]+\.(openai|cognitiveservices|services\.ai)\.azure\.com\//, { ...gpt, name: 'azure', priceList: 'azure' }],
+  [
+    /^([\w-]+\.)*openrouter\.ai\//,
+    { ...unknownServer, name: 'openrouter', priceList: 'openrouter', hasFlex: true, namesCost: true },
+  ],
+  [/^api\.deepseek\.com\//, { ...hosted, name: 'deepseek', priceList: 'deepseek' }],
+  [/^generativelanguage\.googleapis\.com\//, { ...hosted, name: 'gemini', priceList: 'google', hasFlex: true }],
+  [/^api\.anthropic\.com\/$/, { ...anthropic, name: 'anthropic' }],
+  // With /v1 it is Anthropic's OpenAI-compatible endpoint.
+  [/^api\.anthropic\.com\//, { ...anthropic, transport: 'chat' }],
+  [
+    /^bedrock-runtime[\w.-]*\.amazonaws\.com\/$/,
+    {
+      ...claude,
+      name: 'bedrock',
+      priceList: 'aws',
+      credentials: 'Check that `aws sts get-caller-identity` works here, and that this identity may invoke the model.',
+    },
+  ],
+  [
+    /^([\w-]+-)?aiplatform(\.\w+\.rep)?\.googleapis\.com\/(v1)?$/,
+    {
+      ...claude,
+      name: 'vertex',
+      priceList: 'google',
+      credentials:
+        'Run `gcloud auth application-default login`, and set GOOGLE_CLOUD_PROJECT to a project that has the model.',
+    },
+  ],
 ];
 
-export function dialectOf(baseUrl: string): Dialect {
-  const { hostname } = new URL(baseUrl);
-  return byHost.find(([pattern]) => pattern.test(hostname))?.[1] ?? unknownServer;
-}
-
-/** Such a model spends part of its output cap on thought that is never shown. */
-export function isReasoningModel(name: string): boolean {
-  return /(^|\/)(o\d|gpt-([5-9]|oss))|reason|think|[-/]r1\b|qwq|qwen-?3|gemini-(2\.5|[3-9])|deepseek-v[4-9]/i.test(
-    name,
+export function dialectOf({ baseUrl, dialect }: Pick<Provider, 'baseUrl' | 'dialect'>): Dialect {
+  const { hostname, pathname } = new URL(baseUrl);
+  const known = byAddress.find(([address, { name }]) =>
+    dialect ? name === dialect : address.test(hostname + pathname),
   );
+  return known?.[1] ?? unknownServer;
 }
 
-/** How requests to one model are written. */
-export interface Form {
-  transport: TransportName;
-  toolMode: ToolMode;
-  capField: Dialect['capField'];
-  /** The fields of the body that the server refused. */
-  omitted: string[];
-}
-
-export function firstForm(dialect: Dialect, settings: ModelSettings): Form {
-  const { transport = dialect.transport, toolMode = 'native' } = settings;
-  return { transport, toolMode, capField: dialect.capField, omitted: [] };
-}
-
-const dispensable: [RegExp, string[]][] = [
-  [/tool.choice/i, ['tool_choice']],
-  [/stream_options|include_usage/, ['stream_options']],
-  [/\btemperature\b/i, ['temperature']],
-  [/encrypted.content.{0,40}not supported|^include\b/i, ['include']],
-  [/^stream\b|verified to stream|tools with stream/i, ['stream', 'stream_options']],
+const REASONING = [
+  /(^|[/.])(o\d|gpt-([5-9]|oss))/,
+  /reason|think|[-/]r1\b|qwq|qwen-?3|magistral|minimax-m|nemotron/,
+  /gemini-(2\.5|[3-9]|(pro|flash)-latest)|deepseek-(v[4-9]|flash|pro)|grok-[3-9]|glm-(4\.[5-9]|[5-9])|kimi-k(2\.[5-9]|[3-9])/,
+  /claude-[a-z]+-([5-9]|preview)|claude-[5-9]/,
 ];
 
-/** Another form that answers the server's objection, if there is one. */
-export function adapt(form: Form, error: ServerError): Form | undefined {
-  const said = `${error.param} ${error.message}`.trim();
-  if (form.transport === 'chat' && /v1\/responses|responses api/i.test(said))
-    return { ...form, transport: 'responses' };
-  if (
-    form.toolMode === 'native' &&
-    /not support tools|endpoints found that support tool use|--tool-call-parser|--jinja/.test(said)
-  ) {
-    return { ...form, toolMode: 'json' };
-  }
-  if (error.status !== 400 && error.status !== 422 && error.status !== 404) return undefined;
-  if (form.transport === 'chat' && said.includes(form.capField) && /support|unknown|unrecog|permitted/i.test(said)) {
-    if (/at most|too large/i.test(said)) return undefined;
-    return { ...form, capField: form.capField === 'max_tokens' ? 'max_completion_tokens' : 'max_tokens' };
-  }
-  const fresh = (fields: string[]) => fields.some((field) => !form.omitted.includes(field));
-  const refused = dispensable.find(([pattern, fields]) => pattern.test(said) && fresh(fields));
-  return refused && { ...form, omitted: [...form.omitted, ...refused[1]] };
+/** Such a model spends part of its output cap on thought that is never shown, whether asked to or not. */
+export function isReasoningModel(name: string): boolean {
+  return REASONING.some((family) => family.test(name.toLowerCase()));
+}
+
+/** GPT-5.6 and later. They cache only at breakpoints, and watch for misuse by user. */
+export function isRecentGpt(name: string): boolean {
+  const [, major, minor = 0] = /(?:^|[/.])gpt-(\d)(?:\.(\d+))?(?!\d)/i.exec(name) ?? [];
+  return Number(major) > 5 || (Number(major) === 5 && Number(minor) >= 6);
 }

@@ -19,7 +19,7 @@ const Listing = z.object({
   ),
 });
 
-interface ServedModel {
+export interface ServedModel {
   name: string;
   contextTokens?: number;
 }

@@ -4,18 +4,21 @@ import type { CallUsage, ModelRequest, PinnedModel, Reply } from '../contracts/m
 import { fieldsOf } from '../contracts/protocol.ts';
 import { chat } from './chat.ts';
 import { classify, isAboutForm } from './classify.ts';
-import { adapt, dialectOf, type Form, firstForm } from './dialects.ts';
-import { exchange } from './exchange.ts';
+import { dialectOf } from './dialects.ts';
+import { type Exchange, exchange } from './exchange.ts';
+import { withExtras } from './extras.ts';
 import { ServerError } from './faults.ts';
+import { adapt, type Form, firstForm } from './form.ts';
 import { inJsonMode } from './json-mode.ts';
+import { messages } from './messages.ts';
 import { dispatcherFor } from './network.ts';
-import { settingsOf } from './providers.ts';
 import { responses } from './responses.ts';
 import { parseToolCalls } from './tool-calls.ts';
-import type { Answer } from './transport.ts';
+import type { Answer, Transport } from './transport.ts';
 import { isRealWindow, looksClipped, measureUsage } from './usage.ts';
+import { preambleHash } from './warmup.ts';
 
-const transports = { chat, responses };
+const transports = { chat, responses, messages };
 
 /** A stream wraps each token in some 300 bytes, so an honest answer stays far below the sum of these. */
 const BASE_ANSWER_BYTES = 4 * 2 ** 20;
@@ -31,12 +34,11 @@ interface Clipping {
   probeUsage?: CallUsage;
 }
 
-interface Outgoing {
+export interface Outgoing extends Pick<Exchange, 'signal' | 'onSent' | 'onHeaders'> {
   model: PinnedModel;
   request: ModelRequest;
   maxOutputTokens: number;
-  signal: AbortSignal;
-  onSent(): void;
+  onRefused(error: ServerError): void;
   /** The model has read the prompt and begun to answer. */
   onBegun(): void;
 }
@@ -59,15 +61,16 @@ export class Endpoint {
   async call(call: Outgoing): Promise<Reply> {
     const { name } = call.model;
     const tried = new Set<string>();
-    let form = this.forms.get(name) ?? firstForm(dialectOf(this.provider.baseUrl), settingsOf(this.provider, name));
+    let form = this.forms.get(name) ?? firstForm(this.provider, name);
     for (;;) {
       tried.add(JSON.stringify(form));
       try {
         return await this.send(call, form);
       } catch (error) {
+        if (error instanceof ServerError) call.onRefused(error);
         const next = error instanceof ServerError && error.http && isAboutForm(error) && adapt(form, error);
         if (!next || tried.has(JSON.stringify(next))) throw classify(error, this.provider, name);
-        this.forms.set(name, next);
+        this.forms.set(name, { ...next, dropsReasoning: undefined });
         form = next;
       }
     }
@@ -77,9 +80,10 @@ export class Endpoint {
     const { model, request } = call;
     const shaped = form.toolMode === 'json' ? inJsonMode(request) : request;
     const answer = await this.ask({ ...call, request: shaped }, form);
-    const native = answer.native && { native: { ...answer.native, origin: this.originOf(model, form) } };
+    const native = answer.native && { native: { ...answer.native, origin: this.originOf(call, form) } };
     const { clipped, probeUsage } = await this.checkClipping(call, form, answer);
-    const usage = measureUsage(answer, shaped, model.price);
+    const costUsd = dialectOf(this.provider).namesCost ? answer.costUsd : undefined;
+    const usage = measureUsage({ ...answer, costUsd }, shaped, model.price);
     return {
       message: { role: 'assistant', ...parseToolCalls(answer, request.tools), ...native },
       end: clipped ? 'clipped' : answer.end,
@@ -89,24 +93,28 @@ export class Endpoint {
 
   private async ask(call: Outgoing, form: Form): Promise<Answer> {
     const { provider, dispatcher } = this;
-    const { model, request, maxOutputTokens, signal, onSent } = call;
+    const { model, request, maxOutputTokens, signal, onSent, onHeaders } = call;
     const transport = transports[form.transport];
     const written = transport.write({
       ...wellFormed(request),
       model: model.name,
       maxOutputTokens,
       capField: form.capField,
-      origin: this.originOf(model, form),
+      marksCache: form.marksCache,
+      origin: form.dropsReasoning ? '' : this.originOf(call, form),
     });
-    const body = withExtras(written, settingsOf(provider, model.name).extraBody, form.omitted);
+    const body = withExtras(written, provider, model, form);
     const maxBytes = BASE_ANSWER_BYTES + maxOutputTokens * ANSWER_BYTES_PER_TOKEN;
 
-    const events = exchange({ provider, dispatcher, path: transport.path, body, maxBytes, signal, onSent });
-    return transport.read(noticeBeginning(events, call.onBegun));
+    const through = form.transport === 'messages' ? (await import('./anthropic.ts')).exchangeMessages : exchange;
+    const events = through({ provider, dispatcher, path: transport.path, body, maxBytes, signal, onSent, onHeaders });
+    return readAnswer(transport, events, call.onBegun);
   }
 
-  private originOf(model: PinnedModel, form: Form): string {
-    return `${form.transport}:${this.provider.name}/${model.name}`;
+  /** Claude's thinking is bound to the prompt and tools under which it was made, and is refused under others. */
+  private originOf({ model, request }: Outgoing, form: Form): string {
+    const bound = form.transport === 'messages' ? `:${preambleHash(model, request).slice(0, 16)}` : '';
+    return `${form.transport}:${this.provider.name}/${model.name}${bound}`;
   }
 
   /**
@@ -114,7 +122,7 @@ export class Endpoint {
    * tiny prompt is sent, once for each model or until it is answered. The call that sends it pays for it.
    */
   private async checkClipping(call: Outgoing, form: Form, { tokens }: Answer): Promise<Clipping> {
-    const { mayClip } = dialectOf(this.provider.baseUrl);
+    const { mayClip } = dialectOf(this.provider);
     if (!tokens || !mayClip || !looksClipped(call.request, tokens.inputTokens)) return { clipped: false };
     if (isRealWindow(tokens.inputTokens)) return { clipped: true };
 
@@ -129,7 +137,10 @@ export class Endpoint {
       return NO_ANSWER;
     });
     const clipped = answer.tokens?.inputTokens !== tokens.inputTokens;
-    return { clipped, probeUsage: known ? undefined : measureUsage(answer, ONE_WORD, price) };
+    return {
+      clipped,
+      probeUsage: known ? undefined : measureUsage({ ...answer, costUsd: undefined }, ONE_WORD, price),
+    };
   }
 }
 
@@ -143,15 +154,6 @@ function withProbe(usage: CallUsage, probe: CallUsage): CallUsage {
   };
 }
 
-/** The budget and the transport rest on these, so `extraBody` cannot change them. */
-const OWN_FIELDS = /^(model|messages|input|instructions|tools|n|max_(completion_|output_)?tokens)$/;
-
-function withExtras(body: Record<string, unknown>, extras: Record<string, unknown> = {}, omitted: string[]) {
-  const allowed = Object.entries(extras).filter(([field]) => !OWN_FIELDS.test(field));
-  const fields = [...Object.entries(body), ...allowed];
-  return Object.fromEntries(fields.filter(([field]) => !omitted.includes(field)));
-}
-
 /** Half of an emoji makes a request invalid JSON to most servers. */
 function wellFormed<T extends ModelRequest>(request: T): T {
   const messages = request.messages.map((message) =>
@@ -162,14 +164,20 @@ function wellFormed<T extends ModelRequest>(request: T): T {
   return { ...request, system: request.system.toWellFormed(), messages };
 }
 
-async function* noticeBeginning(events: AsyncIterable<unknown>, onBegun: () => void): AsyncGenerator<unknown> {
+/** Tells when the model's output begins, and marks an error that comes after it. */
+async function readAnswer(transport: Transport, events: AsyncIterable<unknown>, onBegun: () => void): Promise<Answer> {
   let begun = false;
-  for await (const event of events) {
-    // Responses opens with events that only acknowledge the request.
-    if (!begun && !/^response\.(created|queued|in_progress)$/.test(String(fieldsOf(event).type))) {
-      begun = true;
-      onBegun();
+  async function* watched() {
+    for await (const event of events) {
+      if (!begun && transport.isOutput(fieldsOf(event))) {
+        begun = true;
+        onBegun();
+      }
+      yield event;
     }
-    yield event;
   }
+  return transport.read(watched()).catch((error) => {
+    if (error instanceof ServerError) error.afterOutput = begun;
+    throw error;
+  });
 }

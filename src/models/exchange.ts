@@ -8,9 +8,9 @@ import { BadAnswer, ForeignAnswer, NetworkError, ServerError } from './faults.ts
 import { parseJson } from './json.ts';
 
 // The dispatcher's idle timer does the timing: a long answer that keeps coming is no fault.
-const NEVER_MS = 2 ** 31 - 1;
+export const NEVER_MS = 2 ** 31 - 1;
 
-interface Exchange {
+export interface Exchange {
   provider: Provider;
   dispatcher: Dispatcher;
   path: string;
@@ -20,6 +20,14 @@ interface Exchange {
   signal: AbortSignal;
   /** The connection is open and the request is leaving. */
   onSent?: () => void;
+  onHeaders?: (headers: Headers) => void;
+}
+
+/** A request as an SDK has built it. */
+interface Built {
+  method: string;
+  headers: Headers;
+  body?: unknown;
 }
 
 const clients = new WeakMap<Provider, OpenAI>();
@@ -29,19 +37,14 @@ const clients = new WeakMap<Provider, OpenAI>();
  * request and reads the stream. It does not send it, since its errors drop the details by which failures are told apart.
  */
 export async function* exchange(options: Exchange): AsyncGenerator<unknown> {
-  const { provider, maxBytes, signal } = options;
+  const { provider, path, body, signal } = options;
   const client = clients.get(provider) ?? clientFor(provider);
   clients.set(provider, client);
   try {
-    const { statusCode: status, headers, body } = await send(client, options);
-    const chunks = bounded(body, maxBytes);
-    if (status >= 300) {
-      // The status says enough even if the body never arrives.
-      const said = await textOf(chunks).catch(() => '');
-      const pairs = Object.entries(headers).map(([name, value]) => [name, String(value)]);
-      throw new ServerError(parseJson(said) ?? said, { status, headers: new Headers(pairs) });
-    }
-    if (String(headers['content-type']).includes('text/event-stream')) yield* readEvents(chunks, client);
+    const method = body ? 'post' : 'get';
+    const { url, req } = await client.buildRequest({ method, path, body });
+    const { headers, chunks } = await send(url, { ...req, method }, options);
+    if (headers.get('content-type')?.includes('text/event-stream')) yield* readEvents(chunks, client);
     else yield* readPlain(await textOf(chunks), client);
   } catch (error) {
     signal.throwIfAborted();
@@ -80,21 +83,36 @@ function clientFor({ baseUrl, key, headers }: Provider): OpenAI {
     adminAPIKey: null,
     organization: null,
     project: null,
-    defaultHeaders: { ...noEnvironmentHeaders(), authorization: key ? `Bearer ${key}` : null, ...headers },
+    defaultHeaders: {
+      ...noHeadersFrom('OPENAI_CUSTOM_HEADERS'),
+      authorization: key ? `Bearer ${key}` : null,
+      ...headers,
+    },
     timeout: NEVER_MS,
     logLevel: 'off',
   });
 }
 
-/** The SDK adds these to every request, and only a null takes one out again. */
-function noEnvironmentHeaders(): Record<string, null> {
-  const lines = (process.env.OPENAI_CUSTOM_HEADERS ?? '').split('\n').filter((line) => line.includes(':'));
+/** An SDK adds the headers in its variable to every request, and only a null takes one out again. */
+export function noHeadersFrom(variable: string): Record<string, null> {
+  const lines = (process.env[variable] ?? '').split('\n').filter((line) => line.includes(':'));
   return Object.fromEntries(lines.map((line) => [line.slice(0, line.indexOf(':')).trim(), null]));
 }
 
-async function send(client: OpenAI, options: Exchange): Promise<Dispatcher.ResponseData> {
-  const { dispatcher, path, body, signal, onSent } = options;
-  const { url, req } = await client.buildRequest({ method: body ? 'post' : 'get', path, body });
+/** Gives the headers and the body of an answer that begins well. Throws a ServerError for any other. */
+export async function send(url: string, built: Built, options: Exchange) {
+  const response = await transmit(url, built, options);
+  const status = response.statusCode;
+  const headers = new Headers(Object.entries(response.headers).map(([name, value]) => [name, String(value)]));
+  options.onHeaders?.(headers);
+  const chunks = bounded(response.body, options.maxBytes);
+  if (status < 300) return { headers, chunks };
+  // The status says enough even if the body never arrives.
+  const said = await textOf(chunks).catch(() => '');
+  throw new ServerError(parseJson(said) ?? said, { status, headers });
+}
+
+function transmit(url: string, req: Built, { dispatcher, signal, onSent }: Exchange): Promise<Dispatcher.ResponseData> {
   let sent = false;
   const watched = dispatcher.compose((dispatch) => (dispatched, handler) => {
     const start = handler.onRequestStart?.bind(handler);
@@ -107,7 +125,7 @@ async function send(client: OpenAI, options: Exchange): Promise<Dispatcher.Respo
   });
   return request(url, {
     dispatcher: watched,
-    method: body ? 'POST' : 'GET',
+    method: req.method.toUpperCase(),
     headers: Object.fromEntries(req.headers),
     body: typeof req.body === 'string' ? Buffer.from(req.body) : undefined,
     signal,

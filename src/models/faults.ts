@@ -11,6 +11,8 @@ export class ServerError extends Error {
   /** The error's code and type, in lower case. */
   readonly codes: string[];
   readonly param: string;
+  /** Whether the model's output came before it. */
+  afterOutput = false;
 
   constructor(
     body: unknown,
@@ -38,6 +40,9 @@ export class NetworkError extends Error {
     this.code = String(code);
   }
 }
+
+/** A cloud's library found no credentials, or could not renew them. Nothing was sent. */
+export class NoCredentials extends Error {}
 
 /** An answer that cannot be used. The message goes on from "The model server at ...". */
 export class BadAnswer extends Error {}

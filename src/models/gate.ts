@@ -35,8 +35,11 @@ export class Gate {
     });
   }
 
-  /** Runs a call and learns from how it goes. The call says when its request leaves. */
-  async watch<T>(call: (onSent: () => void) => Promise<T>): Promise<T> {
+  /**
+   * Runs a call and learns from how it goes. The call says when its request leaves. A refusal that `isExplained`, by
+   * a limit on tokens or requests a minute, says nothing of how many calls the provider takes at once.
+   */
+  async watch<T>(call: (onSent: () => void) => Promise<T>, isExplained = () => false): Promise<T> {
     const start = { serial: ++this.started, otherCalls: this.inFlight++ };
     let timer: NodeJS.Timeout | undefined;
     try {
@@ -47,7 +50,7 @@ export class Gate {
       this.limit.answered();
       return result;
     } catch (error) {
-      if (error instanceof ModelFailure) this.failed(error, start);
+      if (error instanceof ModelFailure) this.failed(error, start, isExplained());
       throw error;
     } finally {
       clearInterval(timer);
@@ -66,8 +69,8 @@ export class Gate {
     return timer;
   }
 
-  private failed({ kind, retryAfterMs = 0 }: ModelFailure, start: Start): void {
-    if (kind === 'busy') this.limit.refused(start, retryAfterMs > 0);
+  private failed({ kind, retryAfterMs = 0 }: ModelFailure, start: Start, isExplained: boolean): void {
+    if (kind === 'busy' && !isExplained) this.limit.refused(start, retryAfterMs > 0);
     if (kind === 'busy' || kind === 'flaky') this.heldUntilMs = Math.max(this.heldUntilMs, Date.now() + retryAfterMs);
   }
 

@@ -7,6 +7,8 @@ import { misconfigured } from './providers.ts';
 
 // A local server may read a long prompt for many minutes before its first byte. Node's own fetch gives up after five.
 const DEFAULT_IDLE_SECONDS = 900;
+/** The flex tier may queue a call for a quarter of an hour before the model reads it. */
+export const FLEX_IDLE_SECONDS = 3600;
 const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/;
 
 /** The connections to one provider, with its proxy, its certificate authority and its idle timer. */

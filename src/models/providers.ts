@@ -18,12 +18,15 @@ export function providerOf(config: Config, model: PinnedModel): Provider | undef
 export function usableProviderOf(config: Config, model: PinnedModel): Provider {
   const provider = providerOf(config, model);
   if (!provider) {
-    const orKey = model.provider === 'openai' ? ', or set OPENAI_API_KEY and not OPENAI_BASE_URL' : '';
+    const isBuiltIn = model.provider === 'openai' || model.provider === 'anthropic';
+    const orKey = isBuiltIn ? `, or set ${model.provider.toUpperCase()}_API_KEY and not OPENAI_BASE_URL` : '';
     const next = `Add it to ${config.file}${orKey}.`;
     throw misconfigured(`This run uses the provider "${model.provider}" (${model.baseUrl}), unknown here. ${next}`);
   }
   const { name, baseUrl, key, headers = {}, unsetVariables = [] } = provider;
-  const keyEnv = provider.keyEnv ?? (name === ENV_PROVIDER && dialectOf(baseUrl).priceList && 'OPENAI_API_KEY');
+  const keyEnv =
+    provider.keyEnv ??
+    (name === ENV_PROVIDER && dialectOf(provider).priceList && !dialectOf(provider).credentials && 'OPENAI_API_KEY');
   const [unset] = keyEnv && !key ? [keyEnv] : unsetVariables;
   if (unset) throw misconfigured(`${unset} is not set, and the model server at ${baseUrl} needs it. Set it.`);
   if (key && !HEADER_VALUE.test(key))

@@ -5,6 +5,7 @@ import { BadAnswer, ServerError } from './faults.ts';
 import { resendable } from './tool-calls.ts';
 import {
   type Answer,
+  BREAKPOINT,
   callIds,
   nativeOf,
   parseEvent,
@@ -13,7 +14,7 @@ import {
   unfinished,
 } from './transport.ts';
 
-export const responses: Transport = { path: '/responses', write, read };
+export const responses: Transport = { path: '/responses', write, read, isOutput };
 
 const Count = z.int().min(0);
 
@@ -30,11 +31,12 @@ const Result = z.object({
   error: z.unknown().optional(),
   incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
   output: z.array(Item).nullish(),
+  service_tier: z.string().nullish().catch(undefined),
   usage: z
     .object({
       input_tokens: Count.positive(),
       output_tokens: Count,
-      input_tokens_details: z.object({ cached_tokens: Count.nullish() }).nullish(),
+      input_tokens_details: z.object({ cached_tokens: Count.nullish(), cache_write_tokens: Count.nullish() }).nullish(),
     })
     .optional()
     .catch(undefined),
@@ -42,11 +44,13 @@ const Result = z.object({
 type Result = z.infer<typeof Result>;
 
 function write(request: TransportRequest): Record<string, unknown> {
-  const { model, system, tools, replySchema } = request;
+  const { model, system, tools, replySchema, marksCache } = request;
+  // `instructions` can hold no breakpoint.
+  const marked = { role: 'developer', content: [{ type: 'input_text', text: system, ...BREAKPOINT }] };
   return {
     model,
-    instructions: system,
-    input: writeInput(request),
+    ...(!marksCache && { instructions: system }),
+    input: [...(marksCache ? [marked] : []), ...writeInput(request)],
     ...(tools.length > 0 && {
       // Here tools are strict unless told otherwise, and a strict schema may have no optional field.
       tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false })),
@@ -108,7 +112,12 @@ async function read(events: AsyncIterable<unknown>): Promise<Answer> {
   return answerOf(result, result.output?.length ? result.output : streamed);
 }
 
-function answerOf({ status, incomplete_details, usage }: Result, items: Item[]): Answer {
+function isOutput({ type, response, output }: Record<string, unknown>): boolean {
+  if (type === 'response.failed') return Boolean(fieldsOf(fieldsOf(response).usage).output_tokens);
+  return type ? !/^(error|keepalive|response\.(created|queued|in_progress))$/.test(String(type)) : Boolean(output);
+}
+
+function answerOf({ status, incomplete_details, usage, service_tier }: Result, items: Item[]): Answer {
   const parts = items.filter(({ type }) => type === 'message').flatMap(({ content }) => content ?? []);
   const refused = parts.some(({ refusal }) => refusal) || incomplete_details?.reason === 'content_filter';
   return {
@@ -121,8 +130,10 @@ function answerOf({ status, incomplete_details, usage }: Result, items: Item[]):
     tokens: usage && {
       inputTokens: usage.input_tokens,
       cachedInputTokens: usage.input_tokens_details?.cached_tokens ?? 0,
+      cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? undefined,
       outputTokens: usage.output_tokens,
     },
+    tier: service_tier,
   };
 }
 

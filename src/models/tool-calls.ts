@@ -1,6 +1,7 @@
 import type { ToolCall, ToolSpec } from '../contracts/model.ts';
 import { fieldsOf, isRecord } from '../contracts/protocol.ts';
 import { parseJson } from './json.ts';
+import { callsInTags } from './tagged-calls.ts';
 
 const MAX_WRAPPINGS = 3;
 
@@ -60,6 +61,7 @@ function withoutThinking(text: string): string {
 /** Only a text that is nothing but calls counts: a call amid prose may be a quote from the repository. */
 function callsInText(text: string, tools: ToolSpec[]): ToolCall[] | undefined {
   const trimmed = text.trim();
+  if (/^(<tool_call>\s*)?<function=/.test(trimmed)) return callsInTags(trimmed, tools);
   const tagged = trimmed.startsWith('<tool_call>') && trimmed.endsWith('</tool_call>');
   const blocks = tagged
     ? trimmed.slice('<tool_call>'.length, -'</tool_call>'.length).split(/<\/tool_call>\s*<tool_call>/)

@@ -1,20 +1,23 @@
 import type { z } from 'zod';
 import type { AssistantMessage, ModelRequest, ToolCall } from '../contracts/model.ts';
 import { fieldsOf } from '../contracts/protocol.ts';
-import type { Form } from './dialects.ts';
 import { BadAnswer } from './faults.ts';
+import type { Form } from './form.ts';
 
 /** One wire format: how a request is written, and how the answer's events are read. */
 export interface Transport {
   path: string;
   write(request: TransportRequest): Record<string, unknown>;
   read(events: AsyncIterable<unknown>): Promise<Answer>;
+  /** Whether an event shows the model at work, and does not merely acknowledge the request or report an error. */
+  isOutput(event: Record<string, unknown>): boolean;
 }
 
 export interface TransportRequest extends ModelRequest {
   model: string;
   maxOutputTokens: number;
   capField: Form['capField'];
+  marksCache: boolean;
   /** A JSON schema for the reply's text. */
   replySchema?: Record<string, unknown>;
   /** Names the provider, model and transport. Only native data of the same origin may be sent back. */
@@ -28,11 +31,15 @@ export interface Answer {
   native?: Record<string, unknown>;
   end: 'complete' | 'length' | 'refusal';
   tokens?: TokenCounts;
+  /** The tier that served it, and what it cost in dollars, where the server says. */
+  tier?: string | null;
+  costUsd?: number;
 }
 
 export interface TokenCounts {
   inputTokens: number;
   cachedInputTokens: number;
+  cacheWriteTokens?: number;
   outputTokens: number;
 }
 
@@ -62,3 +69,6 @@ export function parseEvent<T>(schema: z.ZodType<T>, event: unknown): T {
 export function unfinished(): BadAnswer {
   return new BadAnswer('closed its answer before the end');
 }
+
+/** Ends a prefix that OpenAI is to cache. It marks the end of the last message by itself. */
+export const BREAKPOINT = { prompt_cache_breakpoint: { mode: 'explicit' } };

@@ -1,6 +1,6 @@
 import type { CallUsage, Message, ModelRequest, Price } from '../contracts/model.ts';
 import { estimateTokens } from '../contracts/tokens.ts';
-import { costUsd } from './prices.ts';
+import { costUsd, FLEX_SHARE } from './prices.ts';
 import type { Answer } from './transport.ts';
 
 /** Below any real window, and below the system prompt and tools, which a server that drops messages keeps. */
@@ -18,9 +18,12 @@ export function measureUsage(answer: Answer, request: ModelRequest, price: Price
   const counts = {
     inputTokens,
     cachedInputTokens: Math.min(tokens?.cachedInputTokens ?? 0, inputTokens),
+    ...(tokens?.cacheWriteTokens !== undefined && { cacheWriteTokens: tokens.cacheWriteTokens }),
     outputTokens: tokens?.outputTokens || estimate([text, calls, native]),
   };
-  return { ...counts, costUsd: costUsd(price, counts), estimated: !tokens?.outputTokens };
+  const listed = costUsd(price, counts);
+  const cost = listed && listed * (answer.tier === 'flex' ? FLEX_SHARE : 1);
+  return { ...counts, costUsd: answer.costUsd ?? cost, estimated: !tokens?.outputTokens };
 }
 
 /**

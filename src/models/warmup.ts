@@ -17,7 +17,7 @@ export class Warmup {
 
   /** The first caller goes on at once, and gets a function that lets the others go. */
   async wait(model: PinnedModel, request: ModelRequest, signal: AbortSignal): Promise<(() => void) | undefined> {
-    const prefix = prefixOf(model, request);
+    const prefix = preambleHash(model, request);
     const warmed = this.prefixes.get(prefix);
     if (!warmed) {
       const first = new AbortController();
@@ -34,11 +34,11 @@ export class Warmup {
 
   /** The model has begun to answer, so it has read the prompt. */
   warmed(model: PinnedModel, request: ModelRequest): void {
-    this.prefixes.get(prefixOf(model, request))?.abort();
+    this.prefixes.get(preambleHash(model, request))?.abort();
   }
 }
 
-function prefixOf(model: PinnedModel, { system, tools }: ModelRequest): string {
+export function preambleHash(model: PinnedModel, { system, tools }: ModelRequest): string {
   return createHash('sha256')
     .update(JSON.stringify([model.provider, model.name, system, tools]))
     .digest('hex');

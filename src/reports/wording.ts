@@ -208,10 +208,11 @@ export function actionHistory({ decision, outcome }: ActionReport): string[] {
 export function describeUsage({ usage, charged }: Pick<Report, 'usage' | 'charged'>): string {
   if (usage.calls + usage.reusedCalls === 0) return 'No model calls.';
   const aside = (count: number, words: string) => (count > 0 ? ` (${formatNumber(count)} ${words})` : '');
+  const cachedShare = Math.round((100 * usage.cachedInputTokens) / usage.inputTokens);
   return [
     counted(usage.calls, 'call') + aside(usage.estimatedCalls, 'counted by estimate'),
     ...(usage.reusedCalls > 0 ? [`${formatNumber(usage.reusedCalls)} reused`] : []),
-    `${formatNumber(usage.inputTokens)} tokens in${aside(usage.cachedInputTokens, 'cached')}`,
+    `${formatNumber(usage.inputTokens)} tokens in${aside(usage.cachedInputTokens, `cached, ${cachedShare}%`)}`,
     `${formatNumber(usage.outputTokens)} out`,
     formatUsd(usage.costUsd) + (charged ? `. ${describeCharge(charged)}` : ''),
   ].join(', ');

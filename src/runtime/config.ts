@@ -4,7 +4,9 @@ import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { z } from 'zod';
 import {
+  ANTHROPIC_URL,
   type Config,
+  dialectNames,
   ENV_PROVIDER,
   OPENAI_URL,
   type Provider,
@@ -30,22 +32,24 @@ const ModelNames = z.union([Text.transform((name) => [name]), z.array(Text).min(
 const BaseUrl = Text.superRefine((text, context) => {
   const message = faultOfBaseUrl(text);
   if (message) context.addIssue({ code: 'custom', message });
-}).transform((text) => text.replace(/(\/chat\/completions|\/responses)?\/*(?=\?|$)/, ''));
+}).transform((text) => text.replace(/(\/chat\/completions|\/responses|(?<=\/v1)\/messages)?\/*(?=\?|$)/, ''));
 
 const ModelSection = z.strictObject({
   contextTokens: z.int().min(2048).optional(),
   maxOutputTokens: z.int().min(16).optional(),
   price: z
-    .strictObject({ input: Dollars, cachedInput: Dollars.optional(), output: Dollars })
+    .strictObject({ input: Dollars, cachedInput: Dollars.optional(), cacheWrite: Dollars.optional(), output: Dollars })
     .transform((price) => ({ ...price, cachedInput: price.cachedInput ?? price.input }))
     .optional(),
   transport: z.enum(transports).optional(),
   toolMode: z.enum(toolModes).optional(),
+  flex: z.boolean().optional(),
   extraBody: z.record(z.string(), z.json()).optional(),
 });
 
 const ProviderSection = ModelSection.extend({
   baseUrl: BaseUrl,
+  dialect: z.enum(dialectNames).optional(),
   keyEnv: Text.regex(/^[A-Z_][A-Z0-9_]*$/, 'must name an environment variable, in capitals, not hold a key').optional(),
   headers: z.record(z.string(), z.union([z.string(), z.number().transform(String)])).optional(),
   caFile: Text.optional(),
@@ -71,6 +75,7 @@ const ConfigFile = z.strictObject({
   store: Text.optional(),
   temporalBin: Text.optional(),
   concurrency: z.int().min(1).max(1000).optional(),
+  flex: z.boolean().optional(),
   providers: z.record(z.string(), ProviderSection).optional(),
   models: z
     .strictObject({
@@ -110,6 +115,7 @@ export async function loadConfig(env: Env = process.env): Promise<Config> {
     store: path('MUSTER_STORE', saved.store) ?? join(home, 'store'),
     temporalBin: path('MUSTER_TEMPORAL_BIN', saved.temporalBin),
     concurrency: saved.concurrency ?? DEFAULT_CONCURRENCY,
+    flex: saved.flex,
     providers: providersOf(saved, env, home),
     envKey: read(env, 'OPENAI_API_KEY'),
     envModel: read(env, 'MUSTER_MODEL'),
@@ -149,11 +155,20 @@ function providersOf(saved: ConfigFile, env: Env, home: string): Provider[] {
     return { ...section, name, key, caFile: locate(section.caFile, home), ...fillHeaders(section.headers, env) };
   });
   const key = read(env, 'OPENAI_API_KEY');
-  const baseUrl = envBaseUrl(env);
+  const baseUrl = envBaseUrl(env, 'OPENAI_BASE_URL');
   if (baseUrl) return [{ name: ENV_PROVIDER, baseUrl, key, keyEnv: key && 'OPENAI_API_KEY' }, ...named];
   // Someone who lists providers has chosen where the code may go: a key left in the shell adds none.
-  if (key && named.length === 0) return [{ name: 'openai', baseUrl: OPENAI_URL, key, keyEnv: 'OPENAI_API_KEY' }];
-  return named;
+  if (named.length > 0) return named;
+  const openai = key ? [{ name: 'openai', baseUrl: OPENAI_URL, key, keyEnv: 'OPENAI_API_KEY' }] : [];
+  return [...openai, ...anthropicIn(env)];
+}
+
+function anthropicIn(env: Env): Provider[] {
+  const keyEnv = 'ANTHROPIC_API_KEY';
+  const key = read(env, keyEnv);
+  if (!key) return [];
+  const baseUrl = envBaseUrl(env, 'ANTHROPIC_BASE_URL') ?? ANTHROPIC_URL;
+  return [{ name: 'anthropic', dialect: 'anthropic', baseUrl, key, keyEnv }];
 }
 
 /** They start in the home, never in a repository, whose own files could decide what a command such as npx runs. */
@@ -165,10 +180,10 @@ function mcpServersOf({ mcpServers = {} }: ConfigFile, env: Env, home: string): 
   return Object.fromEntries(servers);
 }
 
-function envBaseUrl(env: Env): string | undefined {
-  const parsed = BaseUrl.optional().safeParse(read(env, 'OPENAI_BASE_URL'));
+function envBaseUrl(env: Env, variable: string): string | undefined {
+  const parsed = BaseUrl.optional().safeParse(read(env, variable));
   if (parsed.success) return parsed.data;
-  throw new UsageError(`OPENAI_BASE_URL ${parsed.error.issues[0]?.message}.`);
+  throw new UsageError(`${variable} ${parsed.error.issues[0]?.message}.`);
 }
 
 /** The address is stored with each run and shown in messages, so it may hold no secret. */
@@ -209,15 +224,18 @@ function settingsOf(config: Omit<Config, 'settings'>, saved: ConfigFile, env: En
   const from = (variable: string) => (read(env, variable) ? variable : undefined);
   const inFile = (value: unknown) => (value === undefined ? 'default' : config.file);
   const setting = (name: string, value: string | undefined, source: string) => (value ? [{ name, value, source }] : []);
-  const providerSource = (name: string) =>
-    saved.providers?.[name] ? config.file : (from('OPENAI_BASE_URL') ?? 'OPENAI_API_KEY');
+  const providerSource = (name: string, keyEnv = '') =>
+    saved.providers?.[name]
+      ? config.file
+      : (from(keyEnv.replace('API_KEY', 'BASE_URL') || 'OPENAI_BASE_URL') ?? keyEnv);
   return [
     setting('home', config.home, from('MUSTER_HOME') ?? 'default'),
     setting('store', config.store, from('MUSTER_STORE') ?? inFile(saved.store)),
     setting('temporalBin', config.temporalBin, from('MUSTER_TEMPORAL_BIN') ?? config.file),
     setting('concurrency', String(config.concurrency), inFile(saved.concurrency)),
+    setting('flex', config.flex ? 'true' : undefined, config.file),
     ...config.providers.flatMap(({ name, baseUrl, key, keyEnv }) => [
-      setting(`providers.${name}`, baseUrl, providerSource(name)),
+      setting(`providers.${name}`, baseUrl, providerSource(name, keyEnv)),
       keyEnv ? setting(`providers.${name}.key`, key ? 'set' : 'not set', keyEnv) : [],
     ]),
     setting('model', config.envModel, 'MUSTER_MODEL'),

@@ -147,10 +147,10 @@ export function registrationOf(
 function whileRunning(models: Models, worker: Worker): Models {
   return {
     ...models,
-    async admit(...turn) {
-      const release = await models.admit(...turn);
-      if (worker.getState() === 'RUNNING') return release;
-      release();
+    async admit(...wanted) {
+      const turn = await models.admit(...wanted);
+      if (worker.getState() === 'RUNNING') return turn;
+      turn.end();
       throw hostLost('The worker is stopping.');
     },
   };

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { TransportName } from '../contracts/config.ts';
+
+type TransportName = 'chat' | 'responses';
 
 export interface SeenFile {
   path: string;
@@ -95,7 +96,9 @@ export class SeenRequest {
   }
 
   get system(): string {
-    return this.body.instructions ?? textOf(this.#entries.find(({ role }) => role === 'system'));
+    return (
+      this.body.instructions ?? textOf(this.#entries.find(({ role }) => role === 'system' || role === 'developer'))
+    );
   }
 
   /** The first user message. */

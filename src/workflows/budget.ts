@@ -1,8 +1,13 @@
+import { patched } from '@temporalio/workflow';
 import type { AgentSlot } from '../contracts/protocol.ts';
 import { type Budget, fits, NOTHING, type Pause, plus, type RunState, type Spend } from '../contracts/protocol.ts';
 
-/** A new agent starts only with room for a few calls, so that a small budget finishes some units and not starts many. */
-const CALLS_A_LEASE = 3;
+/**
+ * A lease in worst cases of one call, which is several times what a call takes. So it lasts for a few turns, and a small
+ * budget finishes some units and not starts many. The second figure is for histories without the patch.
+ */
+const CALLS_A_LEASE = 1.5;
+const UNPATCHED_CALLS_A_LEASE = 3;
 const MEASURES = ['tokens', 'usd'] as const;
 
 /** Lends agents the part of the budget that is neither spent nor lent. */
@@ -27,9 +32,10 @@ export class BudgetPool {
   lend(slot: AgentSlot, call: Spend, leaves: number): Budget {
     const { concurrency } = this.state.limits;
     const slotsLeft = Math.max(1, concurrency - this.leases.size);
-    const lease = mapBudget(this.free(leaves), (free, measure) =>
-      Math.min(free, Math.max(free / slotsLeft, CALLS_A_LEASE * call[measure])),
-    );
+    const lease = mapBudget(this.free(leaves), (free, measure) => {
+      const calls = patched('close-leases') ? CALLS_A_LEASE : UNPATCHED_CALLS_A_LEASE;
+      return Math.min(free, Math.max(free / slotsLeft, calls * call[measure]));
+    });
     this.leases.set(slot, { ...NOTHING, ...lease });
     return mapBudget(lease, (amount, measure) => slot.charged[measure] + amount);
   }

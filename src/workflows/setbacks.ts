@@ -1,4 +1,4 @@
-import type { AgentExit, AgentSlot, Pause, RunState } from '../contracts/protocol.ts';
+import type { AgentExit, AgentSlot, Pause, RunState, Warning } from '../contracts/protocol.ts';
 
 type Setback = Extract<AgentExit, { kind: 'setback' }>;
 
@@ -11,10 +11,13 @@ const PATIENCE_MS = 10 * 60_000;
 const FIRST_PATIENCE_MS = { busy: 60_000, flaky: 30_000, unreachable: 1000 };
 /** When so many agents in a row have run out of tries, the fault is the provider's and not their units'. */
 const OUTAGE_AFTER = 8;
+/** How many agents may end with a warning. Mismatches must come in a row, since one unit may be to blame. */
+const PAUSE_AFTER = { mismatch: 4, flagged: 3 };
 
 /** Decides what follows a failed call: a wait, or a pause of the whole run. */
 export class Setbacks {
   private exhaustedInARow = 0;
+  private readonly warnings = { mismatch: 0, flagged: 0 };
 
   constructor(private readonly state: RunState) {}
 
@@ -32,7 +35,19 @@ export class Setbacks {
     this.exhaustedInARow++;
   }
 
-  after(slot: AgentSlot, { failure, message, retryAfterMs }: Setback): { waitMs: number } | Pause {
+  /** Notes how an agent ended. Gives a pause if the others would only end the same way. */
+  afterEnd(warning: Warning | undefined): Pause | undefined {
+    if (warning?.kind !== 'mismatch') this.warnings.mismatch = 0;
+    if (!warning || this.state.pause || ++this.warnings[warning.kind] < PAUSE_AFTER[warning.kind]) return undefined;
+    this.warnings[warning.kind] = 0;
+    const message = `${PAUSE_AFTER[warning.kind]} agents met the same fault. ${warning.message}`;
+    return {
+      cause: warning.kind === 'flagged' ? 'provider' : 'configuration',
+      message: `${message} \`muster resume ${this.state.run}\` goes on with the other units.`,
+    };
+  }
+
+  after(slot: AgentSlot, { failure, message, retryAfterMs, ...setback }: Setback): { waitMs: number } | Pause {
     const pause = (cause: Pause['cause']) => ({
       cause,
       message: `${message} Then \`muster resume ${this.state.run}\`.`,
@@ -42,9 +57,10 @@ export class Setbacks {
 
     const backoffMs = Math.min(Math.max(slot.waitedMs, FIRST_WAIT_MS), LONGEST_WAIT_MS);
     const waitMs = Math.max(1, retryAfterMs ?? 0, backoffMs * (1 + Math.random() / 4));
-    const patienceMs = this.state.answered || retryAfterMs ? PATIENCE_MS : FIRST_PATIENCE_MS[failure];
+    const patienceMs =
+      setback.patienceMs ?? (this.state.answered || retryAfterMs ? PATIENCE_MS : FIRST_PATIENCE_MS[failure]);
     if (failure === 'flaky' && !this.isOutage) slot.failures++;
-    else if (slot.waitedMs >= patienceMs || waitMs > PATIENCE_MS) {
+    else if (slot.waitedMs >= patienceMs || waitMs > Math.max(patienceMs, PATIENCE_MS)) {
       slot.waitedMs = 0;
       return pause(failure === 'unreachable' && !this.state.answered ? 'configuration' : 'provider');
     }

@@ -1,4 +1,4 @@
-import { CancellationScope, condition, isCancellation, scheduleActivity } from '@temporalio/workflow';
+import { CancellationScope, condition, isCancellation, patched, scheduleActivity } from '@temporalio/workflow';
 import type { Lane, Spend } from '../contracts/protocol.ts';
 import {
   type AgentCall,
@@ -28,6 +28,8 @@ export class AgentPool {
   private readonly pool: BudgetPool;
   private readonly setbacks: Setbacks;
   private changed = false;
+  /** Whether a model has answered since the parked agents were last asked what they need. */
+  private hasProgressed = false;
   private delay: string | undefined;
 
   constructor(
@@ -84,11 +86,20 @@ export class AgentPool {
           this.changed = true;
         });
       } else if (this.isBusy) return;
-      else if (!lanes.windDown()) {
+      else if (!this.forgetNeeds() && !lanes.windDown()) {
         const [{ batch, cursor } = lanes.main] = lanes.open;
         state.pause = this.pool.exhausted(cursor.parked[0]?.needs ?? batch.firstCall);
       }
     }
+  }
+
+  /** An agent's need follows the replies so far, and may have fallen since it was parked. False if none may have. */
+  private forgetNeeds(): boolean {
+    const parked = this.lanes.open.flatMap(({ cursor }) => cursor.parked);
+    if (!this.hasProgressed || parked.length === 0 || !patched('close-leases')) return false;
+    this.hasProgressed = false;
+    for (const slot of parked) slot.needs = NOTHING;
+    return true;
   }
 
   /** A lane that waits for budget holds the later ones back, for as long as an agent at work may hand some in. */
@@ -123,6 +134,7 @@ export class AgentPool {
     try {
       const lastTry = this.setbacks.isLastTry(slot);
       const outcome = await this.attempt(lane, slot, lastTry);
+      this.hasProgressed ||= outcome.progressed;
       if (outcome.progressed) this.setbacks.noteProgress(slot);
       else if (lastTry && outcome.kind === 'ended') this.setbacks.noteExhausted();
       if (outcome.kind === 'ended') {
@@ -130,6 +142,8 @@ export class AgentPool {
         lane.cursor.failed += Number(outcome.failed);
         this.lanes.noteEnd(lane, outcome.failed);
         state.findings += outcome.findings;
+        const pause = this.setbacks.afterEnd(outcome.warning);
+        if (pause) state.pause = pause;
         if (outcome.findings > 0) this.lanes.noteArrival();
         return;
       }

@@ -98,16 +98,16 @@ describe('on a simulated clock', () => {
 describe('over HTTP', () => {
   test('a server that answers nobody until 60 calls are open gets them all', async () => {
     const open = [];
-    const { models, model, call, seen } = await against((response) => open.push(response) === 60 && open.map(fine));
-    await crowd(60, 1, () => models.admit(model, request, never), call);
+    const { call, seen } = await against((response) => open.push(response) === 60 && open.map(fine));
+    await Promise.all(Array.from({ length: 60 }, () => call()));
     expect(seen).toHaveLength(60);
   });
 
   test('a caller that is held can be cancelled', async () => {
-    const { models, model, call } = await against(answers(429, '', { 'retry-after': '600' }));
+    const { admit, call } = await against(answers(429, '', { 'retry-after': '600' }));
     await failureOf(call());
     const abort = new AbortController();
-    const held = models.admit(model, request, abort.signal);
+    const held = admit(request, { signal: abort.signal });
     await tick();
     abort.abort(new Error('Cancelled'));
     await expect(held).rejects.toBe(abort.signal.reason);
@@ -121,13 +121,13 @@ describe('over HTTP', () => {
       response.writeHead(200, SSE).write(events(delta({ content: 'F' })));
       finish = () => response.end(events(stop));
     };
-    const { models, model, call } = await against(begin, { cachesPrompts: true });
-    await models.admit(model, request, never);
-    const sibling = () => models.admit(model, { ...request, messages: [] }, never);
+    const { admit } = await against(begin, { cachesPrompts: true });
+    const turn = await admit();
+    const sibling = () => admit({ ...request, messages: [] });
     const waiting = sibling();
     expect(await isAdmitted(waiting)).toBe(false);
-    expect(await isAdmitted(models.admit(model, { ...request, system: 'Verify.' }, never))).toBe(true);
-    const first = call();
+    expect(await isAdmitted(admit({ ...request, system: 'Verify.' }))).toBe(true);
+    const first = turn.call();
     await waiting;
     expect(await isAdmitted(sibling())).toBe(true);
     finish();
@@ -136,13 +136,13 @@ describe('over HTTP', () => {
 
   test('siblings go on when the first makes no call, and never wait where nothing is cached', async () => {
     const caching = await against(fine, { cachesPrompts: true });
-    const release = await caching.models.admit(caching.model, request, never);
-    const waiting = caching.models.admit(caching.model, request, never);
-    release();
+    const turn = await caching.admit();
+    const waiting = caching.admit();
+    turn.end();
     expect(await isAdmitted(waiting)).toBe(true);
 
-    const { models, model } = await against(fine);
-    await models.admit(model, request, never);
-    expect(await isAdmitted(models.admit(model, request, never))).toBe(true);
+    const { admit } = await against(fine);
+    await admit();
+    expect(await isAdmitted(admit())).toBe(true);
   });
 });

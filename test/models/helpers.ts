@@ -59,12 +59,13 @@ export async function listen(server) {
   return server.address().port;
 }
 
-/** A server whose handler writes the wire format itself. */
-export async function serve(handler) {
+/** A server whose handler writes the wire format itself. It sees a request for the models only if it `lists` them. */
+export async function serve(handler, { lists = false } = {}) {
   const seen = [];
   const port = await listen(
     createServer(async (incoming, response) => {
       const raw = await text(incoming);
+      if (incoming.method === 'GET' && !lists) return response.writeHead(404).end();
       const call = { path: incoming.url, headers: incoming.headers, raw, body: raw && JSON.parse(raw) };
       seen.push(call);
       handler(response, call);
@@ -83,9 +84,13 @@ export async function clientOf(baseUrl, settings = {}, env = {}) {
   const config = await configOf({ providers: { local: { baseUrl, ...settings } }, models: { default: 'm' } }, env);
   const [model] = (await routeModels(config, {})).explore;
   const models = createModels(config);
-  const call = (asked = request, { signal = never, name = 'm' } = {}) =>
-    models.call({ ...model, name }, asked, { maxOutputTokens: 500, signal });
-  return { models, model, call };
+  const admit = (asked = request, { signal = never, name = model.name } = {}) =>
+    models.admit({ ...model, name }, asked, { least: 500, most: 500 }, signal);
+  const call = async (...args) => {
+    const turn = await admit(...args);
+    return turn.call().finally(turn.end);
+  };
+  return { models, model, admit, call };
 }
 
 export async function against(handler, settings, env) {

@@ -8,6 +8,7 @@ import { HOW_TO_ADD_A_MODEL } from '../../launch/models.ts';
 import { createModels } from '../../models/client.ts';
 import { probeModel } from '../../models/probe.ts';
 import { routeModels } from '../../models/routing.ts';
+import { unitLimits } from '../../plan/units.ts';
 import { formatCompact } from '../../reports/text.ts';
 import { findSandbox } from '../../workspace/commands/sandbox.ts';
 import { requireGit } from '../../workspace/git/git.ts';
@@ -84,7 +85,7 @@ async function checkModels({ config }: Session, flag: string | undefined): Promi
   const checks: Check[] = [];
   // One at a time, since a local server may hold only one model in memory.
   for (const { model, uses } of usesOf(routing)) {
-    const { status, detail } = await run('model', () => probeModel(models, model));
+    const { status, detail } = await run('model', () => probeModel(models, model, unitLimits(1, model).tokens));
     checks.push({ name: 'model', status, detail: `${describe(model, uses)}\n${detail}` });
   }
   return checks;
@@ -102,10 +103,10 @@ function usesOf(routing: Routing): { model: PinnedModel; uses: string[] }[] {
   );
 }
 
-function describe({ name, baseUrl, contextTokens, price }: PinnedModel, uses: string[]): string {
+function describe({ name, baseUrl, contextTokens, price, flex }: PinnedModel, uses: string[]): string {
   const dollars = (rate: number) => `$${Number(rate.toPrecision(4))}`;
   const cost = price
     ? `${dollars(price.input)} in and ${dollars(price.output)} out a million tokens`
     : 'no known price, so no --budget-usd';
-  return `${name} at ${baseUrl}, for ${uses.join(', ')}.\nA window of ${formatCompact(contextTokens)} tokens; ${cost}.`;
+  return `${name} at ${baseUrl}, for ${uses.join(', ')}.\nA window of ${formatCompact(contextTokens)} tokens; ${cost}${flex ? ', halved on the flex tier' : ''}.`;
 }

@@ -98,7 +98,7 @@ function isSettled(entry: Pick<Entry, 'result'> | undefined): boolean {
 function requireModel({ manifest }: RunContext): void {
   if (manifest.models) return;
   throw new UsageError(
-    'This workflow runs subagents, so it needs a model. Set OPENAI_API_KEY or OPENAI_BASE_URL, and launch again.',
+    'This workflow runs subagents, so it needs a model. Set OPENAI_API_KEY, ANTHROPIC_API_KEY or OPENAI_BASE_URL, and launch again.',
   );
 }
 
