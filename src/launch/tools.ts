@@ -1,15 +1,19 @@
 import { z } from 'zod';
 import { outwardActions } from '../contracts/actions.ts';
+import { countBy } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { RunRequest } from '../contracts/manifest.ts';
 import type { OutsideTool } from '../contracts/outside-tool.ts';
 import type { LaunchContext } from '../kinds/kind.ts';
 import { putArtifact } from '../store/artifacts.ts';
 import type { UserTool } from '../tools/define.ts';
+import { specForModels } from '../tools/schema.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import { existingPath } from './request.ts';
 
 const DEFAULT_ROLES = ['subagent', 'researcher'];
+/** OpenAI takes 128 tools in a request, and no role has over 16 of its own. */
+export const MAX_TOOLS_OF_A_ROLE = 112;
 
 const RESERVED =
   /^(list_|submit_)(files|findings|questions|result|verdicts|decision)$|^(read|edit|write|move)_(file|artifact|finding|handoff)$|^(search|ranked_search|rewrite|run_test|run_setup|create_branch|continue_after_pilot)$/;
@@ -39,7 +43,21 @@ export async function pinTools(
       );
     }
   }
+  checkOffered(tools);
   return tools.length > 0 ? tools : undefined;
+}
+
+/** What a provider would refuse in every request is refused here, once. */
+function checkOffered(tools: OutsideTool[]): void {
+  for (const tool of tools) specForModels(tool);
+  const holders = tools.flatMap(({ kind, roles }) => (kind === 'action' ? 'lead' : [...new Set(roles)]));
+  for (const [role, count] of countBy(holders, (holder) => holder)) {
+    if (count <= MAX_TOOLS_OF_A_ROLE) continue;
+    throw new UsageError(
+      `The ${role} would hold ${count} outside tools, and models take ${MAX_TOOLS_OF_A_ROLE} beside Muster's own. ` +
+        'Give --tools fewer, or start a server with fewer. The lead holds every tool that is not read-only.',
+    );
+  }
 }
 
 async function toolsIn(path: string, { store }: LaunchContext, toolbox: Toolbox): Promise<OutsideTool[]> {

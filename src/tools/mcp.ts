@@ -4,13 +4,11 @@ import type { McpServer } from '../contracts/config.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import type { OutsideTool } from '../contracts/outside-tool.ts';
 import { version } from '../contracts/package.ts';
-import { shortHash } from '../store/artifacts.ts';
+import { nameForModels } from './schema.ts';
 
 const START_MS = 60_000;
 const MAX_TOOLS = 128;
 const MAX_PAGES = 200;
-/** What models take. MCP allows twice as much. */
-const MAX_NAME_CHARS = 64;
 const MAX_STDERR_CHARS = 100_000;
 const MAX_COMPLAINT_CHARS = 400;
 const MIN_SECRET_CHARS = 8;
@@ -34,11 +32,14 @@ export class McpConnection {
       throw new UsageError(
         `The MCP server ${this.name} has no tool ${missing}. It has ${tools.map(({ name }) => name).join(', ')}.`,
       );
+    const plain = (name: string) => nameForModels(`${this.name}_${name}`);
+    // MCP allows more characters than models do, so two names may become one.
+    const isAmbiguous = (name: string) =>
+      /[^\w-]/.test(name) && tools.some((other) => other.name !== name && plain(other.name) === plain(name));
     return tools.map(({ name, description = '', inputSchema: { $schema: _, ...parameters } }) => ({
-      name: nameForModels(`${this.name}_${name}`),
+      name: nameForModels(`${this.name}_${name}`, isAmbiguous(name)),
       description,
-      // MCP lets a tool without arguments leave this out, and OpenAI then refuses every request that offers it.
-      parameters: { ...parameters, properties: parameters.properties ?? {} },
+      parameters,
       kind: readOnly.includes(name) ? 'read' : 'action',
       roles,
       from: { mcpServer: this.name, name },
@@ -113,12 +114,6 @@ export class McpConnection {
     });
     return client;
   }
-}
-
-/** Long names often differ only at their ends, so a cut one ends in a hash. */
-function nameForModels(name: string): string {
-  const plain = name.replace(/[^\w-]/g, '_');
-  return plain.length <= MAX_NAME_CHARS ? plain : `${plain.slice(0, MAX_NAME_CHARS - 9)}_${shortHash(name, 8)}`;
 }
 
 /** The SDK says only that the connection closed. The server's variables may be keys, and it may print them. */

@@ -1,6 +1,8 @@
 // What each role is sent, as a server receives it. After changing a prompt: `npm test -- test/prompts -u`, and read the diff.
 
 import { expect, test } from 'vitest';
+import { outwardActions } from '../../src/contracts/actions.ts';
+import { MAX_TOOLS_OF_A_ROLE } from '../../src/launch/tools.ts';
 import { honestModel, playbookFile } from '../support/audit.ts';
 import { edit, submit, together } from '../support/migration.ts';
 import { call, useMuster } from '../support/muster.ts';
@@ -39,6 +41,8 @@ function render({ system, brief, body }) {
 
 async function expectPrompts(requests) {
   for (const [name, request] of Object.entries(requests)) {
+    // A request may hold 128 tools, and a lead may be allowed the outward actions too.
+    expect(request.body.tools.length + outwardActions.length + MAX_TOOLS_OF_A_ROLE).toBeLessThanOrEqual(128);
     await expect(render(request)).toMatchFileSnapshot(`expected/${name}.txt`);
   }
 }

@@ -10,6 +10,7 @@ import { createModels } from '../../src/models/client.ts';
 import { planScope } from '../../src/plan/scope.ts';
 import { lastStep } from '../../src/store/journal.ts';
 import { startScriptedModel } from '../../src/testing/scripted-model.ts';
+import { Toolbox } from '../../src/tools/toolbox.ts';
 import { openSnapshot } from '../../src/workspace/snapshot/open.ts';
 import { playbookFile } from './audit.ts';
 import { tempFolder } from './repository.ts';
@@ -27,7 +28,9 @@ export async function planAudit(files, script, config, options = {}) {
   });
   const snapshot = await openSnapshot(session, manifest.snapshot);
   onTestFinished(() => snapshot.close());
-  const context = runContextOf(manifest, session, snapshot);
+  const toolbox = new Toolbox({ home, store: session.store, mcpServers: session.config.mcpServers });
+  onTestFinished(() => toolbox.close());
+  const context = { ...runContextOf(manifest, session, snapshot), toolbox };
   const scope = planScope(snapshot.files, manifest.request);
   const tasks = assign(await planAuditors({ ...context, scope, ledger: [] }), []);
   const models = createModels(session.config);

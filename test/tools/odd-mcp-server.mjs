@@ -2,12 +2,13 @@
 
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 
 const tool = (name, more) => ({ name, inputSchema: { type: 'object' }, ...more });
 const pages = [
   [tool('notes.list'), tool('slow', { execution: { taskSupport: 'required' } })],
   [],
+  [tool('notes_list', { inputSchema: { type: 'object', anyOf: [{ properties: { $top: {} }, required: ['$top'] }] } })],
   [tool(`${'long'.repeat(20)}_get`), tool(`${'long'.repeat(20)}_set`)],
 ];
 
@@ -16,4 +17,7 @@ server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
   const page = Number(params?.cursor ?? 0);
   return { tools: pages[page], nextCursor: pages[page + 1] && `${page + 1}` };
 });
+server.setRequestHandler(CallToolRequestSchema, ({ params }) => ({
+  content: [{ type: 'text', text: `${params.name} got ${JSON.stringify(params.arguments)}` }],
+}));
 await server.connect(new StdioServerTransport());

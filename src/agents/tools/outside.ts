@@ -5,6 +5,7 @@ import { putArtifact } from '../../store/artifacts.ts';
 import { storeIdentity } from '../../store/identity.ts';
 import { withDeadline } from '../../tools/deadline.ts';
 import { withPlace } from '../../tools/module.ts';
+import { argumentsForTool, specForModels } from '../../tools/schema.ts';
 import { maskSecrets } from '../../workspace/secrets/masking.ts';
 import { artifactLines, artifactPath, withArtifacts } from '../../workspace/snapshot/cited-artifacts.ts';
 import { oneLine, showSpan } from '../prompt.ts';
@@ -20,9 +21,12 @@ export function outsideReadTools({ manifest }: RunContext, role: string): Tool[]
   return (manifest.tools ?? [])
     .filter(({ kind, roles }) => kind === 'read' && roles.includes(role))
     .map((tool) => ({
-      spec: { name: tool.name, description: tool.description, parameters: tool.parameters },
+      spec: specForModels(tool),
       onlyReads: true,
-      run: async (args, context) => ({ ...(await readOutside(tool, args, context)), outside: true }),
+      run: async (args, context) => ({
+        ...(await readOutside(tool, argumentsForTool(tool, args), context)),
+        outside: true,
+      }),
     }));
 }
 

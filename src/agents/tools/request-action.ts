@@ -1,6 +1,7 @@
 import type { LeadTask, LeadWork } from '../../contracts/agent.ts';
 import type { ToolOutcome } from '../../contracts/journal.ts';
 import { outwardEffect } from '../../effects/index.ts';
+import { argumentsForTool, specForModels } from '../../tools/schema.ts';
 import type { RunContext } from '../run-context.ts';
 import { defineTool, type Tool, type ToolContext, toolError } from './tool.ts';
 
@@ -21,9 +22,9 @@ export function actionTools({ kind, manifest: { request, tools = [] } }: RunCont
   const outside = tools
     .filter((tool) => tool.kind === 'action')
     .map(
-      ({ name, description, parameters }): Tool<LeadTask, LeadWork> => ({
-        spec: { name, description: `Ask a person for this action. ${description}`, parameters },
-        run: (args, context) => record(name, Object(args), context),
+      (tool): Tool<LeadTask, LeadWork> => ({
+        spec: specForModels({ ...tool, description: `Ask a person for this action. ${tool.description}` }),
+        run: (args, context) => record(tool.name, argumentsForTool(tool, args), context),
       }),
     );
   return [...builtIn, ...outside];
