@@ -1,5 +1,6 @@
+import { issueDestination } from './destination.ts';
 import type { Effect } from './effect.ts';
-import { closePost, createPost, findPost, findProject, PostArgs, type Project, receiptFor } from './github.ts';
+import { closePost, createPost, findPost, PostArgs, type Project, receiptFor } from './github.ts';
 
 interface IssuePlan extends Project {
   title: string;
@@ -16,11 +17,11 @@ export const createIssue: Effect<{ title: string; body?: string }, IssuePlan> = 
   },
 
   async preview({ title, body = '' }, { manifest, env }) {
-    const project = await findProject(manifest.snapshot.origin, env);
+    const { project, warnings } = await issueDestination(manifest.snapshot.origin, env);
     return {
       title: `Open the issue "${title}" in ${project.repository}`,
       plan: { ...project, title, body },
-      warnings: ['Whoever can read the project can read the issue.'],
+      warnings: [...warnings, 'Whoever can read the project can read the issue.'],
       facts: [['Project', `${project.repository} at ${project.api}`]],
       text: body,
     };

@@ -21,6 +21,16 @@ interface Answer {
   text: string;
 }
 
+/** GitHub answered, and did nothing. */
+export class GitHubRefusal extends UsageError {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
 /** Waits out a short rate limit. Throws a UsageError only if GitHub did nothing. */
 export async function askGitHub(request: Request, signal: AbortSignal): Promise<{ json: unknown; nextPage?: URL }> {
   for (let tries = 1; ; tries++) {
@@ -34,9 +44,9 @@ export async function askGitHub(request: Request, signal: AbortSignal): Promise<
     // After an error of the server's own, the request may have been carried out all the same.
     if (status >= 500) throw new Error(message);
     const waitMs = rateLimitWaitMs(answer, tries);
-    if (waitMs === undefined) throw new UsageError(message);
+    if (waitMs === undefined) throw new GitHubRefusal(message, status);
     if (waitMs > MAX_WAIT_MS || tries === MAX_TRIES) {
-      throw new UsageError(`${message} Its rate limit lasts for another ${Math.ceil(waitMs / 1000)} s.`);
+      throw new GitHubRefusal(`${message} Its rate limit lasts for another ${Math.ceil(waitMs / 1000)} s.`, status);
     }
     await sleep(waitMs, undefined, { signal });
   }

@@ -31,16 +31,33 @@ const PAGE_SIZE = 100;
 const MAX_PAGES = 30;
 const PUBLIC_API = 'https://api.github.com';
 
-/** From the variables that GitHub Actions sets, or else from the remote. */
+/**
+ * The project that `origin` names. GITHUB_REPOSITORY counts only where that does not tell, since in GitHub Actions it
+ * names the workflow's repository, whatever was checked out.
+ */
 export async function findProject(origin: Origin, env: NodeJS.ProcessEnv): Promise<Project> {
-  const api = env.GITHUB_API_URL?.replace(/\/+$/, '');
-  if (env.GITHUB_REPOSITORY) return { api: api || PUBLIC_API, repository: env.GITHUB_REPOSITORY };
-  const address = await pushAddress(origin);
-  const [, host = '', repository] =
-    /^(?:\w+:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+)?[:/]([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(address) ?? [];
   // A token is sent only to GitHub, or to an address that the user gave: never to one that a repository names.
-  if (repository && (api || /^(ssh\.)?github\.com$/.test(host))) return { api: api || PUBLIC_API, repository };
-  throw new UsageError(`${address} is not on github.com. Set GITHUB_API_URL and GITHUB_REPOSITORY (owner/name).`);
+  const api = env.GITHUB_API_URL?.replace(/\/+$/, '') || PUBLIC_API;
+  if (!URL.canParse(api)) throw new UsageError(`GITHUB_API_URL is no address. Set it to one such as ${PUBLIC_API}.`);
+  const named = env.GITHUB_REPOSITORY;
+  const address = await pushAddress(origin).catch((error) => {
+    if (!named) throw error;
+    return '';
+  });
+  const { host = '', repository } = parseAddress(address) ?? {};
+  const isOnGitHub = /^(ssh\.)?github\.com$/.test(host) || [host, `api.${host}`].includes(new URL(api).hostname);
+  if (repository && (isOnGitHub || (!named && api !== PUBLIC_API))) return { api, repository };
+  if (!named)
+    throw new UsageError(`${address} is not on github.com. Set GITHUB_API_URL and GITHUB_REPOSITORY (owner/name).`);
+  if (/^[\w.-]+\/[\w.-]+$/.test(named)) return { api, repository: named };
+  throw new UsageError('GITHUB_REPOSITORY names no project. Set it to owner/name.');
+}
+
+/** Of a remote's address, in any of git's forms. */
+export function parseAddress(address: string): { host: string; repository: string } | undefined {
+  const [, host, repository] =
+    /^(?:\w+:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+)?[:/]([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(address) ?? [];
+  return host && repository ? { host: host.toLowerCase(), repository } : undefined;
 }
 
 export function tokenOf(env: NodeJS.ProcessEnv): string {

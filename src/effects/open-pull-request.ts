@@ -1,11 +1,15 @@
 import { UsageError } from '../contracts/errors.ts';
+import { pullDestination } from './destination.ts';
 import { type Effect, receiptOf, receiptsOf } from './effect.ts';
-import { closePost, createPost, findPost, findProject, PostArgs, type Project, receiptFor } from './github.ts';
+import { closePost, createPost, findPost, PostArgs, type Project, receiptFor } from './github.ts';
 
 interface PullPlan extends Project {
   title: string;
   body: string;
+  /** A branch of a fork has its owner and a colon in front. */
   head: string;
+  /** The fork, which its owner alone may not identify. */
+  head_repo?: string;
   base: string;
 }
 
@@ -15,16 +19,16 @@ export const openPullRequest: Effect<{ title: string; body?: string; branch?: st
   tool: { description: "Ask to open a pull request for the run's branch, once it has been pushed.", args: PostArgs },
 
   async preview({ title: given, body = '', branch }, { manifest, actions, env }) {
-    const head = receiptOf(actions, 'push_branch', branch)?.branch;
+    const pushed = receiptOf(actions, 'push_branch', branch)?.branch;
     const title = branch && receiptsOf(actions, 'create_branch').length > 1 ? `${given} (${branch})` : given;
-    const base = manifest.checkout?.branch;
-    if (!head) throw new UsageError('No branch has been pushed yet.');
-    if (!base) throw new UsageError('The run was launched on no branch, so a pull request would have none to go into.');
-    const project = await findProject(manifest.snapshot.origin, env);
+    const base = manifest.checkout?.branch ?? '';
+    if (!pushed) throw new UsageError('No branch has been pushed yet.');
+    const { project, fork, warnings } = await pullDestination(manifest.snapshot.origin, base, env);
+    const head = fork ? `${ownerOf(fork)}:${pushed}` : pushed;
     return {
       title: `Open the pull request "${title}" in ${project.repository}`,
-      plan: { ...project, title, body, head, base },
-      warnings: [],
+      plan: { ...project, title, body, head, head_repo: fork, base },
+      warnings,
       facts: [
         ['Project', `${project.repository} at ${project.api}`],
         ['Merges', `${head} into ${base}`],
@@ -34,14 +38,18 @@ export const openPullRequest: Effect<{ title: string; body?: string; branch?: st
   },
 
   async apply({ api, repository, ...fields }, attempt) {
-    return receiptFor('OpenedRun', await createPost({ api, repository }, 'pulls', fields, attempt));
+    return receiptFor('Opened', await createPost({ api, repository }, 'pulls', fields, attempt));
   },
 
   async lookUp(plan, attempt) {
-    const [owner] = plan.repository.split('/');
-    const found = await findPost(plan, 'pulls', { head: `${owner}:${plan.head}` }, attempt);
-    return found && receiptFor('OpenedRun', found);
+    const head = plan.head_repo ? plan.head : `${ownerOf(plan.repository)}:${plan.head}`;
+    const found = await findPost(plan, 'pulls', { head }, attempt);
+    return found && receiptFor('Opened', found);
   },
 
   undo: (plan, receipt, attempt) => closePost(plan, 'pulls', receipt, attempt),
 };
+
+function ownerOf(repository: string): string {
+  return repository.slice(0, repository.indexOf('/'));
+}

@@ -80,7 +80,7 @@ async function draftManifest(
     const frozen = (await freeze?.(context, { request, models }, parent)) ?? {
       snapshot: parent?.snapshot ?? (await takeSnapshot(context, request.path)),
     };
-    await checkAllowed(context, request, frozen.snapshot.origin);
+    await checkAllowed(context, request, frozen);
     const draft: Manifest = {
       format: 1,
       ...given,

@@ -2,11 +2,11 @@ import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { hasCode, UsageError } from '../contracts/errors.ts';
 import type { Manifest, RunPlaybook, RunRequest } from '../contracts/manifest.ts';
-import type { Origin } from '../contracts/snapshot.ts';
-import { findProject, tokenOf } from '../effects/github.ts';
+import { issueDestination, pullDestination } from '../effects/destination.ts';
 import { pushAddress } from '../effects/remote.ts';
 import { kindOf, type LaunchContext } from '../kinds/kind.ts';
 import { planScope, requireFiles, type Scope } from '../plan/scope.ts';
+import { printable } from '../reports/text.ts';
 import { readListing } from '../workspace/snapshot/open.ts';
 import type { LaunchOptions } from './options.ts';
 
@@ -39,7 +39,11 @@ export async function requireScope({ store }: LaunchContext, { snapshot, request
 }
 
 /** Whatever the allowed actions need must be there at the launch, not first missed after a night's work. */
-export async function checkAllowed(context: LaunchContext, request: RunRequest, origin: Origin): Promise<void> {
+export async function checkAllowed(
+  context: LaunchContext,
+  request: RunRequest,
+  { snapshot: { origin }, checkout }: Pick<Manifest, 'snapshot' | 'checkout'>,
+): Promise<void> {
   const { allow = [] } = request;
   const makesBranch = kindOf(context, { request }).effects?.some(({ kind }) => kind === 'create_branch');
   const allows = (kind: string) => allow.includes(kind);
@@ -50,8 +54,9 @@ export async function checkAllowed(context: LaunchContext, request: RunRequest, 
     throw new UsageError('A pull request needs its branch to be pushed. Add --allow push_branch.');
   }
   if (allows('push_branch')) await pushAddress(origin);
-  if (allows('open_pull_request') || allows('create_issue')) {
-    await findProject(origin, context.env);
-    tokenOf(context.env);
-  }
+  const destinations = [
+    ...(allows('open_pull_request') ? [await pullDestination(origin, checkout?.branch, context.env)] : []),
+    ...(allows('create_issue') ? [await issueDestination(origin, context.env)] : []),
+  ];
+  for (const warning of new Set(destinations.flatMap(({ warnings }) => warnings))) context.notify(printable(warning));
 }

@@ -6,14 +6,21 @@ import { onTestFinished } from 'vitest';
 /** The part of GitHub's REST API that Muster uses. `around` may delay or spoil a request: it calls `carryOut`, or not. */
 export async function startGitHub(around = (_request, carryOut) => carryOut()) {
   const posts = { issues: [], pulls: [] };
+  const projects = { 'acme/shop': { branches: { main: '0'.repeat(40) } } };
   const server = createServer(async (request, response) => {
     const url = new URL(request.url, 'http://github');
-    const [, kind, number] = /^\/repos\/acme\/shop\/(issues|pulls)(?:\/(\d+))?$/.exec(url.pathname);
+    const [, name, kind, number] = /^\/repos\/([^/]+\/[^/]+)(?:\/(\w+)(?:\/(.+))?)?$/.exec(url.pathname);
     const fields = request.method === 'GET' ? {} : await json(request);
+    const head = url.searchParams.get('head');
+    const isAskedFor = (post) => !head || head === (post.head.includes(':') ? post.head : `acme:${post.head}`);
     const carryOut = () => {
       if (request.headers.authorization !== 'Bearer test-token') return [401, { message: 'Bad credentials' }];
+      const { branches, ...project } = projects[name] ?? {};
+      if (!projects[name] || (kind === 'branches' && !branches[number])) return [404, { message: 'Not Found' }];
+      if (!kind) return [200, { full_name: name, ...project }];
+      if (kind === 'branches') return [200, { commit: { sha: branches[number] } }];
       if (number) return [200, Object.assign(posts[kind][number - 1], fields)];
-      if (request.method === 'GET') return pageOf(posts[kind].toReversed(), url);
+      if (request.method === 'GET') return pageOf(posts[kind].filter(isAskedFor).toReversed(), url);
       const next = posts[kind].length + 1;
       posts[kind].push({
         ...fields,
@@ -34,7 +41,7 @@ export async function startGitHub(around = (_request, carryOut) => carryOut()) {
     GITHUB_REPOSITORY: 'acme/shop',
     GITHUB_TOKEN: 'test-token',
   };
-  return { ...posts, env };
+  return { ...posts, projects, env };
 }
 
 /** Like GitHub, it pages by a cursor and refuses high page numbers. Its links name a host that is not its own. */
