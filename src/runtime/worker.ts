@@ -106,7 +106,7 @@ export async function startWorker({
     shutdownGraceTime: fleet?.graceMs ?? 0,
     // Activities that ride on the reply to a workflow task skip the task queue. A fleet would then share no work.
     maxEagerActivityReservationsPerWorkflowTask: temporal.embedded ? MAX_CONCURRENCY : 0,
-    maxHeartbeatThrottleInterval: '1s',
+    maxHeartbeatThrottleInterval: heartbeatThrottleMs(temporal.connectionOptions.address),
     stickyQueueScheduleToStartTimeout: '2s',
     maxCachedWorkflows: 100,
     ...(code === undefined && NEVER_CUT_OFF),
@@ -123,6 +123,11 @@ export async function startWorker({
       return stopped;
     },
   };
+}
+
+/** Temporal Cloud bills each heartbeat that reaches it. Elsewhere they are free, and bring a cancellation sooner. */
+export function heartbeatThrottleMs(address = ''): number {
+  return /\.(tmprl\.cloud|api\.temporal\.io)(:\d+)?$/i.test(address) ? 15_000 : 1000;
 }
 
 /** All that a worker needs in order to serve Muster's workflows. */

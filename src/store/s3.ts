@@ -10,6 +10,7 @@ import {
 } from '@aws-sdk/client-s3';
 import pLimit from 'p-limit';
 import { messageOf, UsageError } from '../contracts/errors.ts';
+import { PacedWrites } from './paced-writes.ts';
 import { keyParts, type Store } from './store.ts';
 
 const CONNECTIONS = 128;
@@ -19,6 +20,9 @@ const CONFLICT_WAIT_MS = 50;
 const MAX_CONFLICTS = 40;
 /** A timeout, a conflict with another request, and a rate limit. S3's own `RequestTimeout` comes as a 400. */
 const PASSING_STATUSES = [408, 409, 429];
+/** Cloudflare R2 takes one write a second to a key, and answers 429 to more. */
+const REWRITE_PAUSE_MS = 1050;
+const MAX_RATE_LIMITS = 5;
 const PARALLEL_DELETES = 32;
 const PROBE = '.conditional-put';
 
@@ -27,6 +31,9 @@ export class S3Store implements Store {
   private readonly client: S3Client;
   private readonly bucket: string;
   private readonly prefix: string;
+  private readonly writes = new PacedWrites(REWRITE_PAUSE_MS, (Key, Body) =>
+    this.ask(() => this.client.send(new PutObjectCommand({ Bucket: this.bucket, Key, Body }))),
+  );
   private probing: Promise<void> | undefined;
 
   private constructor(readonly location: string) {
@@ -72,8 +79,7 @@ export class S3Store implements Store {
   }
 
   async put(key: string, bytes: Uint8Array | string): Promise<void> {
-    const command = new PutObjectCommand({ ...this.object(key), Body: bufferOf(bytes) });
-    await this.ask(() => this.client.send(command));
+    await this.writes.write(this.object(key).Key, bufferOf(bytes));
   }
 
   async list(folder: string): Promise<string[]> {
@@ -147,13 +153,25 @@ export class S3Store implements Store {
 
   /** Failures get the codes that a disk would give, by which a host knows to wait. */
   private ask<T>(request: () => Promise<T>): Promise<T> {
-    return request().catch((error) => {
+    return pastRateLimits(request).catch((error) => {
       if (error instanceof UsageError) throw error;
       const cause = `${this.location}: ${messageOf(error) || error.code || error.name}`;
       if (!isRefusal(error)) throw Object.assign(new Error(`Cannot reach ${cause}`), { code: 'EIO' });
       const remedy = 'Check MUSTER_STORE, the AWS credentials, AWS_REGION and AWS_ENDPOINT_URL.';
       throw Object.assign(new UsageError(`Cannot use ${cause.replace(/\.$/, '')}. ${remedy}`), { code: 'EACCES' });
     });
+  }
+}
+
+/** Another process may have just written the key. The waits differ, so that rivals do not meet again. */
+async function pastRateLimits<T>(request: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await request();
+    } catch (error) {
+      if (statusOf(error) !== 429 || tries === MAX_RATE_LIMITS) throw error;
+      await sleep(REWRITE_PAUSE_MS * (1 + Math.random()));
+    }
   }
 }
 

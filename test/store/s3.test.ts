@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { UsageError } from '../../src/contracts/errors.ts';
 import { openStore } from '../../src/store/open.ts';
@@ -17,12 +18,10 @@ function useEnv(env) {
 
 /** `answer` gives a status, and S3's name for the error. */
 async function useServer(answer) {
-  const server = createServer((request, response) =>
-    request.resume().on('end', () => {
-      const [status, code] = answer();
-      response.writeHead(status).end(code && `<Error><Code>${code}</Code><Message>${code}</Message></Error>`);
-    }),
-  );
+  const server = createServer(async (request, response) => {
+    const [status, code] = answer(request.url, await text(request));
+    response.writeHead(status).end(code && `<Error><Code>${code}</Code><Message>${code}</Message></Error>`);
+  });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   const endpoint = `http://127.0.0.1:${server.address().port}`;
@@ -65,4 +64,30 @@ test.each([
   await new RetryingStore(await openStore('s3://muster'), (line) => said.push(line)).put('key', 'value');
 
   expect(said).toEqual([expect.stringContaining('is failing (Cannot reach'), expect.stringContaining('works again')]);
+});
+
+test('a key is written at most once a second, as R2 demands, and ends with its latest value', async () => {
+  const lastMs = new Map();
+  const seen = [];
+  await useServer((url, body) => {
+    const isTooSoon = performance.now() - (lastMs.get(url) ?? -Infinity) < 1000;
+    lastMs.set(url, performance.now());
+    seen.push(isTooSoon ? 'refused' : body);
+    return isTooSoon ? [429, 'TooManyRequests'] : [200];
+  });
+  const store = await openStore('s3://muster');
+
+  await store.put('progress', '1');
+  const rewrites = ['2', '3', '4'].map((value) => store.put('progress', value));
+  await Promise.all([...rewrites, store.put('artifact', 'same'), store.put('artifact', 'same')]);
+
+  expect(seen.sort()).toEqual(['1', '4', 'same']);
+});
+
+test('a key that another process has just written is waited for, even by a command that waits out no outage', async () => {
+  let refusals = 1;
+  vi.stubEnv('AWS_MAX_ATTEMPTS', '1');
+  await useServer(() => (refusals-- > 0 ? [429, 'TooManyRequests'] : [412, 'PreconditionFailed']));
+
+  expect(await (await openStore('s3://muster')).create('key', 'value')).toBe(false);
 });
