@@ -3,7 +3,7 @@
 
 import { execFileSync, spawn } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { devNull, homedir, hostname, userInfo } from 'node:os';
+import { homedir, hostname, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { buildIfStale } from './lib/compile.mjs';
@@ -46,7 +46,7 @@ const env = {
   MUSTER_MODEL: 'scripted',
   OPENAI_BASE_URL: model.url,
   TEMPORAL_CONFIG_FILE: '',
-  GIT_CONFIG_GLOBAL: devNull,
+  GIT_CONFIG_GLOBAL: '/dev/null',
 };
 
 rmSync(STAGE, { recursive: true, force: true });

@@ -3,7 +3,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { devNull, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { terminalStyleOf } from '../../dist/src/cli/output.js';
@@ -30,7 +30,7 @@ export class Stage {
       MUSTER_MODEL: 'scripted',
       OPENAI_BASE_URL: modelUrl,
       TEMPORAL_CONFIG_FILE: '',
-      GIT_CONFIG_GLOBAL: devNull,
+      GIT_CONFIG_GLOBAL: '/dev/null',
       GIT_PAGER: 'cat',
     };
     this.#copy('shop/project', 'shop');

@@ -1,5 +1,6 @@
 import type { Checkup } from '../contracts/checkup.ts';
-import { Screen, type TerminalStyle } from './screen.ts';
+import { printableLines } from '../reports/text.ts';
+import { columnsOf, Screen, type TerminalStyle } from './screen.ts';
 import { sheet, table, titled } from './sheet.ts';
 
 const MIN_WIDTH_BESIDE_NAMES = 50;
@@ -12,11 +13,19 @@ export function renderCheckup({ version, checks, settings }: Checkup, style: Ter
   const results = checks.flatMap(({ name, status, detail }) => {
     const lead = `  ${colours[status](status.padEnd('warning'.length))}  ${name.padEnd(nameWidth)}  `;
     const isNarrow = screen.width < nameWidth + MIN_WIDTH_BESIDE_NAMES;
-    return isNarrow ? [lead.trimEnd(), ...screen.prose('    ', detail)] : screen.prose(lead, detail);
+    return isNarrow ? [lead.trimEnd(), ...detailLines(screen, '    ', detail)] : detailLines(screen, lead, detail);
   });
   const rows = [['setting', 'value', 'from'], ...settings.map(({ name, value, source }) => [name, value, source])];
   return sheet([
     titled(screen, `Muster ${version}`, results),
     titled(screen, 'Settings', table(screen, rows, { indent: '  ' })),
   ]);
+}
+
+/** An indented line is a command to copy, so it is not wrapped. */
+function detailLines(screen: Screen, lead: string, detail: string): string[] {
+  const hanging = ' '.repeat(columnsOf(lead));
+  return printableLines(detail.trim()).flatMap((line, index) =>
+    line.startsWith('  ') ? hanging + line : screen.wrap(index ? hanging : lead, line),
+  );
 }

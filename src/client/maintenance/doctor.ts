@@ -10,7 +10,7 @@ import { probeModel } from '../../models/probe.ts';
 import { routeModels } from '../../models/routing.ts';
 import { unitLimits } from '../../plan/units.ts';
 import { formatCompact } from '../../reports/text.ts';
-import { findSandbox } from '../../workspace/commands/sandbox.ts';
+import { findSandbox, probeToolchains } from '../../workspace/commands/sandbox.ts';
 import { requireGit } from '../../workspace/git/git.ts';
 import type { Session } from '../session.ts';
 
@@ -72,8 +72,15 @@ async function checkStore({ store }: Session): Promise<Diagnosis> {
 
 async function checkSandbox(): Promise<Diagnosis> {
   const found = await findSandbox();
-  if ('name' in found) return { status: 'ok', detail: `${found.name} can confine a migration's commands.` };
-  return { status: 'warning', detail: `${found.problem}\nAudits need no sandbox.` };
+  if ('problem' in found) return { status: 'warning', detail: `${found.problem}\nAudits need no sandbox.` };
+  const probed = await probeToolchains();
+  const working = probed.flatMap(({ program, failure }) => (failure ? [] : program));
+  const broken = probed.flatMap(({ program, failure }) => (failure ? `${program} fails in it: ${failure}.` : []));
+  const works = `${found.name} can confine a migration's commands${working.length > 0 ? `, and runs ${working.join(', ')}` : ''}.`;
+  if (broken.length === 0) return { status: 'ok', detail: works };
+  const remedy =
+    'It shows only system folders and the toolchains on your PATH. Install what is missing beside its program, or pass --no-sandbox.';
+  return { status: 'warning', detail: [works, ...broken, remedy].join('\n') };
 }
 
 async function checkModels({ config }: Session, flag: string | undefined): Promise<Check[]> {

@@ -10,6 +10,7 @@ import { estimateTokens } from '../../contracts/tokens.ts';
 import { requireScope } from '../../launch/request.ts';
 import { tokensOf } from '../../plan/units.ts';
 import { getJsonArtifact, putArtifact, putJsonArtifact } from '../../store/artifacts.ts';
+import { requireShell } from '../../workspace/commands/shell.ts';
 import { readCodeowners } from '../../workspace/owners.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import { takeSnapshot } from '../../workspace/snapshot/take.ts';
@@ -40,8 +41,11 @@ export const migrationLaunch: KindLaunch<MigrationOptions> = {
     sandbox: Flag,
   },
 
-  request: (context, options) =>
-    options.from === undefined ? migrationRequest(context, options) : requestFromAudit(context, options.from, options),
+  async request(context, options) {
+    requireShell();
+    const { from } = options;
+    return from === undefined ? migrationRequest(context, options) : requestFromAudit(context, from, options);
+  },
 
   async freeze(context, { request, models }, parent) {
     const checkout = await inspectCheckout(context, request, models, parent);

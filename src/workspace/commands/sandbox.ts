@@ -2,12 +2,25 @@ import { existsSync, realpathSync } from 'node:fs';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
+import type { CommandResult } from '../../contracts/changes.ts';
 import { isWithin } from '../within.ts';
 import { commandEnvironment } from './environment.ts';
-import { runShell, type Wrapper } from './shell.ts';
+import { bubblewrapRemedy } from './sandbox-remedy.ts';
+import { NEEDS_WSL, runShell, type Wrapper } from './shell.ts';
 import { readablePaths } from './toolchains.ts';
 
 const PROBE_TIMEOUT_MS = 20_000;
+const MAX_CAUSE_CHARS = 400;
+/** Node reads OpenSSL's settings only when it runs a program, and not for `--version`. */
+const TOOLCHAIN_PROBES = {
+  node: '-e 0',
+  python3: '-c pass',
+  go: 'version',
+  cargo: '--version',
+  java: '-version',
+  ruby: '-e 0',
+  git: 'version',
+};
 const WITHOUT = 'Or pass --no-sandbox to let code that a model wrote run with your own rights.';
 const MACOS_SYSTEM = ['/System', '/Library/Developer', '/Library/Apple', '/Library/Java', '/Applications/Xcode.app'];
 
@@ -35,29 +48,55 @@ export interface Sandbox {
 
 /** Runs a command in the platform's sandbox, since one that is installed may still be forbidden to work. */
 export async function findSandbox(): Promise<{ name: string } | { problem: string }> {
+  if (process.platform === 'win32') return { problem: NEEDS_WSL };
   if (process.platform !== 'linux' && process.platform !== 'darwin') {
     return { problem: `Muster has no sandbox for ${process.platform}. Run it on Linux, macOS or WSL 2. ${WITHOUT}` };
   }
-  const env = commandEnvironment(undefined);
-  const { name, wrap } = sandboxFor(env, []);
+  const sandbox = sandboxFor(commandEnvironment(undefined), []);
+  const { name } = sandbox;
+  const { status, output } = await probe('true', sandbox);
+  if (status === 'passed') return { name };
+  const isLinux = process.platform === 'linux';
+  if (status === 'not_run') {
+    const install = isLinux ? ', as with `sudo apt-get install bubblewrap`' : '';
+    return {
+      problem: `The sandbox needs ${name}, which is not on the PATH. Install that package${install}. ${WITHOUT}`,
+    };
+  }
+  const remedy = isLinux
+    ? bubblewrapRemedy(realpathSync(hostProgram('bwrap')), process.env)
+    : 'Run Muster outside any other sandbox.';
+  return { problem: `The sandbox (${name}) does not work here: ${causeIn(output)}.\n${remedy}\n${WITHOUT}` };
+}
+
+/** Starts each toolchain of this machine in the sandbox. One that fails outside it too is not the sandbox's concern. */
+export async function probeToolchains(): Promise<{ program: string; failure?: string }[]> {
+  const sandbox = sandboxFor(commandEnvironment(undefined), []);
+  const installed = Object.entries(TOOLCHAIN_PROBES).filter(([program]) => existsSync(hostProgram(program)));
+  const results = installed.map(async ([program, args]) => {
+    const { status, output } = await probe(`${program} ${args}`, sandbox);
+    if (status === 'passed') return [{ program }];
+    return (await probe(`${program} ${args}`)).status === 'passed' ? [{ program, failure: causeIn(output) }] : [];
+  });
+  return (await Promise.all(results)).flat();
+}
+
+async function probe(command: string, sandbox?: Sandbox): Promise<CommandResult> {
   const tree = await realpath(await mkdtemp(join(tmpdir(), 'muster-sandbox-')));
   try {
-    const wrapper = wrap({ tree, scratch: tree, mountPoint: tree, mounts: [] });
+    const wrapper = sandbox?.wrap({ tree, scratch: tree, mountPoint: tree, mounts: [] });
+    const env = { ...commandEnvironment(undefined), TMPDIR: tree };
     const { signal } = new AbortController();
-    const { status, output } = await runShell('true', { cwd: tree, env, timeoutMs: PROBE_TIMEOUT_MS, signal, wrapper });
-    if (status === 'passed') return { name };
-    if (status === 'not_run') {
-      return { problem: `The sandbox needs ${name}, which is not on the PATH. Install that package. ${WITHOUT}` };
-    }
-    const cause = output.trim().split('\n')[0] || 'it did not answer';
-    const remedy =
-      process.platform === 'linux'
-        ? 'Allow unprivileged user namespaces (an AppArmor profile for bwrap, or a less confined container).'
-        : 'Run Muster outside any other sandbox.';
-    return { problem: `The sandbox (${name}) does not work here: ${cause}. ${remedy} ${WITHOUT}` };
+    return await runShell(command, { cwd: tree, env, timeoutMs: PROBE_TIMEOUT_MS, signal, wrapper });
   } finally {
     await rm(tree, { recursive: true, force: true });
   }
+}
+
+/** Node names the file that it could not read only in its second line. */
+function causeIn(output: string): string {
+  const lines = output.trim().split('\n', 2);
+  return lines.join(' ').slice(0, MAX_CAUSE_CHARS).replace(/\.$/, '') || 'it did not answer';
 }
 
 /** The `hidden` folders stay out of sight even where they lie within a system folder or a toolchain. */

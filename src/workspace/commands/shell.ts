@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandResult, CommandStatus } from '../../contracts/changes.ts';
-import { hasCode } from '../../contracts/errors.ts';
+import { hasCode, UsageError } from '../../contracts/errors.ts';
 import { Clip } from './clip.ts';
 import { type CommandLimits, watchLimits } from './limits.ts';
 
@@ -10,6 +10,13 @@ const MAX_OUTPUT_BYTES = 1024 * 1024;
 export const MAX_REPORT_BYTES = 64 * 1024 * 1024;
 const DRAIN_MS = 1000;
 const CANNOT_RUN = [126, 127];
+
+export const NEEDS_WSL =
+  "A migration's commands need a POSIX shell, which Windows lacks. Run `wsl --install`, then install Muster and clone the repository inside WSL 2.";
+
+export function requireShell(): void {
+  if (process.platform === 'win32') throw new UsageError(NEEDS_WSL);
+}
 
 /** Prints the processes that descend from group `root` but have left it. */
 const STRAYS = `ps -A -o pid= -o ppid= -o pgid= | awk -v root=$$ '
@@ -49,6 +56,7 @@ interface ShellOptions {
 /** The output is as the command wrote it, secrets included. No process of the command is left when this settles. */
 export async function runShell(command: string, options: ShellOptions): Promise<CommandResult> {
   const { cwd, env, timeoutMs, signal, wrapper, limits, tree = cwd, onOutput } = options;
+  requireShell();
   signal.throwIfAborted();
   const started = performance.now();
   // The command goes through standard input because one argument holds too few file names.

@@ -13,7 +13,10 @@ const CERTIFICATES = ['/etc/ssl/certs', '/etc/ssl/openssl.cnf', '/etc/pki/ca-tru
 const PROGRAM_FOLDER = /^(?:s?bin|shims|condabin)$/;
 /** What programs need from beside their own folder. */
 const PARTS =
-  /^(?:s?bin|shims|lib(?:32|64|exec)?|include|share|versions?|alias|plugins|installs|tools|toolchains|registry|pkg|src|api|conf|boot|jmods|release|pyenv\.d|rbenv\.d|pyvenv\.cfg|conda-meta|envs|Cellar|opt|go\.env|VERSION|.*-linux-gnu)$/;
+  /^(?:s?bin|shims|lib(?:32|64|exec)?|include|share|versions?|alias|plugins|installs|tools|toolchains|registry|pkg|src|api|conf|boot|jmods|release|pyenv\.d|rbenv\.d|pyvenv\.cfg|conda-meta|envs|Cellar|Frameworks|opt|go\.env|VERSION|.*-linux-gnu)$/;
+/** Of Homebrew and conda. Node does not start if it is refused OpenSSL's settings. Private keys may lie beside them. */
+const OPENSSL_FOLDER = /^(?:openssl.*|ca-certificates)$/;
+const OPENSSL_FILES = ['openssl.cnf', 'cert.pem', 'cacert.pem'];
 /** What toolchains keep elsewhere under the home. */
 const HOME_PARTS = ['.tool-versions', 'go/pkg/mod', '.m2/repository', '.cache/node/corepack', '.cargo/git/checkouts'];
 
@@ -25,10 +28,12 @@ export function readablePaths(env: Environment): string[] {
   const onPath = (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder) && existsSync(folder));
   const programs = onPath.flatMap((folder) => [folder, realpathSync(folder)]).filter((folder) => !isSystem(folder));
   const linked = [...programs, '/usr/local/bin'].flatMap(linkTargets).filter((path) => !isSystem(path));
+  // A formula that Homebrew has not linked still loads its libraries from Homebrew's prefix.
+  const brewed = [...programs, ...linked].flatMap((path) => /^(.+)\/Cellar\//.exec(path)?.[1]?.concat('/bin') ?? []);
   const rustup = env.RUSTUP_HOME ?? join(home, '.rustup');
   const pnpmHomes = [env.PNPM_HOME ?? [], join(home, '.local/share/pnpm'), join(home, 'Library/pnpm')].flat();
   const toolchains = [
-    ...[...new Set([...programs, ...linked])].flatMap((path) => [path, ...partsBeside(path, home)]),
+    ...[...new Set([...programs, ...linked, ...brewed])].flatMap((path) => [path, ...partsBeside(path, home)]),
     ...HOME_PARTS.map((part) => join(home, part)),
     ...['toolchains', 'settings.toml'].map((part) => join(rustup, part)),
     // Here pnpm keeps the version of itself that a project asks for.
@@ -50,7 +55,13 @@ function partsBeside(folder: string, home: string): string[] {
   if (!PROGRAM_FOLDER.test(basename(folder)) || isWithin(home, root)) return [];
   // All of a user's programs keep their data in ~/.local/share.
   if (root === join(home, '.local')) return [join(root, 'lib')];
-  return namesIn(root).flatMap((name) => (PARTS.test(name) ? [join(root, name)] : []));
+  return [...namesIn(root).flatMap((name) => (PARTS.test(name) ? [join(root, name)] : [])), ...opensslFiles(root)];
+}
+
+function opensslFiles(root: string): string[] {
+  const names = namesIn(join(root, 'etc')).filter((name) => OPENSSL_FOLDER.test(name));
+  const folders = [join(root, 'ssl'), ...names.map((name) => join(root, 'etc', name))];
+  return folders.flatMap((folder) => OPENSSL_FILES.map((file) => join(folder, file)));
 }
 
 /** Where the folder's links lead: to another folder of programs, or else to one file. */

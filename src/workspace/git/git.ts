@@ -39,6 +39,9 @@ export class PartialCloneError extends UsageError {
 /** The first in which GIT_CONFIG_GLOBAL keeps the user's settings away from Muster's own repositories. */
 const OLDEST_MINOR = 32;
 
+/** Git takes this name on every platform. On Windows it cannot open Node's `devNull` as a configuration. */
+const NO_CONFIG = '/dev/null';
+
 const SETTINGS = [
   `core.hooksPath=${devNull}`,
   `core.attributesFile=${devNull}`,
@@ -100,7 +103,7 @@ export function emptyOnStatus1(error: unknown): Buffer {
 
 export function spawnGit(args: string[], { cwd, gitDir, env, signal }: GitOptions): ChildProcessWithoutNullStreams {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_/i.test(name) || INHERITED.test(name));
-  const own = gitDir && { GIT_DIR: gitDir, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' };
+  const own = gitDir && { GIT_DIR: gitDir, GIT_CONFIG_GLOBAL: NO_CONFIG, GIT_CONFIG_NOSYSTEM: '1' };
   return spawn('git', [...[...SETTINGS, ...trustedFolders()].flatMap((setting) => ['-c', setting]), ...args], {
     cwd,
     env: { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...own, ...env },
