@@ -22,12 +22,14 @@ export function capRange(model: PinnedModel, inputTokens: number, { call, journa
     usual ?? Math.min(UNTRIED_TOKENS, shareOf(model, call.budget, UNTRIED_SHARE)),
     wasCut ? RISE_AFTER_CUT * last.claim.maxOutputTokens : 0,
   );
-  const wanted = Math.max(least, ample, shareOf(model, call.budget, REPLY_SHARE));
   const { tokens = Infinity, usd = Infinity } = call.ceiling;
   const left = minus({ tokens, usd }, chargedIn(journal.steps, call.epoch));
+  const affordable = outputFor(left, model, inputTokens);
+  // A lost call is charged at its worst case, so one call takes the whole lease only if it must.
+  const wanted = Math.max(least, ample, Math.floor(affordable / 2), shareOf(model, call.budget, REPLY_SHARE));
   return {
     least: Math.min(model.maxOutputTokens, least),
-    most: Math.min(model.maxOutputTokens, wanted, outputFor(left, model, inputTokens)),
+    most: Math.min(model.maxOutputTokens, wanted, affordable),
   };
 }
 

@@ -161,8 +161,8 @@ export function isAboveLimit(message: string): boolean {
 }
 
 /** A refusal is free unless output came first. A fault may have struck while the model thought in silence. */
-function mayBeBilled({ http, afterOutput }: ServerError, cause: Cause): boolean {
-  return afterOutput || (cause === causes.flaky && http?.status !== 503);
+function mayBeBilled({ status, afterOutput }: ServerError, cause: Cause): boolean {
+  return afterOutput || (cause === causes.flaky && status !== 503);
 }
 
 function networkCause({ code, sent }: NetworkError): Cause {

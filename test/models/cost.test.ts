@@ -28,17 +28,17 @@ test('--budget-usd is a ceiling, and reports give the cost by phase, role and mo
   writeFiles(env.MUSTER_HOME, { 'config.yaml': JSON.stringify(config) });
   const audit = ['audit', tempRepository(sourceFiles(16)), '--playbook', playbookFile(), '--unit-files', '1'];
 
-  const paused = await muster(...audit, '--concurrency', '16', '--budget-usd', '0.50', '--json');
+  const paused = await muster(...audit, '--concurrency', '16', '--budget-usd', '2.50', '--json');
 
   expect(paused.code).toBe(3);
   expect(paused.json).toMatchObject({
     status: 'paused',
-    gaps: expect.arrayContaining([expect.stringContaining('$0.50')]),
+    gaps: expect.arrayContaining([expect.stringContaining('$2.50')]),
   });
-  expect(billedUsd(model.requests)).toBeGreaterThan(0.3);
-  expect(billedUsd(model.requests)).toBeLessThanOrEqual(0.5);
+  expect(billedUsd(model.requests)).toBeGreaterThan(2);
+  expect(billedUsd(model.requests)).toBeLessThanOrEqual(2.5);
 
-  const { code, json: report } = await muster('resume', 'last', '--budget-usd', '10', '--json');
+  const { code, json: report } = await muster('resume', 'last', '--budget-usd', '30', '--json');
 
   expect(code).toBe(0);
   const billedFor = (role) => expect.closeTo(billedUsd(model.requests.filter((request) => request.role === role)), 8);

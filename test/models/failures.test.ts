@@ -58,16 +58,29 @@ test.each([
   expect(seen).toHaveLength(1);
 });
 
+test.each([
+  ['an error under HTTP 200', answers(200, { error: { code: 429 } }), 'busy'],
+  ['an error in a choice', streams({ choices: [{ finish_reason: 'error', ...error('Slow', { code: 429 }) }] }), 'busy'],
+  ['a policy named in a stream', streams(error('Stopped', { code: 'bio_policy' })), 'flagged'],
+  ['the wrong region', streams(error('Stopped', { code: 'data_residency_mismatch' })), 'misconfigured'],
+  [
+    'a quota after an empty delta',
+    streams(delta({ role: 'assistant', content: '' }), error('', { code: 'credit_balance_exhausted' })),
+    'no_credit',
+  ],
+  ["Gemini's overload", answers(503, [{ error: { code: 503, status: 'UNAVAILABLE', message: 'Try later.' } }]), 'busy'],
+  ['an overload in words', answers(503, error('The model is overloaded.')), 'busy'],
+])('%s, before any output, is not billed', async (_, handler, kind) => {
+  expect(await failure(handler)).toMatchObject({ kind, billed: false });
+});
+
 const begun = events(delta({ content: 'Hal' }));
 
 test.each([
   ['HTTP 500', answers(500, error('Oops')), 'flaky'],
   ["a gateway's timeout", answers(504, 'context deadline exceeded'), 'flaky'],
-  ['an error under HTTP 200', answers(200, { error: { code: 429 } }), 'busy'],
   ['an error in a stream', streams(delta({ content: 'a' }), error('No credit', { code: 402 })), 'no_credit'],
-  ['an error in a choice', streams({ choices: [{ finish_reason: 'error', ...error('Slow', { code: 429 }) }] }), 'busy'],
-  ['a policy named in a stream', streams(error('Stopped', { code: 'bio_policy' })), 'rejected'],
-  ['the wrong region', streams(error('Stopped', { code: 'data_residency_mismatch' })), 'misconfigured'],
+  ['a fault in a stream, before any output', streams(error('Oops', { code: 'server_error' })), 'flaky'],
   ['a server that gives up', streams(delta({}, 'insufficient_system_resource')), 'flaky'],
   ['a stream that closes early', (response) => response.writeHead(200, SSE).end(begun), 'flaky'],
   ['a stream that breaks', (response) => response.writeHead(200, SSE).write(begun, () => response.destroy()), 'flaky'],

@@ -7,6 +7,7 @@ import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import { createModels } from '../../src/models/client.ts';
 import { ModelFailure } from '../../src/models/failure.ts';
+import { parseJson } from '../../src/models/json.ts';
 import { routeModels } from '../../src/models/routing.ts';
 import { loadConfig } from '../../src/runtime/config.ts';
 import { startScriptedModel } from '../../src/testing/scripted-model.ts';
@@ -66,7 +67,7 @@ export async function serve(handler, { lists = false } = {}) {
     createServer(async (incoming, response) => {
       const raw = await text(incoming);
       if (incoming.method === 'GET' && !lists) return response.writeHead(404).end();
-      const call = { path: incoming.url, headers: incoming.headers, raw, body: raw && JSON.parse(raw) };
+      const call = { path: incoming.url, headers: incoming.headers, raw, body: raw && (parseJson(raw) ?? raw) };
       seen.push(call);
       handler(response, call);
     }),

@@ -37,7 +37,8 @@ async function privateServer() {
   return { port, caFile: join(cwd, 'ca.pem') };
 }
 
-const textFrom = async (...client) => (await (await clientOf(...client)).call()).message.text;
+const textFrom = async (url, settings = {}, env = {}) =>
+  (await (await clientOf(url, { contextTokens: 8192, ...settings }, env)).call()).message.text;
 
 test('a private authority is trusted only when named', async () => {
   const { port, caFile } = await privateServer();
@@ -113,7 +114,7 @@ test("a resumed run uses this host's OPENAI_BASE_URL, or else the pinned one", a
   const [first, moved] = [await serve(fine), await serve(fine)];
   const [model] = (await routeModels(await configOf(undefined, { OPENAI_BASE_URL: first.url }), { flag: 'm' })).plan;
   const resume = async (env, pinned = model) =>
-    createModels(await configOf(undefined, env)).call(pinned, request, { maxOutputTokens: 9, signal: never });
+    (await createModels(await configOf(undefined, env)).admit(pinned, request, { least: 9, most: 9 }, never)).call();
 
   await resume({ OPENAI_API_KEY: 'k' });
   await resume({ OPENAI_BASE_URL: moved.url });

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { UsageError } from '../../src/contracts/errors.ts';
+import { lookUp } from '../../src/models/catalog.ts';
+import { firstForm } from '../../src/models/form.ts';
 import { routeModels } from '../../src/models/routing.ts';
 import { answers, configOf, serve } from './helpers.ts';
 
@@ -88,7 +90,7 @@ describe('windows and prices', () => {
 
 describe('with an address and no model name', () => {
   const ask = async (handler) => {
-    const { url, seen } = await serve(handler);
+    const { url, seen } = await serve(handler, { lists: true });
     return { model: await first(undefined, { OPENAI_BASE_URL: url }), seen };
   };
 
@@ -108,4 +110,74 @@ describe('with an address and no model name', () => {
     'a server that does not say gets a default name (%#)',
     async (handler) => expect((await ask(handler)).model.name).toBe('default'),
   );
+});
+
+test('a named model gets the window that its server lists, which is asked once and not if a window is set', async () => {
+  const data = [
+    { id: 'Qwen/Qwen3-32B', max_model_len: 32_768 },
+    { id: 'other', max_model_len: 4096 },
+  ];
+  const { url, seen } = await serve(answers(200, { data }), { lists: true });
+  const named = (settings) =>
+    first({ providers: { gpu: { baseUrl: url, ...settings } } }, {}, { flag: 'gpu/Qwen/Qwen3-32B' });
+
+  expect(await named({})).toMatchObject({ contextTokens: 32_768, maxOutputTokens: 8192 });
+  expect(await named({ contextTokens: 16_384 })).toMatchObject({ contextTokens: 16_384 });
+  expect(seen).toHaveLength(1);
+});
+
+describe('ANTHROPIC_API_KEY', () => {
+  const key = { ANTHROPIC_API_KEY: 'sk-ant' };
+
+  test('alone gives a default whose cache writes are priced, with room to think', async () => {
+    const model = await first(undefined, key);
+    expect(model).toMatchObject({ provider: 'anthropic', name: 'claude-sonnet-5-5', maxOutputTokens: 32_768 });
+    expect(model.price.cacheWrite).toBeCloseTo(1.25 * model.price.input);
+  });
+
+  test("beside OpenAI's key serves only the models named for it", async () => {
+    const both = { ...key, OPENAI_API_KEY: 'sk' };
+    expect((await first(undefined, both)).provider).toBe('openai');
+    expect((await first(undefined, both, { flag: 'claude-opus-5' })).provider).toBe('anthropic');
+  });
+
+  test('adds nothing to an address or a list of providers', async () => {
+    const router = { ...key, OPENAI_BASE_URL: 'https://openrouter.ai/api/v1' };
+    expect(await first(undefined, router, { flag: 'anthropic/claude-opus-5' })).toMatchObject({ provider: 'env' });
+    const { providers } = await configOf({ providers: { own: { baseUrl: 'http://127.0.0.1:1/v1' } } }, key);
+    expect(providers.map(({ name }) => name)).toEqual(['own']);
+  });
+});
+
+test.each([
+  ['https://api.anthropic.com/v1', 'chat'],
+  ['https://api.anthropic.com', 'messages'],
+  ['https://bedrock-runtime.eu-west-1.amazonaws.com/openai/v1', 'chat'],
+  ['https://bedrock-runtime.eu-west-1.amazonaws.com', 'messages'],
+  ['https://aiplatform.googleapis.com/v1/projects/p/locations/global/endpoints/openapi', 'chat'],
+  ['https://us-east5-aiplatform.googleapis.com/v1', 'messages'],
+  ['https://gateway.test/api.openai.com/v1', 'chat'],
+])('%s is spoken to by %s', (baseUrl, transport) => {
+  expect(firstForm({ name: 'p', baseUrl }, 'm').transport).toBe(transport);
+});
+
+test.each([
+  ['https://api.openai.com/v1', 'text-embedding-3-small'],
+  ['https://generativelanguage.googleapis.com/v1beta/openai', 'models/gemini-embedding-001'],
+  ['https://generativelanguage.googleapis.com/v1beta/openai', 'models/gemini-2.5-pro'],
+  ['https://bedrock-runtime.us-east-1.amazonaws.com', 'global.anthropic.claude-sonnet-5-5'],
+  ['https://bedrock-runtime.us-east-1.amazonaws.com', 'us.anthropic.claude-sonnet-4-5-20250929-v1:0'],
+  ['https://aiplatform.googleapis.com/v1', 'claude-sonnet-4-5@20250929'],
+])('at %s, %s has a price', async (baseUrl, name) => {
+  expect((await lookUp({ name: 'p', baseUrl }, name)).price.input).toBeGreaterThan(0);
+});
+
+test('`flex` is pinned for the providers that have the tier, unless a model says otherwise', async () => {
+  const providers = {
+    gpt: { baseUrl: 'https://api.openai.com/v1', models: { 'gpt-4.1': { flex: false } } },
+    claude: { baseUrl: 'https://api.anthropic.com' },
+  };
+  const models = { default: ['gpt/gpt-5.6-terra', 'gpt/gpt-4.1', 'claude/claude-opus-5'] };
+  const { explore } = await routeModels(await configOf({ flex: true, providers, models }), {});
+  expect(explore.map(({ flex }) => flex)).toEqual([true, undefined, undefined]);
 });
