@@ -40,8 +40,12 @@ export async function askModel(transcript: Transcript, context: CallContext): Pr
     return undefined;
   }
 
-  const inputTokens = Math.min(bytes, transcript.context.mostTokens);
-  const caps = capRange(model, inputTokens, context);
+  let inputTokens = Math.min(bytes, transcript.context.mostTokens);
+  let caps = capRange(model, inputTokens, context);
+  if (caps.most < caps.least) {
+    inputTokens = Math.min(inputTokens, (await context.models.count(model, transcript.request, signal)) ?? Infinity);
+    caps = capRange(model, inputTokens, context);
+  }
   if (caps.most < caps.least) return { kind: 'needs', needs: worstCase(model, inputTokens, caps.least) };
 
   const turn = await context.models.admit(model, transcript.request, caps, signal);

@@ -17,7 +17,7 @@ interface Attempt {
 
 const clients = new WeakMap<Provider, Promise<BaseAnthropic>>();
 
-/** Makes one request to the Messages API, on any platform, and yields the events of its answer. */
+/** Makes one request to the Messages API, on any platform, and yields its answer's events or document. */
 export async function* exchangeMessages(options: Exchange): AsyncGenerator<unknown> {
   const { provider, path, body, signal } = options;
   const attempt: Attempt = { options, hasLeft: false };
@@ -25,12 +25,9 @@ export async function* exchangeMessages(options: Exchange): AsyncGenerator<unkno
     const client = clients.get(provider) ?? clientFor(provider);
     clients.set(provider, client);
     const fetchOptions: object = { attempt };
-    yield* await (await client).post<AsyncIterable<unknown>>(path, {
-      body: { ...body, stream: true },
-      stream: true,
-      signal,
-      fetchOptions,
-    });
+    const stream = body?.stream === true;
+    const answer = await (await client).post<AsyncIterable<unknown>>(path, { body, stream, signal, fetchOptions });
+    yield* stream ? answer : [answer];
   } catch (error) {
     signal.throwIfAborted();
     // The next call looks for credentials anew.
@@ -99,7 +96,7 @@ async function sendForSdk(url: unknown, init?: RequestInit): Promise<Response> {
   try {
     const { headers, chunks } = await send(String(url), { method, headers: new Headers(sent), body }, attempt.options);
     const type = headers.get('content-type') ?? 'no type';
-    if (/event-?stream/.test(type)) return new Response(chunks, { headers });
+    if (!attempt.options.body?.stream || /event-?stream/.test(type)) return new Response(chunks, { headers });
     await chunks.next();
     await chunks.return(undefined);
     throw new ForeignAnswer(`it sent ${type} for a stream of the Messages API`);

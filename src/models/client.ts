@@ -13,6 +13,8 @@ import { Warmup } from './warmup.ts';
 export interface Models {
   /** Waits for a turn at the provider. Rejects only on an abort. */
   admit(model: PinnedModel, request: ModelRequest, caps: CapRange, signal: AbortSignal): Promise<Turn>;
+  /** The most tokens that a request's input can take, if the provider will count it. Rejects only on an abort. */
+  count(model: PinnedModel, request: ModelRequest, signal: AbortSignal): Promise<number | undefined>;
   /** How much room the model's replies have needed. */
   repliesOf(model: PinnedModel): Pick<ReplyCaps, 'usual' | 'ample'>;
   embed(model: PinnedModel, texts: string[], signal: AbortSignal): Promise<Float32Array[]>;
@@ -43,6 +45,15 @@ export function createModels(config: Config): Models {
     embed: async (model, texts, signal) => (await embed(config, model, texts, signal)).vectors,
     admit: (model, request, caps, signal) => pacerOf(model).admit(model, request, caps, signal),
     repliesOf: (model) => pacerOf(model).caps,
+    async count(model, request, signal) {
+      try {
+        return await endpointOf(model).count(model, request, signal);
+      } catch {
+        // The size in bytes stands, and the call itself will tell what is wrong.
+        signal.throwIfAborted();
+        return undefined;
+      }
+    },
   };
 }
 

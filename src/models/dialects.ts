@@ -14,6 +14,8 @@ export interface Dialect {
   /** It may cut a long prompt instead of refusing it. */
   mayClip: boolean;
   hasFlex?: true;
+  /** It serves its transport's route for counting tokens. */
+  countsTokens?: true;
   /** It serves a model at several prices, takes a highest one, and says what each call cost. */
   namesCost?: true;
   /** For a cloud that takes its own credentials: how to give them. */
@@ -25,13 +27,20 @@ const unknownServer: Dialect = { transport: 'chat', capField: 'max_tokens', cach
 const hosted: Dialect = { ...unknownServer, cachesPrompts: true, mayClip: false };
 const gpt: Dialect = { ...hosted, capField: 'max_completion_tokens', hasFlex: true };
 const claude: Dialect = { ...hosted, cachesPrompts: false, transport: 'messages' };
-const anthropic: Dialect = { ...claude, priceList: 'anthropic', defaultModel: 'claude-sonnet-5-5' };
+const anthropic: Dialect = { ...claude, priceList: 'anthropic', defaultModel: 'claude-sonnet-5-5', countsTokens: true };
 
 /** By host and path. The first that matches holds. */
 const byAddress: [RegExp, Dialect][] = [
   [
     /^([\w-]+\.)*api\.openai\.com\//,
-    { ...gpt, name: 'openai', priceList: 'openai', transport: 'responses', defaultModel: 'gpt-5.6-terra' },
+    {
+      ...gpt,
+      name: 'openai',
+      priceList: 'openai',
+      transport: 'responses',
+      defaultModel: 'gpt-5.6-terra',
+      countsTokens: true,
+    },
   ],
   [/^[^/]+\.(openai|cognitiveservices|services\.ai)\.azure\.com\//, { ...gpt, name: 'azure', priceList: 'azure' }],
   [

@@ -24,6 +24,10 @@ const transports = { chat, responses, messages };
 const BASE_ANSWER_BYTES = 4 * 2 ** 20;
 const ANSWER_BYTES_PER_TOKEN = 1024;
 
+const COUNT_TIMEOUT_MS = 30_000;
+/** Anthropic calls its count an estimate that may be a little off. */
+const COUNT_MARGIN = 1.1;
+
 /** The least that the Responses API takes. */
 const TINY_OUTPUT_TOKENS = 16;
 const ONE_WORD: ModelRequest = { system: 'Reply.', tools: [], messages: [{ role: 'user', text: 'Hello.' }] };
@@ -61,7 +65,7 @@ export class Endpoint {
   async call(call: Outgoing): Promise<Reply> {
     const { name } = call.model;
     const tried = new Set<string>();
-    let form = this.forms.get(name) ?? firstForm(this.provider, name);
+    let form = this.formOf(name);
     for (;;) {
       tried.add(JSON.stringify(form));
       try {
@@ -91,11 +95,47 @@ export class Endpoint {
     };
   }
 
+  /** The most tokens that the request's input can take, by the provider's own count. Undefined if it gives none. */
+  async count(model: PinnedModel, request: ModelRequest, signal: AbortSignal): Promise<number | undefined> {
+    const form = this.formOf(model.name);
+    const { counting } = transports[form.transport];
+    if (!counting || !dialectOf(this.provider).countsTokens || form.toolMode === 'json') return undefined;
+    const whole = this.bodyOf({ model, request, maxOutputTokens: model.maxOutputTokens }, form);
+    const body = Object.fromEntries(Object.entries(whole).filter(([field]) => counting.fields.includes(field)));
+    const options = {
+      path: counting.path,
+      body,
+      maxBytes: BASE_ANSWER_BYTES,
+      signal: AbortSignal.any([signal, AbortSignal.timeout(COUNT_TIMEOUT_MS)]),
+    };
+    for await (const answer of await this.exchange(form, options)) {
+      const { input_tokens: tokens } = fieldsOf(answer);
+      if (typeof tokens === 'number' && tokens > 0) return Math.ceil(tokens * COUNT_MARGIN);
+    }
+    return undefined;
+  }
+
+  private formOf(model: string): Form {
+    return this.forms.get(model) ?? firstForm(this.provider, model);
+  }
+
   private async ask(call: Outgoing, form: Form): Promise<Answer> {
-    const { provider, dispatcher } = this;
-    const { model, request, maxOutputTokens, signal, onSent, onHeaders } = call;
+    const { maxOutputTokens, signal, onSent, onHeaders } = call;
     const transport = transports[form.transport];
-    const written = transport.write({
+    const body = this.bodyOf(call, form);
+    const maxBytes = BASE_ANSWER_BYTES + maxOutputTokens * ANSWER_BYTES_PER_TOKEN;
+    const events = await this.exchange(form, { path: transport.path, body, maxBytes, signal, onSent, onHeaders });
+    return readAnswer(transport, events, call.onBegun);
+  }
+
+  private async exchange(form: Form, options: Omit<Exchange, 'provider' | 'dispatcher'>) {
+    const through = form.transport === 'messages' ? (await import('./anthropic.ts')).exchangeMessages : exchange;
+    return through({ ...options, provider: this.provider, dispatcher: this.dispatcher });
+  }
+
+  private bodyOf(call: Pick<Outgoing, 'model' | 'request' | 'maxOutputTokens'>, form: Form): Record<string, unknown> {
+    const { model, request, maxOutputTokens } = call;
+    const written = transports[form.transport].write({
       ...wellFormed(request),
       model: model.name,
       maxOutputTokens,
@@ -103,16 +143,11 @@ export class Endpoint {
       marksCache: form.marksCache,
       origin: form.dropsReasoning ? '' : this.originOf(call, form),
     });
-    const body = withExtras(written, provider, model, form);
-    const maxBytes = BASE_ANSWER_BYTES + maxOutputTokens * ANSWER_BYTES_PER_TOKEN;
-
-    const through = form.transport === 'messages' ? (await import('./anthropic.ts')).exchangeMessages : exchange;
-    const events = through({ provider, dispatcher, path: transport.path, body, maxBytes, signal, onSent, onHeaders });
-    return readAnswer(transport, events, call.onBegun);
+    return withExtras(written, this.provider, model, form);
   }
 
   /** Claude's thinking is bound to the prompt and tools under which it was made, and is refused under others. */
-  private originOf({ model, request }: Outgoing, form: Form): string {
+  private originOf({ model, request }: Pick<Outgoing, 'model' | 'request'>, form: Form): string {
     const bound = form.transport === 'messages' ? `:${preambleHash(model, request).slice(0, 16)}` : '';
     return `${form.transport}:${this.provider.name}/${model.name}${bound}`;
   }

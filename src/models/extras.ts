@@ -16,7 +16,7 @@ const OWN_FIELDS = /^(model|messages|input|instructions|system|tools|n|max_(comp
 const SAFETY_IDENTIFIER = createHash('sha256').update(`muster\0${hostname()}\0${homedir()}`).digest('hex');
 
 /** A transport's body with the fields of the provider and the user's `extraBody`, less those that the server refused. */
-export function withExtras(body: Body, provider: Provider, model: PinnedModel, { omitted }: Form): Body {
+export function withExtras(body: Body, provider: Provider, model: PinnedModel, { transport, omitted }: Form): Body {
   const { name, namesCost } = dialectOf(provider);
   const { extraBody = {}, flex } = settingsOf(provider, model.name);
   const { price } = model;
@@ -26,6 +26,8 @@ export function withExtras(body: Body, provider: Provider, model: PinnedModel, {
     // `flex: false` also frees a run that was launched with it.
     ...(model.flex && flex !== false && { service_tier: 'flex' }),
     ...Object.fromEntries(Object.entries(extraBody).filter(([field]) => !OWN_FIELDS.test(field))),
+    // Messages are read only as a stream.
+    ...(transport === 'messages' && { stream: true }),
     ...(namesCost && price && { provider: withMaxPrice(extraBody.provider, price.input, price.output) }),
   };
   return Object.fromEntries(Object.entries(fields).filter(([field]) => !omitted.includes(field)));

@@ -57,6 +57,7 @@ export function adapt(form: Form, error: ServerError): Form | undefined {
     if (/at most|too large/i.test(said)) return undefined;
     return { ...form, capField: form.capField === 'max_tokens' ? 'max_completion_tokens' : 'max_tokens' };
   }
+  if (form.transport === 'messages' && /stream/i.test(said)) return undefined;
   const fresh = (fields: string[]) => fields.some((field) => !form.omitted.includes(field));
   const refused = dispensable.find(([pattern, fields]) => pattern.test(said) && fresh(fields));
   return refused && { ...form, omitted: [...form.omitted, ...refused[1]] };

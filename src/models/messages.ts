@@ -5,6 +5,10 @@ import { type Answer, parseEvent, type TokenCounts, type Transport, unfinished }
 
 export const messages: Transport = {
   path: '/v1/messages',
+  counting: {
+    path: '/v1/messages/count_tokens',
+    fields: ['model', 'system', 'messages', 'tools', 'tool_choice', 'thinking', 'output_config'],
+  },
   write: writeMessagesRequest,
   read,
   isOutput: ({ type }) => type === 'content_block_start',

@@ -14,7 +14,16 @@ import {
   unfinished,
 } from './transport.ts';
 
-export const responses: Transport = { path: '/responses', write, read, isOutput };
+export const responses: Transport = {
+  path: '/responses',
+  counting: {
+    path: '/responses/input_tokens',
+    fields: ['model', 'instructions', 'input', 'tools', 'tool_choice', 'text', 'reasoning'],
+  },
+  write,
+  read,
+  isOutput,
+};
 
 const Count = z.int().min(0);
 

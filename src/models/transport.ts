@@ -7,6 +7,8 @@ import type { Form } from './form.ts';
 /** One wire format: how a request is written, and how the answer's events are read. */
 export interface Transport {
   path: string;
+  /** The free route that counts a request's input, and the fields of the body that it takes. */
+  counting?: { path: string; fields: string[] };
   write(request: TransportRequest): Record<string, unknown>;
   read(events: AsyncIterable<unknown>): Promise<Answer>;
   /** Whether an event shows the model at work, and does not merely acknowledge the request or report an error. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { renderCheckup } from '../../src/terminal/checkup.ts';
 import { call, useMuster } from '../support/muster.ts';
+import { musterOn } from '../support/on-provider.ts';
 import { tempFolder, writeFiles } from '../support/repository.ts';
 
 const setUp = useMuster();
@@ -47,4 +48,18 @@ test('a broken part does not hide the others', async () => {
   expect(stdout).toMatch(/failed +git +Muster needs git/);
   expect(stdout).toMatch(/failed +store .*cannot\s+be\s+used/s);
   expect(stdout).toMatch(/warning +model +None/);
+});
+
+test("doctor's call is as large as an agent's, so it meets a rate limit that a tiny one would pass", async () => {
+  const echo = () => call('echo', { word: 'ready' });
+  const modelCheck = async (tokensPerMinute) => {
+    const { muster } = await musterOn(setUp, 'responses', echo, { tokensPerMinute });
+    return (await muster('doctor', '--json')).json.checks.find(({ name }) => name === 'model');
+  };
+
+  expect(await modelCheck(10_000)).toMatchObject({
+    status: 'failed',
+    detail: expect.stringContaining('contextTokens'),
+  });
+  expect(await modelCheck(30_000)).toMatchObject({ status: 'ok', detail: expect.stringContaining('lowers the cap') });
 });

@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { firstRequestBytes, sourceTokens } from '../../agents/estimate.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import type { RunRequest, Since } from '../../contracts/manifest.ts';
+import type { Manifest, RunRequest, Since } from '../../contracts/manifest.ts';
+import type { PinnedModel } from '../../contracts/model.ts';
 import type { Depth } from '../../contracts/protocol.ts';
 import { depths } from '../../contracts/protocol.ts';
 import { estimateTokens } from '../../contracts/tokens.ts';
@@ -10,6 +11,8 @@ import { pinPanel } from '../../launch/models.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { loadPlaybookAs } from '../../launch/playbooks.ts';
 import { requestOf, requireScope } from '../../launch/request.ts';
+import { dialectOf } from '../../models/dialects.ts';
+import { providerOf } from '../../models/providers.ts';
 import { openReport } from '../../record/open.ts';
 import { changedSince, recentlyChanged } from '../../workspace/git/since.ts';
 import type { KindLaunch, LaunchContext } from '../kind.ts';
@@ -54,6 +57,7 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
 
   async prepare(context, draft) {
     await requireScope(context, draft);
+    warnOfPolicies(context, draft);
     const { panel } = draft.request.playbook as AuditPlaybook;
     return {
       ...(await readEarlierRuns(context, draft)),
@@ -124,4 +128,19 @@ async function scopeSince(context: LaunchContext, { path, baseline }: RunRequest
   const touched = findings.filter(({ evidence }) => evidence.some((cited) => changed.has(cited.path)));
   const anchors = touched.flatMap(({ evidence }) => evidence[0]?.path ?? []);
   return { ...since, paths: [...new Set([...changed, ...anchors])].sort() };
+}
+
+/** Said before the first call, since OpenAI can block an organization for what it flags. */
+function warnOfPolicies({ config, notify }: LaunchContext, { request, models }: Manifest): void {
+  const isWatched = (model: PinnedModel) => dialectOf(providerOf(config, model) ?? model).name === 'openai';
+  if (
+    request.playbook.name !== 'security' ||
+    !Object.values(models ?? {})
+      .flat()
+      .some(isWatched)
+  )
+    return;
+  notify(
+    "OpenAI may flag security work under its cyber policy, and block the user or organization that repeats it. The run pauses after 3 flags. OpenAI's Trusted Access for Cyber allows such work.",
+  );
 }

@@ -4,9 +4,21 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { SeenRequest } from '../../../src/testing/seen-request.ts';
 import { usdOf } from './bill.ts';
 import { PromptCache } from './cache.ts';
+import { jsonOf } from './http.ts';
 import { noLimit } from './limits.ts';
 import { outputOf } from './output.ts';
-import { Refusal } from './refusal.ts';
+import { invalidIf, Refusal } from './refusal.ts';
+
+/** The routes that count a request's input, with the fields that the SDKs' types give each. */
+const COUNTING = {
+  '/v1/responses/input_tokens': {
+    fields: /^(model|input|instructions|tools|tool_choice|parallel_tool_calls|reasoning|text|truncation)$/,
+  },
+  '/v1/messages/count_tokens': {
+    fields: /^(model|messages|system|tools|tool_choice|thinking|output_config|cache_control)$/,
+    required: { max_tokens: 1 },
+  },
+};
 
 export class Provider {
   record = { requests: [], refusals: [], admitted: [], droppedThinking: [] };
@@ -29,6 +41,7 @@ export class Provider {
       this.host.authenticate(sent, this.options);
       const listing = sent.method === 'GET' && this.host.describe && /^\/v1\/models(?:\/(.+))?$/.exec(sent.path);
       if (listing) this.#sendJson(response, { body: this.#models(listing[1]) });
+      else if (COUNTING[sent.path]) this.#sendJson(response, { body: this.#count(sent) });
       else await this.#serve(this.#read(sent), sent, response);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -43,6 +56,14 @@ export class Provider {
     if (!id) return { object: 'list', data: [this.options.model ?? []].flat().map(describe), has_more: false };
     this.#checkModel(decodeURIComponent(id));
     return describe(decodeURIComponent(id));
+  }
+
+  #count(sent) {
+    const { fields, required } = COUNTING[sent.path];
+    const body = jsonOf(sent);
+    for (const field of Object.keys(body)) invalidIf(!fields.test(field), `Unknown parameter: '${field}'.`);
+    const bytes = Buffer.from(JSON.stringify({ ...body, ...required }));
+    return { input_tokens: this.#read({ ...sent, path: sent.path.replace(/\/\w+$/, ''), bytes }).inputTokens };
   }
 
   #checkModel(name) {
