@@ -10,6 +10,7 @@ import { preambleOf } from './conversation.ts';
 import { roomOf } from './limits.ts';
 import { roleOf } from './role.ts';
 import type { RunContext } from './run-context.ts';
+import { Transcript } from './transcript.ts';
 
 /** About the worst case of the largest first call among these tasks. An agent that needs more will ask for it. */
 export async function firstCallOf(context: RunContext, tasks: readonly Task[], budget: Budget): Promise<Spend> {
@@ -17,14 +18,19 @@ export async function firstCallOf(context: RunContext, tasks: readonly Task[], b
   const largest = tasks.reduce((a, b) => (sourceTokens(context, b) > sourceTokens(context, a) ? b : a));
   const model = context.manifest.models?.[roleOf(context.kind, largest).capability][0];
   return model
-    ? worstCase(model, await firstRequestBytes(context, largest, model), plannedCap(model, budget))
+    ? worstCase(model, (await firstRequestOf(context, largest, model)).bytes, plannedCap(model, budget))
     : NOTHING;
 }
 
-export async function firstRequestBytes(context: RunContext, task: Task, model?: PinnedModel): Promise<number> {
-  const role = roleOf(context.kind, task);
-  const { text } = await role.brief(task, context, model ? roomOf(model) : Infinity);
-  return Buffer.byteLength(JSON.stringify([preambleOf(task, context), text]));
+/** Its size, and with a model the hash by which an earlier run's replies are found. Nothing is stored. */
+export async function firstRequestOf(context: RunContext, task: Task, model?: PinnedModel) {
+  const { text } = await roleOf(context.kind, task).brief(task, context, model ? roomOf(model) : Infinity);
+  const preamble = preambleOf(task, context);
+  const opening = { type: 'open', choice: 0, preamble: '', brief: text.toWellFormed() } as const;
+  return {
+    bytes: Buffer.byteLength(JSON.stringify([preamble, text])),
+    hash: model && new Transcript({ ...opening, model, shown: [] }, preamble).measure().hash,
+  };
 }
 
 /** The size of the lines that a task is given, by their share of their files. */

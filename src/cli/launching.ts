@@ -8,7 +8,8 @@ import { type KindLaunch, kindOf, type Wording } from '../kinds/kind.ts';
 import { prepareLaunch } from '../launch/launch.ts';
 import { HOW_TO_ADD_A_MODEL } from '../launch/models.ts';
 import type { LaunchOptions } from '../launch/options.ts';
-import { describeRange, renderEstimate } from '../terminal/estimate.ts';
+import { describeFigures } from '../reports/estimate.ts';
+import { renderEstimate } from '../terminal/estimate.ts';
 import { Exit } from './exit.ts';
 import type { LaunchFlags } from './options.ts';
 import { ask, isInteractive, present, say, withWaitNotice } from './output.ts';
@@ -60,7 +61,9 @@ async function isWanted(session: Session, manifest: Manifest, { yes }: LaunchFla
   const estimated = await estimateOf(session, manifest);
   const { most } = estimated;
   if (most.usd === null ? most.tokens < COSTLY.tokens : most.usd < COSTLY.usd) return true;
-  const answer = await ask(`This run has no budget, and may take ${describeRange(estimated)}. Launch it? [y/N] `);
+  const answer = await ask(
+    `This run has no budget, and is likely to take ${describeFigures(estimated)}. Launch it? [y/N] `,
+  );
   if (/^y(es)?$/i.test(answer ?? '')) return true;
   say('Nothing was launched. --include narrows a run, and --budget-usd or --budget-tokens caps it.');
   return false;

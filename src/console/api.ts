@@ -19,7 +19,8 @@ export interface LaunchChoices {
 }
 
 /** A run that is ready to be launched, on the very files that were estimated. */
-export interface Draft extends Pick<Estimate, 'playbook' | 'model' | 'files' | 'sourceTokens' | 'least' | 'most'> {
+export interface Draft
+  extends Pick<Estimate, 'playbook' | 'model' | 'files' | 'sourceTokens' | 'likely' | 'least' | 'most' | 'basis'> {
   draft: string;
   units: number;
   excluded: [reason: string, count: number][];

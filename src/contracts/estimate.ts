@@ -16,7 +16,31 @@ export interface Estimate {
   /** What rules alone would change, and what else there is to know. */
   changes?: ReviewedFile[];
   notices?: string[];
-  /** A likely range, not a ceiling. `usd` is null where the price is unknown. */
-  least: { tokens: number; usd: number | null };
-  most: { tokens: number; usd: number | null };
+  likely: Cost;
+  /** A likely range around that, and no ceiling. */
+  least: Cost;
+  most: Cost;
+  /** What `likely` rests on: the earlier runs that corrected the defaults, and the stages that it is the sum of. */
+  basis: { runs: string[]; stages: StageEstimate[] };
+}
+
+export interface Cost {
+  tokens: number;
+  /** Null where a price is unknown. */
+  usd: number | null;
+}
+
+export interface StageEstimate {
+  name: string;
+  model: string | null;
+  /** An average, so it may be a fraction. */
+  agents: number;
+  /** Those of them whose replies an earlier run has paid for. The figures below leave them out. */
+  reusedAgents: number;
+  calls: number;
+  /** Cached tokens included. */
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  usd: number | null;
 }

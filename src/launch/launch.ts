@@ -5,6 +5,7 @@ import { UsageError } from '../contracts/errors.ts';
 import type { Manifest, RunRequest } from '../contracts/manifest.ts';
 import { version } from '../contracts/package.ts';
 import { type KindLaunch, kindOf, type LaunchContext } from '../kinds/kind.ts';
+import { markLaunch } from '../store/launches.ts';
 import { leaseToWrite, pin, unpin } from '../store/leases.ts';
 import { createManifest, findManifest, readManifest } from '../store/runs.ts';
 import { takeSnapshot } from '../workspace/snapshot/take.ts';
@@ -112,6 +113,7 @@ async function draftManifest(
 async function recordRun(context: LaunchContext, draft: Manifest): Promise<Manifest> {
   const manifest = (await kindOf(context, draft).launch.finish?.(context, draft)) ?? draft;
   const isNew = await createManifest(context.store, manifest);
+  if (isNew) await markLaunch(context.store, manifest);
   await unpin(context.store, manifest.nonce);
   return isNew ? manifest : attach(context, await readManifest(context.store, manifest.run), manifest.request);
 }

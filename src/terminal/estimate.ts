@@ -1,10 +1,11 @@
 import { countBy, counted } from '../contracts/collections.ts';
 import type { Estimate } from '../contracts/estimate.ts';
 import type { Wording } from '../kinds/kind.ts';
+import { describeBasis, describeFigures } from '../reports/estimate.ts';
 import { formatCompact, formatNumber, formatUsd, printable } from '../reports/text.ts';
 import { diffBlock } from './action.ts';
 import { Screen, type TerminalStyle } from './screen.ts';
-import { exclusion, sheet, titled } from './sheet.ts';
+import { exclusion, sheet, table, titled } from './sheet.ts';
 
 const MAX_UNITS_SHOWN = 20;
 const MAX_DIFFS_SHOWN = 5;
@@ -26,11 +27,13 @@ export function renderEstimate(estimate: Estimate, wording: Wording, style: Term
           screen.paint.dim,
         )
       : [],
+    estimate.model ? titled(screen, 'Likely work', stageLines(screen, estimate)) : [],
     titled(screen, 'Estimate', [
       ...notices.flatMap((notice) => screen.prose('  ', notice)),
       ...screen.wrap('  ', size),
       ...countBy(excluded, ({ reason }) => reason).flatMap(([reason, count]) => exclusion(screen, reason, count)),
       ...screen.prose('  ', describeCost(estimate, wording)),
+      ...(estimate.model ? screen.prose('  ', describeBasis(estimate.basis), screen.paint.dim) : []),
     ]),
   ]);
 }
@@ -54,14 +57,23 @@ function headOf(hunks: string): string {
 }
 
 function describeCost(estimate: Estimate, { modelBenefit }: Wording): string {
-  if (estimate.model) return `With ${estimate.model}: ${describeRange(estimate)}.`;
+  if (estimate.model) return `With ${estimate.model}: ${describeFigures(estimate)}.`;
   const without = modelBenefit
     ? 'Rules would run alone, at no cost.'
     : `No model is configured, and a ${estimate.kind} needs one.`;
-  return `${without} With a model: ${describeRange(estimate)}.`;
+  return `${without} With a model: ${describeFigures(estimate)}.`;
 }
 
-export function describeRange({ least, most }: Estimate): string {
-  const tokens = `${formatCompact(least.tokens)} to ${formatCompact(most.tokens)} tokens`;
-  return most.usd === null ? tokens : `${tokens}, ${formatUsd(least.usd)} to ${formatUsd(most.usd)}`;
+function stageLines(screen: Screen, { likely, basis }: Estimate): string[] {
+  const rows = basis.stages
+    .filter(({ calls, reusedAgents }) => calls > 0 || reusedAgents > 0)
+    .map(({ name, model, agents, calls, inputTokens, outputTokens, usd }) => [
+      name,
+      model ?? '',
+      ...[Math.max(1, agents), calls].map(formatNumber),
+      formatCompact(inputTokens + outputTokens),
+      ...(likely.usd === null ? [] : [formatUsd(usd)]),
+    ]);
+  const head = ['stage', 'model', 'agents', 'calls', 'tokens', ...(likely.usd === null ? [] : ['cost'])];
+  return rows.length > 0 ? table(screen, [head, ...rows], { indent: '  ', figuresFrom: 2 }) : [];
 }

@@ -47,7 +47,8 @@ test('a dry run shows units and an estimate, calls no model and leaves no run', 
     '--json',
   );
   expect(code).toBe(0);
-  expect(json.units.map(({ files }) => files)).toEqual(Object.keys(sourceFiles(5)).map((path) => [path]));
+  // As in the run itself, the files that a rule matches go first.
+  expect(json.units.map(({ files }) => files)).toEqual([0, 3, 1, 2, 4].map((n) => [`src/f00${n}.js`]));
   expect(json.least.tokens).toBeGreaterThan(json.sourceTokens);
   expect(model.requests).toEqual([]);
   expect((await muster('list', '--json')).json).toEqual([]);

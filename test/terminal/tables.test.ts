@@ -56,7 +56,7 @@ test('a value wider than the terminal is folded, not cut', () => {
 test('a dry run gives each unit one line', () => {
   const units = [{ tokens: 2700, files: ['a.js', 'b.js', 'c.js'] }];
   const excluded = [{ reason: 'excluded by the playbook' }];
-  const range = { least: { tokens: 1, usd: null }, most: { tokens: 2, usd: null } };
+  const range = { likely: { tokens: 1, usd: null }, least: { tokens: 1, usd: null }, most: { tokens: 2, usd: null } };
   const estimate = { kind: 'audit', playbook: 'bugs', units, excluded, files: 3, sourceTokens: 2700, ...range };
   const text = renderEstimate(estimate, kinds.audit.wording, { color: false, width: 80 });
   expect(text).toContain('\n   2.7k  a.js and 2 more files\n  --json lists every file.\n');

@@ -5,6 +5,7 @@ import type { Manifest } from '../../contracts/manifest.ts';
 import { hasEnded } from '../../contracts/protocol.ts';
 import { artifactKey } from '../../store/artifacts.ts';
 import { hostOf, lockForHosting } from '../../store/host-lock.ts';
+import { staleMarks } from '../../store/launches.ts';
 import { leaseToSweep, pinned, type Release } from '../../store/leases.ts';
 import { lockHolder } from '../../store/lock.ts';
 import { listArtifacts, reach, readFolder } from '../../store/references.ts';
@@ -76,6 +77,7 @@ export async function collectGarbage(session: Session, retention: Retention): Pr
     if (!retention.dryRun) {
       // A folder without a manifest is what a killed `gc` left, unless it is a launch that has yet to write one.
       for (const key of [...artifacts, ...reuseEntries, ...(pins.length > 0 ? [] : remains)]) await store.remove(key);
+      for (const key of await staleMarks(store, names)) await store.remove(key);
       for (const folder of folders) await removeSpare(folder);
     }
     return {

@@ -1,12 +1,10 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { firstRequestBytes, sourceTokens } from '../../agents/estimate.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest, RunRequest, Since } from '../../contracts/manifest.ts';
 import type { PinnedModel } from '../../contracts/model.ts';
 import type { Depth } from '../../contracts/protocol.ts';
 import { depths } from '../../contracts/protocol.ts';
-import { estimateTokens } from '../../contracts/tokens.ts';
 import { pinPanel } from '../../launch/models.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { loadPlaybookAs } from '../../launch/playbooks.ts';
@@ -16,9 +14,9 @@ import { providerOf } from '../../models/providers.ts';
 import { openReport } from '../../record/open.ts';
 import { changedSince, recentlyChanged } from '../../workspace/git/since.ts';
 import type { KindLaunch, LaunchContext } from '../kind.ts';
-import { estimateAlerts, forAlerts } from './alerts/launch.ts';
+import { forAlerts } from './alerts/launch.ts';
+import { estimateAudit } from './estimate.ts';
 import { readEarlierRuns, readSurroundings } from './inputs.ts';
-import { planAuditors } from './plan/auditors.ts';
 import { UNIT_FILES } from './plan/sizes.ts';
 import { type AuditPlaybook, auditPlaybooks, playbookForGoal } from './playbook.ts';
 import { hasRules } from './scan.ts';
@@ -83,27 +81,7 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
     );
   },
 
-  async estimate(context, scope) {
-    if (context.manifest.alerts) return estimateAlerts(context, scope, context.manifest.alerts);
-    const tasks = scope.files.length > 0 ? await planAuditors({ ...context, scope, ledger: [] }) : [];
-    const requestTokens: number[] = [];
-    for (const task of tasks)
-      requestTokens.push(estimateTokens(await firstRequestBytes(context, task, context.manifest.models?.explore[0])));
-    return {
-      units: tasks
-        .filter(({ spans }) => spans.length > 0)
-        .map((task) => ({
-          files: task.spans.map(({ path }) => path),
-          tokens: Math.round(sourceTokens(context, task)),
-        })),
-      requestTokens,
-      least: [{ capability: 'explore', count: context.manifest.depth === 'deep' ? 2 : 1, outputTokens: 200 }],
-      most: [
-        { capability: 'explore', count: context.manifest.depth === 'deep' ? 12 : 4, outputTokens: 800 },
-        { capability: 'verify', count: 2, outputTokens: 900 },
-      ],
-    };
-  },
+  estimate: estimateAudit,
 };
 
 /** A user's playbook that names no depth pays for no phase that it did not ask for. */

@@ -30,19 +30,28 @@ export async function readScan({ manifest, store }: Pick<RunRecord, 'manifest' |
   return found;
 }
 
+type Scanning = Pick<Planning, 'manifest' | 'store' | 'source' | 'scope'> & { signal?: AbortSignal };
+
 /** Runs the rules, unless their matches are stored and sound. */
-export async function scanOnce(
-  context: Pick<Planning, 'manifest' | 'store' | 'source' | 'scope'> & { signal?: AbortSignal },
-): Promise<Scan> {
-  const { manifest, source, scope, store, signal } = context;
+export async function scanOnce(context: Scanning): Promise<Scan> {
   const known = await readScan(context);
   if (known) return known;
-  const paths = scope.files.map(({ path }) => path);
-  const found = manifest.alerts
-    ? candidatesOf(await getJsonArtifact<TakenAlerts>(store, manifest.alerts))
-    : await scan(source, checksOf(manifest), paths, signal);
-  await store.put(runKey(manifest.run, 'scan.json'), checksummed(found));
+  const found = await scanAnew(context);
+  await context.store.put(runKey(context.manifest.run, 'scan.json'), checksummed(found));
   return found;
+}
+
+/** For a run that may never be launched. Only the copy of the manifest that this returns knows the scan. */
+export async function withUnstoredScan(planning: Planning): Promise<Planning> {
+  const manifest = { ...planning.manifest };
+  scans.set(manifest, await scanAnew(planning));
+  return { ...planning, manifest };
+}
+
+async function scanAnew({ manifest, source, scope, store, signal }: Scanning): Promise<Scan> {
+  if (manifest.alerts) return candidatesOf(await getJsonArtifact<TakenAlerts>(store, manifest.alerts));
+  const paths = scope.files.map(({ path }) => path);
+  return scan(source, checksOf(manifest), paths, signal);
 }
 
 /** Alerts of one class on one line are one candidate. */

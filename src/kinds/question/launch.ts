@@ -11,6 +11,7 @@ import { tokensOf } from '../../plan/units.ts';
 import { snapshotDocuments } from '../../workspace/documents/listing.ts';
 import { scopeMatcher } from '../../workspace/globs.ts';
 import type { KindLaunch } from '../kind.ts';
+import { estimateQuestion } from './estimate.ts';
 import type { QuestionPlaybook } from './types.ts';
 
 export interface AskOptions extends LaunchOptions {
@@ -67,17 +68,7 @@ export const questionLaunch: KindLaunch<AskOptions> = {
     throw new UsageError(`A question needs a model. ${remedy}.`);
   },
 
-  /** A researcher that is not shown everything reads about as much as an auditor is given. */
-  async estimate({ manifest: { corpus, panel } }, { files }) {
-    const tokens = sum(files, tokensOf);
-    const researchers = panel?.length ?? (corpus?.mode === 'single' ? 1 : 4);
-    return {
-      units: [{ files: files.map(({ path }) => path), tokens }],
-      requestTokens: Array<number>(researchers).fill(1500 + (corpus?.isWhole ? tokens : Math.min(tokens, 16_000))),
-      least: [{ capability: 'explore', count: 1, outputTokens: 500 }],
-      most: [{ capability: 'explore', count: 12, outputTokens: 600 }],
-    };
-  },
+  estimate: estimateQuestion,
 
   finish: async (context, manifest) => (await import('./embed.ts')).withEmbeddings(context, manifest),
 };

@@ -1,6 +1,7 @@
 import { useRef, useState } from 'preact/hooks';
 import type { PlaybookLine } from '../../../contracts/browsing.ts';
 import { counted } from '../../../contracts/collections.ts';
+import { describeBasis, describeTokens } from '../../../reports/estimate.ts';
 import { formatCompact, formatNumber, formatUsd } from '../../../reports/text.ts';
 import type { Draft, LaunchChoices } from '../../api.ts';
 import { Await, Facts, Notes, Problem, Section, Stat } from '../parts/basics.tsx';
@@ -170,15 +171,18 @@ function MoreOptions({ form }: { form: KindForm }) {
 }
 
 function Estimate({ draft }: { draft: Draft }) {
-  const { model, files, units, least, most, excluded, notices } = draft;
+  const { model, files, units, likely, least, most, basis, excluded, notices } = draft;
   const launching = useRequest();
   const launch = () =>
     launching.run(async () => {
       const { run } = await post<{ run: string }>(['drafts', draft.draft, 'launch']);
       location.assign(link(['runs', run]));
     });
-  const tokens = `${formatCompact(least.tokens)} to ${formatCompact(most.tokens)} tokens`;
-  const cost = most.usd === null ? tokens : `${formatUsd(least.usd)} to ${formatUsd(most.usd)}`;
+  const isPriced = likely.usd !== null;
+  const cost = isPriced ? formatUsd(likely.usd) : `${formatCompact(likely.tokens)} tokens`;
+  const range = isPriced
+    ? `${formatUsd(least.usd)} to ${formatUsd(most.usd)}, for ${describeTokens(draft)}`
+    : `${formatCompact(least.tokens)} to ${formatCompact(most.tokens)}. The price is unknown`;
   const facts: [string, string][] = [
     ['Playbook', draft.playbook],
     ['Model', model ?? 'None'],
@@ -190,7 +194,7 @@ function Estimate({ draft }: { draft: Draft }) {
       <Stat label="Likely cost" value={model ? cost : 'Nothing'}>
         {model && (
           <span class="quiet small">
-            {most.usd === null ? 'The price is unknown' : tokens}. Only a budget is a ceiling.
+            {range}. {describeBasis(basis)}
           </span>
         )}
       </Stat>

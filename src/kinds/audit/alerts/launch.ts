@@ -15,8 +15,8 @@ import type { AuditOptions } from '../launch.ts';
 import { readAlertFiles } from './read.ts';
 import { checksFor, type TakenAlerts, takeAlerts } from './take.ts';
 
-/** For an estimate: what an alert adds to a request, and the most of a file that is shown around it. */
-const TOKENS_AN_ALERT = { own: 260, around: 700 };
+/** For an estimate: the most of a file that is shown around an alert. */
+const TOKENS_AN_ALERT = 700;
 
 /** The scanner's rules take the place of the checks. A playbook that is named still gives its context, models and panel. */
 export async function forAlerts(
@@ -44,7 +44,12 @@ export async function storeAlerts(context: LaunchContext, draft: Manifest, files
   );
 }
 
-export async function estimateAlerts({ store, source }: RunContext, scope: Scope, ref: Ref): Promise<Workload> {
+/** For a dry run: which alerts would be judged, by file. */
+export async function describeAlerts(
+  { store, source }: RunContext,
+  scope: Scope,
+  ref: Ref,
+): Promise<Pick<Workload, 'units' | 'excluded' | 'notices'>> {
   const { alerts } = await getJsonArtifact<TakenAlerts>(store, ref);
   const byFile = groupBy(
     alerts.filter(({ candidate }) => candidate),
@@ -52,7 +57,7 @@ export async function estimateAlerts({ store, source }: RunContext, scope: Scope
   );
   const units = [...byFile].map(([path, { length }]) => {
     const file = source.file(path);
-    return { files: [path], tokens: Math.round(Math.min(file ? tokensOf(file) : 0, length * TOKENS_AN_ALERT.around)) };
+    return { files: [path], tokens: Math.round(Math.min(file ? tokensOf(file) : 0, length * TOKENS_AN_ALERT)) };
   });
   const problems = countBy(alerts, ({ problem = '' }) => problem);
   return {
@@ -63,10 +68,5 @@ export async function estimateAlerts({ store, source }: RunContext, scope: Scope
     notices: problems.map(
       ([problem, count]) => `${counted(count, 'alert')} would ${problem ? `not be judged: ${problem}` : 'be judged'}.`,
     ),
-    requestTokens: units.map(
-      ({ files: [path = ''], tokens }) => tokens + (byFile.get(path)?.length ?? 0) * TOKENS_AN_ALERT.own,
-    ),
-    least: [{ capability: 'verify', count: 1, outputTokens: 300 }],
-    most: [{ capability: 'verify', count: 5, outputTokens: 1500 }],
   };
 }

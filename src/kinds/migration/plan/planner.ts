@@ -57,7 +57,7 @@ export async function proposePlan(planning: Planning): Promise<Proposal<PlanArgs
   if (!manifest.request.reviewPlan || migratorsOf(ledger).length > 0) return [];
   const plan = planOf(planning);
   const { units, remarks = [], saved, passedOver = [] } = plan;
-  const review = await previewRules(planning, playbookOf(planning), units.flat());
+  const { review } = await previewRules(planning, playbookOf(planning), units.flat());
   const lines = units.slice(0, MAX_UNITS_SHOWN).map((unit, index) => `${index + 1}. ${unit.join(', ')}`);
   if (units.length > lines.length) lines.push(`And ${counted(units.length - lines.length, 'more unit')}.`);
   const summary = plannersOf(planning).at(-1)?.result?.summary;

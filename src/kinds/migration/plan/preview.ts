@@ -9,15 +9,16 @@ import { applyRules, describeRefusals } from '../units/rules.ts';
 
 const MAX_REFUSALS_NAMED = 10;
 
-/** What the renames and rewrites alone would make of these files. No command is run. */
-export async function previewRules(context: RunContext, playbook: MigrationPlaybook, paths: string[]): Promise<Review> {
-  const { delta, refused, nameOf } = await applyRules(context, playbook, {}, paths);
+/** What the renames and rewrites alone would make of these files, and which would be left to a model. No command is run. */
+export async function previewRules(context: RunContext, playbook: MigrationPlaybook, paths: string[]) {
+  const { delta, rewritten, refused, nameOf } = await applyRules(context, playbook, {}, paths);
   const changes = applyDelta({}, delta);
   const { diff, facts } = await reviewChanges(context, {}, changes, new Set());
   const unmet = await unmetConditions(await context.workspace.draft(changes), paths.map(nameOf), playbook);
-  const left = new Set([...unmet.map(({ path }) => path), ...refused.keys()]).size;
+  const faulty = new Set([...unmet.map(({ path }) => path), ...refused.keys()]);
+  const left = faulty.size;
   const conditions = `${counted(paths.length - left, 'file')} would then meet them, and ${left} would take a model`;
-  return {
+  const review: Review = {
     warnings: [...refused.keys()]
       .slice(0, MAX_REFUSALS_NAMED)
       .flatMap((path) => describeRefusals([path], refused) ?? []),
@@ -27,4 +28,6 @@ export async function previewRules(context: RunContext, playbook: MigrationPlayb
     ],
     diff,
   };
+  const isLeft = (name: string) => faulty.has(name) || !(hasConditions(playbook) || rewritten.has(name));
+  return { review, unfinished: new Set(paths.filter((path) => isLeft(nameOf(path)))) };
 }
