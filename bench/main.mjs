@@ -15,13 +15,21 @@ const FILES = {
   scale: 'scale',
   loop: 'loop',
   index: 'indexing',
+  retrieval: 'retrieval',
 };
-const USUAL = Object.keys(FILES).filter((name) => !['scale', 'loop', 'index'].includes(name));
+const USUAL = Object.keys(FILES).filter((name) => !['scale', 'loop', 'index', 'retrieval'].includes(name));
 
 const text = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { only: text(''), rounds: text('3'), units: text('20000'), repository: text('') },
+  options: {
+    only: text(''),
+    rounds: text('3'),
+    units: text('20000'),
+    repository: text(''),
+    documents: text(''),
+    questions: text(''),
+  },
 });
 const names = positionals.length > 0 ? positionals : USUAL;
 if (names.some((name) => !FILES[name])) fail(`Choose measures from: ${Object.keys(FILES).join(', ')}.`);

@@ -9,7 +9,7 @@ import { isReporting } from '../record/ledger.ts';
 import { Journal } from '../store/journal.ts';
 import { askModel } from './ask-model.ts';
 import { beginTranscript, opening, resumeTranscript } from './conversation.ts';
-import { embedQueries } from './embedding.ts';
+import { NeedsBudget, searchModelsOf } from './embedding.ts';
 import { type Ending, type Interruption, runLoop } from './loop.ts';
 import { findReusableReplies, offerForReuse } from './reuse.ts';
 import { type Role, roleOf } from './role.ts';
@@ -98,14 +98,17 @@ async function converse(attempt: Attempt, journal: Journal, transcript: Transcri
     attempt.onStep?.(step, transcript.opening.model);
   };
   const calling = { call, models, journal, reusable, signal, record };
-  const embed = (queries: string[]) => embedQueries(queries, context, calling);
+  const searchModels = searchModelsOf(context, calling);
   return runLoop({
     role,
     transcript,
     signal,
     record,
-    useTool: (toolCall) => useTool(toolCall, { role, transcript, context, task, signal, embed }),
+    useTool: (toolCall) => useTool(toolCall, { role, transcript, context, task, signal, searchModels }),
     askModel: () => askModel(transcript, calling),
+  }).catch((error): Interruption => {
+    if (error instanceof NeedsBudget) return { kind: 'needs', needs: error.needs };
+    throw error;
   });
 }
 

@@ -52,7 +52,7 @@ export interface FailureStep {
   billed: boolean;
 }
 
-/** A search's queries are about to be embedded. They are so small that their worst case is never settled. */
+/** A search is about to call an embedding model or a reranker. The call stays charged at its worst case. */
 export interface EmbeddingStep {
   type: 'embedding';
   epoch: number;

@@ -11,7 +11,15 @@ export interface Corpus {
   mode: AskMode;
   /** Whether every researcher is shown all of it. */
   isWhole: boolean;
-  embedding?: { model: PinnedModel; vectors: Ref; tokens: number; usd: number | null };
+  embedding?: {
+    model: PinnedModel;
+    vectors: Ref;
+    /** Absent where an earlier version stored one vector for each section, and not for each passage. */
+    byPassage?: true;
+    tokens: number;
+    usd: number | null;
+  };
+  reranker?: PinnedModel;
 }
 
 export const AnswerClaim = z.object({

@@ -8,6 +8,7 @@ import { FLEX_IDLE_SECONDS } from './network.ts';
 import { Pacer, type Turn } from './pacer.ts';
 import { providerOf, usableProviderOf } from './providers.ts';
 import type { CapRange, ReplyCaps } from './reply-caps.ts';
+import { rerank } from './rerank.ts';
 import { Warmup } from './warmup.ts';
 
 export interface Models {
@@ -18,6 +19,7 @@ export interface Models {
   /** How much room the model's replies have needed. */
   repliesOf(model: PinnedModel): Pick<ReplyCaps, 'usual' | 'ample'>;
   embed(model: PinnedModel, texts: string[], signal: AbortSignal): Promise<Float32Array[]>;
+  rerank(model: PinnedModel, query: string, texts: string[], signal: AbortSignal): Promise<number[]>;
 }
 
 /** Make one for a process: it holds what has been learnt of each provider. */
@@ -43,6 +45,7 @@ export function createModels(config: Config): Models {
 
   return {
     embed: async (model, texts, signal) => (await embed(config, model, texts, signal)).vectors,
+    rerank: (...call) => rerank(config, ...call),
     admit: (model, request, caps, signal) => pacerOf(model).admit(model, request, caps, signal),
     repliesOf: (model) => pacerOf(model).caps,
     async count(model, request, signal) {

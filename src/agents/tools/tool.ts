@@ -4,6 +4,7 @@ import type { ToolOutcome } from '../../contracts/journal.ts';
 import type { ToolSpec } from '../../contracts/model.ts';
 import { isRecord } from '../../contracts/protocol.ts';
 import { parseJson } from '../../models/json.ts';
+import type { SearchModels } from '../embedding.ts';
 import type { TaskOutline } from '../role.ts';
 import type { RunContext } from '../run-context.ts';
 
@@ -16,8 +17,7 @@ export interface ToolContext<T extends Task = Task, W extends Work = Work> exten
   uses: number;
   pageBytes: number;
   signal: AbortSignal;
-  /** Empty where the run has no model for that. */
-  embed?(queries: string[]): Promise<Float32Array[]>;
+  searchModels?: SearchModels;
 }
 
 export interface Tool<T extends Task = Task, W extends Work = Work> {

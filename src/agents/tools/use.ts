@@ -16,7 +16,7 @@ export interface ToolCaller {
   context: RunContext;
   task: Assignment;
   signal: AbortSignal;
-  embed?: ToolContext['embed'];
+  searchModels?: ToolContext['searchModels'];
 }
 
 const MAX_PAGE_BYTES = 24_000;
@@ -31,7 +31,7 @@ export async function useTool(call: ToolCall, holder: ToolCaller): Promise<ToolS
 
 async function outcomeOf(
   call: ToolCall,
-  { role, transcript, context, task, signal, embed }: ToolCaller,
+  { role, transcript, context, task, signal, searchModels }: ToolCaller,
 ): Promise<ToolOutcome> {
   const offered = transcript.context.tools.map((spec) => spec.name);
   const tool = [...toolsOf(task, context), writeHandoff].find(({ spec }) => spec.name === call.name);
@@ -60,7 +60,7 @@ async function outcomeOf(
     uses: transcript.uses.get(call.name) ?? 0,
     pageBytes: Math.min(MAX_PAGE_BYTES, Math.floor(room / 2)),
     signal,
-    embed,
+    searchModels,
   });
   const onlyRead = (!outcome.work || tool.onlyReads) && !outcome.finished && !outcome.handoff && !outcome.error;
   if (onlyRead && transcript.context.tokens + tokensIn(outcome.output) > FULL_AT * room) {

@@ -7,7 +7,8 @@ import { version } from '../../contracts/package.ts';
 import { HOW_TO_ADD_A_MODEL } from '../../launch/models.ts';
 import { createModels } from '../../models/client.ts';
 import { probeModel } from '../../models/probe.ts';
-import { routeModels } from '../../models/routing.ts';
+import { probeSearchModel } from '../../models/probe-search.ts';
+import { pinModel, routeModels } from '../../models/routing.ts';
 import { unitLimits } from '../../plan/units.ts';
 import { formatCompact } from '../../reports/text.ts';
 import { findSandbox, probeToolchains } from '../../workspace/commands/sandbox.ts';
@@ -94,6 +95,14 @@ async function checkModels({ config }: Session, flag: string | undefined): Promi
   for (const { model, uses } of usesOf(routing)) {
     const { status, detail } = await run('model', () => probeModel(models, model, unitLimits(1, model).tokens));
     checks.push({ name: 'model', status, detail: `${describe(model, uses)}\n${detail}` });
+  }
+  for (const use of ['embed', 'rerank'] as const) {
+    const [name] = config.models[use] ?? [];
+    if (!name) continue;
+    const { status, detail } = await run('model', async () =>
+      probeSearchModel(models, await pinModel(config, name), use),
+    );
+    checks.push({ name: 'model', status, detail: `${name}, for ${use}.\n${detail}` });
   }
   return checks;
 }

@@ -12,6 +12,7 @@ import type { RunRecord } from '../../record/record.ts';
 import type { AnswerTask, AnswerWork, InquiryTask, InquiryWork } from './types.ts';
 
 const MAX_UNREAD_NAMED = 10;
+const MAX_FAULTS_NAMED = 4;
 
 export function assessQuestion(record: RunRecord): KindAssessment {
   const { scope, ledger } = record;
@@ -43,6 +44,7 @@ export function assessQuestion(record: RunRecord): KindAssessment {
       ...(unread.length > MAX_UNREAD_NAMED
         ? [`${unread.length - MAX_UNREAD_NAMED} more documents were not read, or not whole.`]
         : []),
+      ...searchFaults(ledger),
     ],
     summary: `There is no answer yet, and ${counted(findings.length, 'note')} toward one.`,
     summaryForLead: [
@@ -52,6 +54,11 @@ export function assessQuestion(record: RunRecord): KindAssessment {
     answer,
     decision: lastAnswer(ledger),
   };
+}
+
+function searchFaults(ledger: Ledger): string[] {
+  const results = resultsOf(entriesOf<InquiryTask, InquiryWork>(ledger, 'researcher'));
+  return [...new Set(results.flatMap((result) => result.searchFaults ?? []))].slice(0, MAX_FAULTS_NAMED);
 }
 
 /** The lead's last word, unless it failed, or gave only the plan with which it began. */

@@ -12,6 +12,7 @@ import { snapshotDocuments } from '../../workspace/documents/listing.ts';
 import { scopeMatcher } from '../../workspace/globs.ts';
 import type { KindLaunch } from '../kind.ts';
 import { estimateQuestion } from './estimate.ts';
+import { pinSearchModel } from './search-models.ts';
 import type { QuestionPlaybook } from './types.ts';
 
 export interface AskOptions extends LaunchOptions {
@@ -61,7 +62,8 @@ export const questionLaunch: KindLaunch<AskOptions> = {
     const panel = mode === 'panel' ? await pinPanel(context, names) : undefined;
     const room = Math.min(...(panel ?? draft.models.explore).map(roomOf));
     const isWhole = sum(files, (file) => tokensOf(file) + file.path.length) <= room * WHOLE_SHARE;
-    return { panel, corpus: { mode: mode ?? (isWhole ? 'single' : 'subagents'), isWhole } };
+    const reranker = isWhole ? undefined : await pinSearchModel(context, 'rerank', draft.limits.budget);
+    return { panel, corpus: { mode: mode ?? (isWhole ? 'single' : 'subagents'), isWhole, reranker } };
   },
 
   checkWithoutModel(_, remedy) {

@@ -21,6 +21,8 @@ export interface InquiryTask extends ResearcherTask {
 
 export interface InquiryWork extends ReportingWork {
   queries?: string[];
+  /** Why a search went without its embedding model or its reranker. */
+  searchFaults?: string[];
 }
 
 export interface AnswerTask extends LeadTask {

@@ -1,11 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import MiniSearch from 'minisearch';
 import { chunks } from '../../contracts/collections.ts';
+import { FAVOUR_AGREEMENT, FAVOUR_FIRSTS, fuse } from './fusion.ts';
+import { passagesOf } from './passages.ts';
 import type { Section } from './sections.ts';
 
 const DEPTH = 50;
-/** Reciprocal rank fusion's usual constant. */
-const FUSION = 60;
 const DUPLICATE_AT = 0.85;
 const INDEX_BATCH = 500;
 /** A term in more sections than this takes most of a search's time, and adds little to a rarer one. */
@@ -24,11 +24,14 @@ export class Ranking {
     private readonly index: MiniSearch,
     /** In how many sections each term stands. */
     private readonly spread: Map<string, number>,
-    /** One of unit length for each section, end to end. */
-    private readonly vectors: Float32Array | undefined,
+    /** Of unit length, end to end. */
+    private readonly vectors: Float32Array,
+    /** For each vector, the section that it stands for. */
+    private readonly owners: number[],
   ) {}
 
-  static async of(sections: Section[], vectors?: Float32Array): Promise<Ranking> {
+  /** `vectors` holds one for each section, or one for each of their passages. */
+  static async of(sections: Section[], vectors?: Float32Array, byPassage = false): Promise<Ranking> {
     const spread = new Map<string, number>();
     const tokenize = (text: string) => {
       const terms = termsOf(text);
@@ -43,26 +46,29 @@ export class Ranking {
       index.addAll(batch);
       await setImmediate(); // Heartbeats must go on.
     }
-    return new Ranking(sections, index, spread, vectors);
+    const owners = sections.flatMap((section, id) => (byPassage ? passagesOf(section).map(() => id) : id));
+    return new Ranking(sections, index, spread, vectors ?? new Float32Array(), owners);
+  }
+
+  /** False for the vector of a model with another length than the stored ones. A search leaves it out. */
+  canCompare(query: Float32Array): boolean {
+    return this.vectors.length === this.owners.length * query.length;
   }
 
   /** The best sections for several wordings of one question, without those that nearly repeat a better one. */
   search(queries: string[], queryVectors: Float32Array[], limit: number): Section[] {
-    const lists = [
-      ...queries.map((query) => this.matching(query)),
-      ...queryVectors.map((vector) => this.nearest(vector)),
-    ];
-    const scores = new Map<number, number>();
-    for (const list of lists)
-      for (const [rank, id] of list.entries()) scores.set(id, (scores.get(id) ?? 0) + 1 / (FUSION + rank));
+    const byMethod = [queries.map((query) => this.matching(query)), queryVectors.map((vector) => this.nearest(vector))];
+    const order = fuse(
+      byMethod.map((lists) => fuse(lists, FAVOUR_AGREEMENT)),
+      FAVOUR_FIRSTS,
+    );
 
-    const chosen: { section: Section; summaryForLead: Gist }[] = [];
-    for (const [id] of [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0])) {
+    const chosen: { section: Section; gist: Gist }[] = [];
+    for (const id of order) {
       const section = this.sections[id];
       if (!section || chosen.length === limit) break;
-      const summaryForLead = gistOf(section.text);
-      if (!chosen.some((other) => areAlike(summaryForLead, other.summaryForLead)))
-        chosen.push({ section, summaryForLead });
+      const gist = gistOf(section.text);
+      if (!chosen.some((other) => areAlike(gist, other.gist))) chosen.push({ section, gist });
     }
     return chosen.map(({ section }) => section);
   }
@@ -74,15 +80,17 @@ export class Ranking {
     return results.slice(0, DEPTH).map(({ id }) => id);
   }
 
+  /** A section is as near as its nearest passage. */
   private nearest(query: Float32Array): number[] {
+    if (!this.canCompare(query)) return [];
     const { vectors, sections } = this;
-    if (vectors?.length !== sections.length * query.length) return [];
-    const similarity = Float32Array.from(sections, (_, id) => {
+    const similarity = new Float32Array(sections.length).fill(-1);
+    for (const [place, id] of this.owners.entries()) {
       let sum = 0;
-      for (let at = 0, offset = id * query.length; at < query.length; at++)
+      for (let at = 0, offset = place * query.length; at < query.length; at++)
         sum += (query[at] ?? 0) * (vectors[offset + at] ?? 0);
-      return sum;
-    });
+      similarity[id] = Math.max(similarity[id] ?? -1, sum);
+    }
     return [...sections.keys()].sort((a, b) => (similarity[b] ?? 0) - (similarity[a] ?? 0)).slice(0, DEPTH);
   }
 }

@@ -1,13 +1,11 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { Report } from '../../../src/contracts/report.ts';
 import { honestModel, PLAYBOOK, playbookFile } from '../../support/audit.ts';
 import { call, useMuster } from '../../support/muster.ts';
 import { pdfOf } from '../../support/pdf.ts';
 import { tempFolder, writeFiles } from '../../support/repository.ts';
+import { startSearchServer } from '../../support/search-server.ts';
 
 const setUp = useMuster();
 const note = (title, path, quote) => ({ title, evidence: [{ path, quote }] });
@@ -52,15 +50,7 @@ test('a small corpus is given whole; facts carry checked quotes with their pages
 });
 
 test('a large corpus is split and searched, goes on only for a named gap, and may not say', async () => {
-  const embedder = createServer(async (request, response) => {
-    const { input } = await json(request);
-    const data = input.map((text, index) => ({ index, embedding: /car|automobile/i.test(text) ? [1, 0] : [0, 1] }));
-    response
-      .setHeader('content-type', 'application/json')
-      .end(JSON.stringify({ data, usage: { prompt_tokens: input.length } }));
-  });
-  await once(embedder.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => embedder.close().closeAllConnections());
+  const { baseUrl } = await startSearchServer();
   const { muster, model, env } = await setUp((request) => {
     if (request.role !== 'lead')
       return request.turn === 0
@@ -74,7 +64,7 @@ test('a large corpus is split and searched, goes on only for a named gap, and ma
     const followUps = [{ question: 'Any price list?', gap: 'No price was seen.' }, { question: 'Anything else?' }];
     return call('submit_decision', { summary: 'The sources do not say.', answered: false, followUps });
   });
-  const providers = { vectors: { baseUrl: `http://127.0.0.1:${embedder.address().port}/v1` } };
+  const providers = { vectors: { baseUrl } };
   writeFiles(env.MUSTER_HOME, { 'config.yaml': JSON.stringify({ providers, models: { embed: 'vectors/small' } }) });
   const filler = Array.from({ length: 100 }, (_, n) => [`bread-${n}.md`, `Loaf ${n} is baked daily.\n`.repeat(140)]);
 

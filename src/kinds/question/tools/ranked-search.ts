@@ -9,9 +9,11 @@ import { planScope } from '../../../plan/scope.ts';
 import { getArtifact } from '../../../store/artifacts.ts';
 import { Ranking } from '../../../workspace/documents/ranking.ts';
 import { sectionsOf } from '../../../workspace/documents/sections.ts';
+import { findSections } from '../find.ts';
 import type { InquiryWork } from '../types.ts';
 
-const SECTIONS = 8;
+const MAX_FAULTS = 4;
+const WEAKER = '(A model that ranks by meaning failed. Try the words that the sources would use.)';
 
 /** By the run's manifest, which all of its agents on one worker share. */
 const rankings = new WeakMap<object, Promise<Ranking>>();
@@ -27,8 +29,8 @@ const ranked = defineTool({
     ),
   },
   async run({ queries }, context: ToolContext<Task, InquiryWork>) {
-    const [ranking, vectors] = await Promise.all([rankingOf(context), context.embed?.(queries) ?? []]);
-    const passages = await showSpans(context.source, ranking.search(queries, vectors, SECTIONS));
+    const { sections, faults } = await findSections(await rankingOf(context), queries, context.searchModels ?? {});
+    const passages = await showSpans(context.source, sections);
     const texts: string[] = [];
     const shown: Span[] = [];
     let bytes = 0;
@@ -42,10 +44,15 @@ const ranked = defineTool({
       );
       if (fits) shown.push(...passage.shown);
     }
+    const { work } = context;
+    const searchFaults = [...new Set([...(work.searchFaults ?? []), ...faults])].slice(0, MAX_FAULTS);
     return {
-      output: texts.join('\n') || 'None.',
+      output: [texts.join('\n') || 'None.', ...(faults.length > 0 ? [WEAKER] : [])].join('\n'),
       shown,
-      work: { queries: [...new Set([...(context.work.queries ?? []), ...queries])] },
+      work: {
+        queries: [...new Set([...(work.queries ?? []), ...queries])],
+        ...(faults.length > 0 && { searchFaults }),
+      },
     };
   },
 });
@@ -72,6 +79,7 @@ function rankingOf(context: RunContext): Promise<Ranking> {
 
 async function buildRanking({ manifest, source, store }: RunContext): Promise<Ranking> {
   const paths = planScope(source.files, manifest.request).files.map(({ path }) => path);
-  const stored = manifest.corpus?.embedding && (await getArtifact(store, manifest.corpus.embedding.vectors));
-  return Ranking.of(await sectionsOf(source, paths), stored && new Float32Array(new Uint8Array(stored).buffer));
+  const { embedding } = manifest.corpus ?? {};
+  const stored = embedding && new Float32Array(new Uint8Array(await getArtifact(store, embedding.vectors)).buffer);
+  return Ranking.of(await sectionsOf(source, paths), stored, embedding?.byPassage);
 }
