@@ -101,9 +101,13 @@ test('a launch stops at the budget, pays for nothing twice, and after an edit em
 });
 
 test('doctor warns of a reranker whose scores are well formed and wrong', async () => {
-  const scoring = (pattern) => (request) => ({
-    body: { results: request.texts.map((text, index) => ({ index, relevance_score: Number(pattern.test(text)) })) },
-  });
-  expect((await (await setUp(scoring(/population/))).probe('rerank')).status).toBe('ok');
-  expect((await (await setUp(scoring(/bread/))).probe('rerank')).status).toBe('warning');
+  const answers = { live: 'population', around: 'Trams', eat: 'sardines', hot: 'Summer' };
+  const scoring =
+    (score) =>
+    ({ query, texts }) => ({
+      body: { results: texts.map((text, index) => ({ index, relevance_score: score(text, query) })) },
+    });
+  const byMeaning = (text, query) => Number(text.includes(answers[query.match(/live|around|eat|hot/)[0]]));
+  expect((await (await setUp(scoring(byMeaning))).probe('rerank')).status).toBe('ok');
+  expect((await (await setUp(scoring((text) => text.length))).probe('rerank')).status).toBe('warning');
 });
