@@ -13,7 +13,7 @@ import { root } from './project.mjs';
 
 const READING_MS = 1500;
 /** The user's own keys, store, cluster and repository must play no part. */
-const OWN_SETTING = /^(OPENAI|MUSTER|TEMPORAL|GIT)_(?!TEMPORAL_BIN$)/;
+const OWN_SETTING = /^(OPENAI|ANTHROPIC|MUSTER|TEMPORAL|GIT)_(?!TEMPORAL_BIN$)/;
 
 export class Stage {
   #folder = realpathSync(mkdtempSync(join(tmpdir(), 'muster-demo-')));
