@@ -4,7 +4,7 @@ import type { Memory } from './memory.ts';
 import type { PinnedModel, Routing } from './model.ts';
 import type { OutsideTool } from './outside-tool.ts';
 import type { Check, PlaybookBase, Rule } from './playbook.ts';
-import type { Depth, Limits, Spend } from './protocol.ts';
+import type { Depth, Limits, RunRef, Spend } from './protocol.ts';
 import type { Corpus } from './question.ts';
 import type { Ref, SnapshotRef } from './snapshot.ts';
 
@@ -102,6 +102,8 @@ export interface Manifest {
   /** Of Muster. */
   version: string;
   request: RunRequest;
+  /** The campaign that launched it, and whose host serves it. */
+  parent?: RunRef;
   snapshot: SnapshotRef;
   /** Null where rules run alone. */
   models: Routing | null;

@@ -230,6 +230,8 @@ export interface RunState extends RunRef {
   status: RunStatus;
   phase: string;
   pause?: Pause;
+  /** Set while it waits and has something to look at again: when, in milliseconds since 1970. */
+  wakeAtMs?: number;
   /** Set where a team's own workers serve all of the run, effects too. */
   teamQueue?: string;
   limits: Limits;

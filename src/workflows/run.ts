@@ -49,6 +49,7 @@ export class Run {
       if (isPositive(concurrency)) state.limits.concurrency = Math.min(Math.ceil(concurrency), MAX_CONCURRENCY);
       if (state.pause) state.answered = false;
       state.pause = undefined;
+      state.wakeAtMs &&= Date.now();
     });
     CancellationScope.current().cancelRequested.catch(() => notices.cancelled({ run: state.run, nonce: state.nonce }));
   }
@@ -101,14 +102,24 @@ export class Run {
     return this.waitUntil('paused', () => !this.state.pause);
   }
 
-  /** A status other than `running` is published only while nothing else is under way, so a host may leave on seeing it. */
-  async waitUntil(status: 'paused' | 'waiting', isReady: () => boolean): Promise<void> {
-    while (!isReady()) {
-      this.state.status = status;
+  /**
+   * A status other than `running` is published only while nothing else is under way, so a host may leave on seeing it.
+   * With `wakeAtMs` the wait also ends then, on a durable timer, or at once when the run is resumed.
+   */
+  async waitUntil(status: 'paused' | 'waiting', isReady: () => boolean, wakeAtMs?: number): Promise<void> {
+    const { state } = this;
+    state.wakeAtMs = wakeAtMs;
+    const leftMs = () => (state.wakeAtMs ?? Infinity) - Date.now();
+    const isOver = () => isReady() || leftMs() <= 0;
+    while (!isOver()) {
+      state.status = status;
       await this.publish();
-      await condition(() => this.hasNews);
-      if (this.historyIsFull && !isReady()) await this.continueAsNew();
+      await (wakeAtMs === undefined
+        ? condition(() => this.hasNews)
+        : condition(() => this.hasNews, Math.max(1, leftMs())));
+      if (this.historyIsFull && !isOver()) await this.continueAsNew();
     }
+    state.wakeAtMs = undefined;
     if (this.state.status === 'running') return;
     this.state.status = 'running';
     await this.publish();
