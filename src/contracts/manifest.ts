@@ -48,6 +48,8 @@ export interface RunRequest {
   reviewPlan?: boolean;
   reviewPilot?: boolean;
   split?: 'owners' | 'folders';
+  /** Follow its pull requests until each is merged or closed. */
+  untilMerged?: true;
   /** False where the user has waived the sandbox. */
   sandbox?: false;
   since?: Since;

@@ -143,6 +143,20 @@ export const Fix = Finding.pick({ title: true, severity: true, owners: true }).e
 });
 export type Fix = z.infer<typeof Fix>;
 
+/** A pull request that a run has opened, as it was when the run last looked. */
+export const PullRequest = z.object({
+  url: z.string(),
+  branch: z.string(),
+  state: z.enum(['open', 'merged', 'closed']),
+  /** What a person must do, since the run cannot. */
+  needs: z.string().optional(),
+  /** Why the last look at it failed, where a later one may not. */
+  problem: z.string().optional(),
+  /** How many updates have been pushed to it. Present if the run follows it. */
+  updates: z.int().optional(),
+});
+export type PullRequest = z.infer<typeof PullRequest>;
+
 export const Report = z.object({
   format: z.literal(1),
   run: z.string(),
@@ -181,6 +195,7 @@ export const Report = z.object({
   followUps: z.array(z.object({ question: z.string(), answer: z.string(), by: z.string() })),
   artifacts: z.array(ArtifactLink),
   actions: z.array(ActionReport),
+  pullRequests: z.array(PullRequest).optional(),
   /** Decisions that came too late or were not valid. They changed nothing. */
   refusedDecisions: z
     .array(z.object({ action: z.string(), decision: z.string(), by: z.string(), at: z.string(), reason: z.string() }))

@@ -44,6 +44,7 @@ export interface Assessment {
   alerts?: Report['alerts'];
   scanners?: Report['scanners'];
   fixes?: Report['fixes'];
+  pullRequests?: Report['pullRequests'];
   /** By id: the verdicts on the baseline's findings that were not reported again. */
   rechecks?: Record<string, Verdict>;
   answer?: Answer;

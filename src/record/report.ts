@@ -77,6 +77,7 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     followUps: assessment.followUps,
     artifacts: [...(assessment.artifacts ?? []), ...resultsOf(ledger).flatMap((result) => result.artifacts)],
     actions: state.actions.map(actionReport),
+    ...(assessment.pullRequests && { pullRequests: assessment.pullRequests }),
     ...(refused.length > 0 && { refusedDecisions: refused }),
     ...(assessment.output !== undefined && { output: assessment.output }),
     ...(assessment.answer && { answer: assessment.answer }),

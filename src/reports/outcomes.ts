@@ -1,8 +1,8 @@
-// What became of each fix, alert and earlier finding. The results are plain text, not yet escaped.
+// What became of each pull request, fix, alert and earlier finding. The results are plain text, not yet escaped.
 import { counted } from '../contracts/collections.ts';
 import type { Evidence } from '../contracts/findings.ts';
 import { alertOutcomes, fixOutcomes } from '../contracts/protocol.ts';
-import type { Alert, Fix, Report } from '../contracts/report.ts';
+import type { Alert, Fix, PullRequest, Report } from '../contracts/report.ts';
 import { formatNumber } from './text.ts';
 
 export interface Outcome {
@@ -31,6 +31,12 @@ export function describeFixes(fixes: Pick<Fix, 'outcome'>[]): string {
   return tally(fixes, 'finding', fixOutcomes);
 }
 
+/** "3 pull requests: 1 open, 2 merged." */
+export function describePullRequests(pullRequests: Pick<PullRequest, 'state'>[]): string {
+  const outcomes = pullRequests.map(({ state }) => ({ outcome: state }));
+  return tally(outcomes, 'pull request', ['open', 'merged', 'closed']);
+}
+
 function tally(items: { outcome: string }[], noun: string, words: readonly string[]): string {
   const counts = words.flatMap((word) => {
     const { length } = items.filter(({ outcome }) => outcome === word);
@@ -40,7 +46,7 @@ function tally(items: { outcome: string }[], noun: string, words: readonly strin
 }
 
 /** Those that need a person come first. Confirmed alerts are among the findings, and not listed twice. */
-export function outcomeLists({ fixes, alerts, dropped, comparison }: Report): OutcomeList[] {
+export function outcomeLists({ fixes, alerts, dropped, comparison, pullRequests = [] }: Report): OutcomeList[] {
   const guards = new Map(dropped.map(({ id, verdict }) => [id, verdict?.evidence]));
   const [gone = [], unknown = []] = ['fixed', 'not_rechecked'].map((wanted) =>
     comparison?.findings.filter(({ fate }) => fate === wanted),
@@ -53,6 +59,11 @@ export function outcomeLists({ fixes, alerts, dropped, comparison }: Report): Ou
     quotes: (outcome === 'refuted' && guards.get(finding)) || [],
   });
   const lists: (OutcomeList | undefined | false)[] = [
+    pullRequests.length > 0 && {
+      title: 'Pull requests',
+      tally: describePullRequests(pullRequests),
+      outcomes: pullRequests.toSorted((a, b) => urgencyOf(b) - urgencyOf(a)).map(outcomeOfPullRequest),
+    },
     fixes && { title: 'Fixes', tally: describeFixes(fixes), outcomes: outcomesOfFixes(fixes) },
     alerts && {
       title: 'Alerts',
@@ -72,6 +83,20 @@ export function outcomeLists({ fixes, alerts, dropped, comparison }: Report): Ou
     },
   ];
   return lists.flatMap((list) => list || []);
+}
+
+function urgencyOf({ state, needs, problem }: PullRequest): number {
+  return needs ? 3 : problem ? 2 : Number(state === 'open');
+}
+
+function outcomeOfPullRequest({ url, branch, state, needs, problem, updates }: PullRequest): Outcome {
+  const reason = [
+    `From ${branch}${updates ? `, updated ${counted(updates, 'time')}` : ''}.`,
+    needs && `It needs a person. ${needs}`,
+    problem && `The last look at it failed, and it will be looked at again. ${problem}`,
+  ];
+  const tone = needs ? 'bad' : state === 'merged' ? 'good' : 'caution';
+  return { word: state, tone, subject: url, reason: reason.filter(Boolean).join(' '), quotes: [] };
 }
 
 export function outcomesOfFixes(fixes: Fix[]): Outcome[] {
