@@ -22,7 +22,7 @@ const layout = [
   ['tools'],
   ['eval', 'reports'],
   ['record'],
-  ['findings'],
+  ['findings', 'signatures'],
   ['plan'],
   ['models'],
   ['workspace'],

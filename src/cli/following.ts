@@ -4,7 +4,7 @@ import { keepArchived } from '../client/hosting/archive.ts';
 import { driveRun } from '../client/hosting/drive.ts';
 import type { Session } from '../client/session.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import { askForDecision } from './deciding.ts';
+import { DecisionPrompt, type PromptFlags } from './deciding.ts';
 import { Exit } from './exit.ts';
 import { live } from './live.ts';
 import type { LaunchFlags, LimitFlags } from './options.ts';
@@ -16,7 +16,7 @@ export async function followToEnd(
   session: Session,
   manifest: Manifest,
   pending: PendingCommand | undefined,
-  flags: LaunchFlags & LimitFlags & ReportFlags,
+  flags: LaunchFlags & LimitFlags & ReportFlags & PromptFlags,
   checkOutcome = async () => {},
 ): Promise<number> {
   const { run, limits } = manifest;
@@ -32,8 +32,9 @@ export async function followToEnd(
   // The host of a run that has ended may have died before it could archive.
   await (pending ? driveWithProgress(pending) : keepArchived(session, manifest));
   await checkOutcome();
+  const prompt = new DecisionPrompt(session, manifest, flags);
   while (!flags.json) {
-    const decided = await askForDecision(session, manifest);
+    const decided = await prompt.next();
     if (!decided) break;
     await driveWithProgress(decided);
   }

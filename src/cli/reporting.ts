@@ -55,13 +55,16 @@ export async function showReport(session: Session, manifest: Manifest, flags: Re
 function howToDecide({ run, mode, actions }: Report): string {
   const lines = actions
     .filter(({ status }) => status === 'requested')
-    .flatMap(({ id, kind, digest, title }) => [
+    .map((action) => ({ ...action, sign: action.signatures ? ' --sign KEYFILE' : '' }))
+    .flatMap(({ id, kind, digest, title, sign }) => [
       `${id}: ${title}`,
       `  muster show ${run} ${id}`,
-      `  muster approve ${run} ${id} --digest ${digest.slice(0, 12)}`,
-      `  muster reject ${run} ${id}`,
-      ...(mode === 'model' ? [`  muster revise ${run} ${id} --note TEXT`] : []),
-      ...(kind === 'create_branch' ? [`  muster revise ${run} ${id} --only GLOB, --except GLOB or --rebase`] : []),
+      `  muster approve ${run} ${id} --digest ${digest.slice(0, 12)}${sign}`,
+      `  muster reject ${run} ${id}${sign}`,
+      ...(mode === 'model' ? [`  muster revise ${run} ${id}${sign} --note TEXT`] : []),
+      ...(kind === 'create_branch'
+        ? [`  muster revise ${run} ${id}${sign} --only GLOB, --except GLOB or --rebase`]
+        : []),
     ]);
   return ['', 'The run waits for your decision, for as long as it takes.', ...lines].join('\n');
 }

@@ -1,6 +1,6 @@
 import type { FileDiff } from './changes.ts';
 import type { Action } from './protocol.ts';
-import type { Fix } from './report.ts';
+import type { ActionReport, Fix } from './report.ts';
 import type { Ref } from './snapshot.ts';
 
 /** A wish for a side effect: a tool's name and its arguments. By itself it does nothing. */
@@ -48,8 +48,12 @@ export interface Preview<Plan = unknown> extends Review {
 /** The actions that reach beyond this machine. None can be asked for unless the launch allows it. */
 export const outwardActions = ['push_branch', 'open_pull_request', 'create_issue'] as const;
 
-export interface PendingAction extends Pick<Action, 'id' | 'digest' | 'kind' | 'status' | 'title' | 'requestedAt'> {
+export interface PendingAction
+  extends Pick<Action, 'id' | 'digest' | 'kind' | 'status' | 'title' | 'requestedAt'>,
+    Pick<ActionReport, 'signatures'> {
   run: string;
+  /** The run's, where it has approvers. A signature covers it. */
+  nonce?: string;
 }
 
 export interface ActionView

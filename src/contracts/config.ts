@@ -122,6 +122,8 @@ export interface Config {
   proxies: Proxies;
   /** Whoever knows this address can post to it, so it is kept like a key. */
   webhook?: string;
+  /** `file` is an absolute path. */
+  approvers?: { file: string; required: number };
   mcp: McpSettings;
   settings: Setting[];
 }

@@ -1,4 +1,5 @@
 import type { Panelist } from './agent.ts';
+import type { Approvers } from './approvers.ts';
 import type { Finding, Severity } from './findings.ts';
 import type { Memory } from './memory.ts';
 import type { PinnedModel, Routing } from './model.ts';
@@ -132,6 +133,8 @@ export interface Manifest {
   panel?: PinnedModel[];
   corpus?: Corpus;
   tools?: OutsideTool[];
+  /** With these, a decision counts only if it is signed. */
+  approvers?: Approvers;
 }
 
 export function checksOf({ request: { playbook } }: Pick<Manifest, 'request'>): Check[] {

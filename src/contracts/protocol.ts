@@ -182,6 +182,8 @@ export interface Action extends Omit<Offer, 'impossible'> {
   epoch: number;
   requestedAt: string;
   decision?: { decision: Decision; by: string; note: string; at: string } & Revision;
+  /** Those that count, where the run has approvers. */
+  signatures?: Signature[];
   receipt?: Receipt;
   outcome?: string;
   /** It failed only because events overtook it. */
@@ -199,6 +201,32 @@ export interface DecisionRecord {
   at: string;
   ticket?: string;
   refused?: string;
+}
+
+/** A decision with the SSH signature that came with it, not yet verified. */
+export interface SignedDecision extends Revision {
+  action: string;
+  digest: string;
+  decision: Decision;
+  note: string;
+  signature: string;
+}
+
+/** A signature that has been verified. */
+export interface Signature {
+  /** The person's name in the list of approvers. */
+  by: string;
+  /** Its fingerprint. */
+  key: string;
+  decision: Decision;
+  note: string;
+  at: string;
+}
+
+/** A person approves once, whichever of their keys they use. Until the action is decided they may still turn it down. */
+export function whyDoubled({ id, signatures = [] }: Action, { by, decision }: Signature): string | undefined {
+  const hasSigned = signatures.some((earlier) => earlier.by === by && earlier.decision === decision);
+  return hasSigned ? `${by} has already approved ${id}. It waits for someone else.` : undefined;
 }
 
 export function idempotencyKey({ nonce }: RunRef, { id, digest }: Action): string {
@@ -252,6 +280,10 @@ export interface RunState extends RunRef {
   notes: string[];
   actions: Action[];
   decisions: DecisionRecord[];
+  /** Set where the run has approvers: how many must sign an approval. */
+  requiredApprovals?: number;
+  /** Signed decisions that are still to be verified. A published state has none. */
+  unchecked?: { record: DecisionRecord; signed: SignedDecision }[];
   cursor?: Cursor;
   /** The tickets of the latest signals, by which a sender knows that this state has seen its signal. */
   tickets: string[];

@@ -1,3 +1,5 @@
+import type { Signature } from './protocol.ts';
+
 /** Something that happened in a run. */
 export interface Moment {
   at: string;
@@ -32,6 +34,8 @@ export interface Replay {
   events: number;
   timeline: Moment[];
   checked?: Checked;
+  /** Where the run has approvers: the signatures that were verified. */
+  signatures?: (Signature & { action: string })[];
   mismatch?: Mismatch;
 }
 

@@ -55,6 +55,22 @@ export const ActionReport = z.object({
       note: z.string(),
     })
     .optional(),
+  /** Where the run has approvers: how many must approve, how many more it waits for, and who has signed what. */
+  signatures: z
+    .object({
+      required: z.int(),
+      needed: z.int(),
+      given: z.array(
+        z.object({
+          by: z.string(),
+          key: z.string(),
+          decision: z.enum(['approve', 'reject', 'revise']),
+          note: z.string(),
+          at: z.string(),
+        }),
+      ),
+    })
+    .optional(),
   /** What the effect did, or why it did not. */
   outcome: z.string().optional(),
 });

@@ -5,6 +5,7 @@ import { UsageError } from '../contracts/errors.ts';
 import type { Manifest, RunRequest } from '../contracts/manifest.ts';
 import { version } from '../contracts/package.ts';
 import { type KindLaunch, kindOf, type LaunchContext } from '../kinds/kind.ts';
+import { loadApprovers } from '../signatures/approvers.ts';
 import { markLaunch } from '../store/launches.ts';
 import { leaseToWrite, pin, unpin } from '../store/leases.ts';
 import { createManifest, findManifest, readManifest } from '../store/runs.ts';
@@ -76,6 +77,7 @@ async function draftManifest(
   const release = await leaseToWrite(store);
   try {
     const parent = request.forkOf === undefined ? undefined : await readManifest(store, request.forkOf);
+    const approvers = (await loadApprovers(context.config)) ?? parent?.approvers;
     const models = await chooseModels(context, request, parent);
     checkPrices({ models }, limits.budget);
     const frozen = (await freeze?.(context, { request, models }, parent)) ?? {
@@ -96,6 +98,7 @@ async function draftManifest(
       alerts: parent?.alerts,
       codeowners: parent?.codeowners,
       web: parent?.web,
+      approvers,
     };
     const manifest = {
       ...draft,

@@ -1,4 +1,6 @@
+import type { Manifest } from '../contracts/manifest.ts';
 import type { Action } from '../contracts/protocol.ts';
+import type { ActionReport } from '../contracts/report.ts';
 
 const STATUS_WORDS: Record<Action['status'], string> = {
   requested: 'is waiting for a decision, and has not run',
@@ -15,6 +17,16 @@ const STATUS_WORDS: Record<Action['status'], string> = {
 export function describeAction({ id, title, status, decision, outcome }: Action): string {
   const note = decision?.note ? ` Their note: ${decision.note}` : '';
   return `Action ${id} (${title}) ${STATUS_WORDS[status]}.${note}${outcome ? ` ${outcome}` : ''}`;
+}
+
+/** Empty for a run without approvers. */
+export function signaturesOf(
+  { approvers }: Manifest,
+  { status, signatures: given = [] }: Action,
+): Pick<ActionReport, 'signatures'> {
+  if (!approvers) return {};
+  const { required } = approvers;
+  return { signatures: { required, needed: status === 'requested' ? required - given.length : 0, given } };
 }
 
 /** A rejection is a decision, not a gap. A failure is one, unless the same thing was asked for again. */

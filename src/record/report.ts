@@ -9,6 +9,7 @@ import type { Kind } from '../kinds/kind.ts';
 import { addUsage, NO_USAGE, unusedOf } from '../models/bill.ts';
 import { coverageOfExcluded } from '../plan/scope.ts';
 import { unlessDamaged } from '../store/store.ts';
+import { signaturesOf } from './actions.ts';
 import { type Assessment, assess, leadGaps } from './assessment.ts';
 import { forHandover, ownersFinder } from './handover.ts';
 import { isReporting, type Ledger, resultsOf } from './ledger.ts';
@@ -76,7 +77,7 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     openQuestions: assessment.openQuestions,
     followUps: assessment.followUps,
     artifacts: [...(assessment.artifacts ?? []), ...resultsOf(ledger).flatMap((result) => result.artifacts)],
-    actions: state.actions.map(actionReport),
+    actions: state.actions.map((action) => ({ ...actionReport(action), ...signaturesOf(manifest, action) })),
     ...(assessment.pullRequests && { pullRequests: assessment.pullRequests }),
     ...(refused.length > 0 && { refusedDecisions: refused }),
     ...(assessment.output !== undefined && { output: assessment.output }),

@@ -197,12 +197,21 @@ export function actionStatusOf({ status, decision }: Pick<ActionReport, 'status'
 }
 
 /** What became of an action, a sentence each. */
-export function actionHistory({ decision, outcome }: ActionReport): string[] {
+export function actionHistory({ decision, signatures, outcome }: ActionReport): string[] {
   const note = decision?.note ? `: ${decision.note}` : '';
   return [
     decision && `${decisionWords[decision.decision ?? 'decide']} by ${decision.by} at ${decision.at}${note}`,
+    ...(signatures?.given ?? []).map((each) => {
+      const own = each.note && each.note !== decision?.note ? `: ${each.note}` : '';
+      return `${each.by} signed to ${each.decision} it at ${each.at}, with the key ${each.key}${own}`;
+    }),
+    signatures?.needed && `It needs ${describeNeeded(signatures)}.`,
     outcome,
   ].flatMap((line) => line || []);
+}
+
+export function describeNeeded({ needed, given }: NonNullable<ActionReport['signatures']>): string {
+  return counted(needed, given.length > 0 ? 'more signature' : 'signature');
 }
 
 export function describeUsage({ usage, charged }: Pick<Report, 'usage' | 'charged'>): string {

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { z } from 'zod';
+import { MAX_APPROVER_KEYS } from '../contracts/approvers.ts';
 import {
   ANTHROPIC_URL,
   type Config,
@@ -92,6 +93,7 @@ const ConfigFile = z.strictObject({
     .optional(),
   overridable: z.array(z.enum(capabilities)).optional(),
   webhook: Text.optional(),
+  approvers: z.strictObject({ file: Text, required: z.int().min(1).max(MAX_APPROVER_KEYS).default(1) }).optional(),
   mcp: z
     .strictObject({
       budgetUsd: z.number().positive(),
@@ -124,6 +126,7 @@ export async function loadConfig(env: Env = process.env): Promise<Config> {
     mcpServers: mcpServersOf(saved, env, home),
     proxies: proxiesOf(env),
     webhook: webhookOf(saved, env, file),
+    approvers: saved.approvers && { ...saved.approvers, file: locate(saved.approvers.file, home) ?? '' },
     mcp: {
       maxRuns: DEFAULT_MCP_RUNS,
       ...saved.mcp,
@@ -242,6 +245,7 @@ function settingsOf(config: Omit<Config, 'settings'>, saved: ConfigFile, env: En
     ...Object.entries(config.models).map(([name, names]) => setting(`models.${name}`, names.join(', '), config.file)),
     setting('overridable', config.overridable.join(', ') || 'none', inFile(saved.overridable)),
     setting('webhook', config.webhook && 'set', from('MUSTER_WEBHOOK') ?? config.file),
+    setting('approvers', config.approvers && `${config.approvers.required} of ${config.approvers.file}`, config.file),
   ].flat();
 }
 

@@ -61,6 +61,7 @@ export async function readState(store: Store, manifest: Manifest): Promise<RunSt
       status: 'running',
       phase: 'start',
       teamQueue: teamWorkflowOf(manifest)?.taskQueue,
+      requiredApprovals: manifest.approvers?.required,
       limits,
       spent: spentAtLaunch(manifest),
       answered: false,

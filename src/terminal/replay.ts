@@ -19,6 +19,13 @@ export function renderReplay(replay: Replay, style: TerminalStyle & { all?: bool
   ];
   return sheet([
     titled(screen, `Timeline of ${run}, in UTC`, timeline(screen, moments)),
+    titled(
+      screen,
+      'Signatures that hold',
+      (replay.signatures ?? []).flatMap(({ action, decision, by, key }) =>
+        screen.prose('  ', `${decision} ${action}, by ${by}, with the key ${key}`),
+      ),
+    ),
     mismatch ? difference(screen, mismatch) : verdict,
   ]);
 }

@@ -1,4 +1,13 @@
-import type { Action, Decision, DecisionRecord, Revision, RunState } from '../contracts/protocol.ts';
+import {
+  type Action,
+  type Decision,
+  type DecisionRecord,
+  type Revision,
+  type RunState,
+  type Signature,
+  type SignedDecision,
+  whyDoubled,
+} from '../contracts/protocol.ts';
 
 const STATUS_AFTER = { approve: 'approved', reject: 'rejected', revise: 'revised' } as const;
 /** Refusals beyond these are forgotten, oldest first. Decisions that won never are. */
@@ -6,8 +15,15 @@ const MAX_REFUSALS = 100;
 const MAX_NOTE_CHARS = 4000;
 const MAX_GLOBS = 100;
 const MAX_GLOB_CHARS = 1000;
+/** That of the largest RSA key has under 6,000. */
+const MAX_SIGNATURE_CHARS = 8000;
+/** They are part of the state, which must fit one of Temporal's payloads. */
+const MAX_UNCHECKED_CHARS = 400_000;
 
-/** The first valid decision on an action wins. Every other signal is recorded as refused, and changes nothing. */
+/**
+ * The first valid decision on an action wins. Every other signal is recorded as refused, and changes nothing. Where the
+ * run has approvers, a decision first waits for its signature to be checked.
+ */
 export function decide(state: RunState, signal: Record<string, unknown>): void {
   const record: DecisionRecord = {
     action: textOf(signal.action, 100),
@@ -18,17 +34,64 @@ export function decide(state: RunState, signal: Record<string, unknown>): void {
     at: new Date().toISOString(),
     ticket: textOf(signal.ticket, 64) || undefined,
   };
-  const action = state.actions.find(({ id }) => id === record.action);
-  const { decision, by, note, at } = record;
+  const { action: id, digest, decision, by, note, at } = record;
+  const action = actionOf(state, record);
   const revision = decision === 'revise' ? revisionIn(signal) : {};
-  record.refused = whyRefused(record, action, revision);
+  record.refused = whyRefused(state, record, revision);
   if (action && isDecision(decision) && !record.refused) {
-    action.status = STATUS_AFTER[decision];
-    action.decision = { decision, by, note, at, ...revision };
+    if (state.requiredApprovals) {
+      const signature = textOf(signal.signature, MAX_SIGNATURE_CHARS);
+      const queue = [
+        ...(state.unchecked ?? []),
+        { record, signed: { action: id, digest, decision, note, ...revision, signature } },
+      ];
+      if (!signature) record.refused = 'The run has approvers, so a decision needs a signature.';
+      else if (JSON.stringify(queue).length > MAX_UNCHECKED_CHARS)
+        record.refused = 'Too many signatures wait to be checked. Send it again.';
+      else {
+        state.unchecked = queue;
+        return;
+      }
+    } else close(action, { decision, by, note, at, ...revision });
   }
+  keep(state, record);
+}
+
+/** Counts a signature that has been checked. An approval needs enough people, and any other decision needs one. */
+export function settle(
+  state: RunState,
+  record: DecisionRecord,
+  signed: SignedDecision,
+  verdict: Signature | { refused: string },
+): void {
+  const action = actionOf(state, record);
+  if ('refused' in verdict || !action) {
+    keep(state, { ...record, ...verdict });
+    return;
+  }
+  const refused = whyDoubled(action, verdict);
+  keep(state, { ...record, by: verdict.by, refused });
+  if (refused) return;
+  const { decision, note, only, except, rebase } = signed;
+  action.signatures = [...(action.signatures ?? []), verdict];
+  const by = action.signatures.filter((each) => each.decision === decision).map((each) => each.by);
+  if (decision === 'approve' && by.length < (state.requiredApprovals ?? 0)) return;
+  close(action, { decision, by: by.join(', '), note, at: record.at, ...revisionIn({ only, except, rebase }) });
+}
+
+function close(action: Action, decision: NonNullable<Action['decision']>): void {
+  action.status = STATUS_AFTER[decision.decision];
+  action.decision = decision;
+}
+
+function keep(state: RunState, record: DecisionRecord): void {
   state.decisions.push(record);
   const [oldest, ...later] = state.decisions.filter(({ refused }) => refused);
   if (oldest && later.length >= MAX_REFUSALS) state.decisions.splice(state.decisions.indexOf(oldest), 1);
+}
+
+function actionOf({ actions }: RunState, { action }: DecisionRecord): Action | undefined {
+  return actions.find(({ id }) => id === action);
 }
 
 /** Undefined if it is malformed. */
@@ -46,11 +109,13 @@ function revisionIn({ only, except, rebase }: Record<string, unknown>): Revision
   return revision;
 }
 
-function whyRefused(
-  { digest, decision, note }: DecisionRecord,
-  action: Action | undefined,
+export function whyRefused(
+  state: RunState,
+  record: DecisionRecord,
   revision: Revision | undefined,
 ): string | undefined {
+  const { digest, decision, note } = record;
+  const action = actionOf(state, record);
   if (!isDecision(decision)) return 'The decision must be approve, reject or revise.';
   if (!action) return 'The run has no such action.';
   if (digest !== action.digest) return `That is not the digest of ${action.id}.`;
@@ -58,7 +123,7 @@ function whyRefused(
     return `${action.id} was already decided: ${action.decision.decision}, by ${action.decision.by}.`;
   if (action.status !== 'requested') return `${action.id} is not waiting for a decision: it has ${action.status}.`;
   if (!revision) return `"only" and "except" each take up to ${MAX_GLOBS} globs.`;
-  if (Object.keys(revision).length > 0)
+  if (revision.only || revision.except || revision.rebase)
     return action.kind === 'create_branch'
       ? undefined
       : `Only a branch can be narrowed or rebased, and ${action.id} is none.`;

@@ -19,6 +19,7 @@ import {
 } from '../contracts/protocol.ts';
 import { activities } from './activities.ts';
 import { decide } from './decisions.ts';
+import { checkSignatures } from './signatures.ts';
 
 const MAX_TICKETS = 50;
 const MAX_ERRORS = 20;
@@ -112,6 +113,10 @@ export class Run {
     const leftMs = () => (state.wakeAtMs ?? Infinity) - Date.now();
     const isOver = () => isReady() || leftMs() <= 0;
     while (!isOver()) {
+      if (state.unchecked?.length) {
+        await checkSignatures(state);
+        if (isOver()) break;
+      }
       state.status = status;
       await this.publish();
       await (wakeAtMs === undefined
@@ -126,6 +131,8 @@ export class Run {
   }
 
   async publish(): Promise<void> {
+    // A ticket is published only with the outcome of its signal.
+    if (this.state.unchecked?.length) await checkSignatures(this.state);
     this.hasNews = false;
     this.state.revision++;
     // A copy, since a signal may change the state before an attempt is repeated.

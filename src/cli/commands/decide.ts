@@ -23,6 +23,7 @@ function decisionCommand(decision: Decision, description: string): CliCommand<Om
     flags: [
       ['--digest <digest>', 'refuse unless the action has this digest; its first 8 characters will do'],
       ...(decision === 'revise' ? REVISION : [['--note <text>', 'why, for the record'] as const]),
+      ['--sign <keyfile>', 'sign the decision with this SSH key, for a run with approvers'],
       BY,
       JSON_FLAG,
     ],
@@ -32,7 +33,9 @@ function decisionCommand(decision: Decision, description: string): CliCommand<Om
       const manifest = await manifestOf(session, run);
       const choice = { ...flags, action, decision };
       const pending = await decide(session, manifest, choice);
-      return followToEnd(session, manifest, pending, flags, () => requireAccepted(session, manifest, choice, pending));
+      return followToEnd(session, manifest, pending, { ...flags, decided: action }, () =>
+        requireAccepted(session, manifest, choice, pending),
+      );
     },
   };
 }

@@ -8,25 +8,32 @@ import type { Session } from '../session.ts';
 import { accountName } from './account.ts';
 import { type PendingCommand, signalOrStart } from './execution.ts';
 import { checkRevision } from './revision.ts';
+import { hasNoApprovers, refusal, signedFields } from './signing.ts';
 
 export interface Choice extends Revision {
   action: string;
   decision: Decision;
   /** The action's digest, or its start. Without it the id alone names the content, since no id is ever reused. */
   digest?: string;
-  /** A label, not proof. By default the name of the account. */
+  /** A label, not proof. By default the name of the account. A signed decision has the name of its key's owner. */
   by?: string;
   note?: string;
+  /** For a run with approvers: the file of an SSH key, private or, if an agent holds it, public. */
+  sign?: string;
 }
 
 const MIN_DIGEST_CHARS = 8;
 const MAX_NOTE_CHARS = 4000;
 
-/** Sends a decision. Drive the run, then ask `requireAccepted`: a signal has no answer of its own. */
+/**
+ * Sends a decision. Drive the run, then ask `requireAccepted`: a signal has no answer of its own. `signature` is for a
+ * caller that has signed many at once.
+ */
 export async function decide(
   session: Session,
   manifest: Manifest,
   choice: Choice,
+  signature?: string,
 ): Promise<PendingCommand | undefined> {
   const state = await readState(session.store, manifest);
   const action = findAction(state, choice.action);
@@ -37,10 +44,13 @@ export async function decide(
   else if (only || except || rebase) throw new UsageError('Only a revision takes `only`, `except` or `rebase`.');
   if (hasEnded(state.status)) return undefined;
   const digest = isDigestOf(action.digest, choice.digest) ? action.digest : choice.digest;
-  return signalOrStart(session, manifest, {
-    name: signals.decide,
-    fields: { action: action.id, digest, decision, by, note, only, except, rebase },
-  });
+  const fields = { action: action.id, digest, decision, by, note, only, except, rebase };
+  // What will be refused anyway is not worth a passphrase.
+  const isOpen = action.status === 'requested' && digest === action.digest;
+  if (choice.sign !== undefined && !manifest.approvers) session.notify(hasNoApprovers(manifest.run));
+  const signed =
+    manifest.approvers && isOpen && (await signedFields(session, manifest, action, { ...choice, note }, signature));
+  return signalOrStart(session, manifest, { name: signals.decide, fields: { ...fields, ...signed } });
 }
 
 /** Throws if the decision did not win. Repeating one that did is no error. */
@@ -52,17 +62,16 @@ export async function requireAccepted(
 ): Promise<void> {
   const state = await readState(session.store, manifest);
   const { id, digest, decision, status } = findAction(state, choice.action);
-  const refuse = (reason: string) => new UsageError(`The decision was refused, and changed nothing. ${reason}`);
   if (!isDigestOf(digest, choice.digest))
-    throw refuse(`That is not the digest of ${id}. Read it with \`muster show ${manifest.run} ${id}\`.`);
+    throw refusal(`That is not the digest of ${id}. Read it with \`muster show ${manifest.run} ${id}\`.`);
   const asked = ({ note = '', only = [], except = [], rebase = false }: Partial<Choice> = {}) =>
     JSON.stringify([note, only, except, rebase]);
   if (decision?.decision === choice.decision && (choice.decision !== 'revise' || asked(decision) === asked(choice)))
     return;
-  if (decision) throw refuse(`${id} was already decided: ${decision.decision}, by ${decision.by} at ${decision.at}.`);
+  if (decision) throw refusal(`${id} was already decided: ${decision.decision}, by ${decision.by} at ${decision.at}.`);
   const refused = state.decisions.find(({ ticket }) => ticket && ticket === pending?.ticket)?.refused;
   if (refused || status !== 'requested')
-    throw refuse(refused ?? `${id} is no longer waiting for one: it has ${status}.`);
+    throw refusal(refused ?? `${id} is no longer waiting for one: it has ${status}.`);
 }
 
 /** Takes back what a run that has ended did, the latest first. */

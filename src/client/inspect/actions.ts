@@ -4,6 +4,7 @@ import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Action, RunState } from '../../contracts/protocol.ts';
 import { movedSince } from '../../effects/create-branch.ts';
+import { signaturesOf } from '../../record/actions.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
 import { listManifests, readState } from '../../store/runs.ts';
 import { unlessDamaged } from '../../store/store.ts';
@@ -30,12 +31,21 @@ export async function viewAction(session: Session, manifest: Manifest, id: strin
   const { store } = session;
   const action = findAction(await readState(store, manifest), id);
   const preview = await getJsonArtifact<Preview>(store, action.digest);
-  const { fixes, facts, text, diff } = preview;
+  const { kind, title, fixes, facts, text, diff } = preview;
   const isOpenBranch = action.kind === 'create_branch' && action.status === 'requested';
   const warnings = [...(isOpenBranch ? await newsOfBase(session, manifest, preview) : []), ...preview.warnings];
   const files = diff ? await getJsonArtifact<ReviewedFile[]>(store, diff) : [];
   const { decision, outcome } = action;
-  return { ...pendingOf(manifest, action), decision, outcome, ...(fixes && { fixes }), warnings, facts, text, files };
+  return {
+    ...pendingOf(manifest, { ...action, kind, title }),
+    decision,
+    outcome,
+    ...(fixes && { fixes }),
+    warnings,
+    facts,
+    text,
+    files,
+  };
 }
 
 /** Where the repository cannot be read, as on another machine, there is none. The approval checks again. */
@@ -45,8 +55,20 @@ function newsOfBase(session: Session, manifest: Manifest, preview: Preview): Pro
   ).catch(() => []);
 }
 
-export function pendingOf({ run }: Manifest, { id, digest, kind, status, title, requestedAt }: Action): PendingAction {
-  return { run, id, digest, kind, status, title, requestedAt };
+export function pendingOf(manifest: Manifest, action: Action): PendingAction {
+  const { run, nonce, approvers } = manifest;
+  const { id, digest, kind, status, title, requestedAt } = action;
+  return {
+    run,
+    id,
+    digest,
+    kind,
+    status,
+    title,
+    requestedAt,
+    ...(approvers && { nonce }),
+    ...signaturesOf(manifest, action),
+  };
 }
 
 /** The exact bytes, secrets included, for `git apply` at the repository's root. */

@@ -25,6 +25,7 @@ import { ownCodeOf } from '../hosting/upgrade.ts';
 import type { Session } from '../session.ts';
 import { parseHistory, readHistories } from './histories.ts';
 import type { OpenedRun } from './open.ts';
+import { verifySignatures } from './signatures.ts';
 import { timelineOf } from './timeline.ts';
 
 const PARALLEL_AGENTS = 16;
@@ -71,6 +72,9 @@ async function replayRun(opened: OpenedRun, agents: boolean): Promise<Replay> {
       throw new UsageError(`Run ${run} has no archived history yet. Let it end or pause, or replay its export.`);
     }
     result = outline(run, histories, await timelineFrom(opened, histories));
+    const { signatures, unproven } = await verifySignatures(opened);
+    if (unproven) return unproven;
+    if (signatures) result.signatures = signatures;
     const code = await ownCodeOf(opened.session, opened.manifest);
     if (!agents) return replayWorkflow(run, histories, code);
     const checked = { agents: 0, requests: 0, results: 0, quotes: 0, artifacts: 0, report: false };

@@ -68,6 +68,10 @@ class EventReader {
     if (name === 'publish') return this.published(args[0] ?? {});
     if (name === 'conclude') return this.published({ ...args[0], status: result });
     if (name === 'runAgent') return [agentNews(this.nameOf(activity), fields)];
+    if (name === 'checkSignature')
+      return fields.by
+        ? [['signal', `the signature to ${fields.decision} ${args[1]?.action} is that of ${fields.by}`]]
+        : [];
     if (name in EFFECTS) {
       const { message } = fieldsOf(fields.receipt);
       const outcome = message ?? fields.reason ?? fields.undone ?? fields.refused ?? 'nothing to take back';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Checkup, Diagnosis } from '../../contracts/checkup.ts';
-import { groupBy } from '../../contracts/collections.ts';
+import { counted, groupBy, someOf } from '../../contracts/collections.ts';
 import { messageOf } from '../../contracts/errors.ts';
 import { capabilities, type PinnedModel, type Routing } from '../../contracts/model.ts';
 import { version } from '../../contracts/package.ts';
@@ -11,6 +11,8 @@ import { probeSearchModel } from '../../models/probe-search.ts';
 import { pinModel, routeModels } from '../../models/routing.ts';
 import { unitLimits } from '../../plan/units.ts';
 import { formatCompact } from '../../reports/text.ts';
+import { isValidAt, loadApprovers, peopleOf } from '../../signatures/approvers.ts';
+import { signerOf } from '../../signatures/ssh-keygen.ts';
 import { findSandbox, probeToolchains } from '../../workspace/commands/sandbox.ts';
 import { requireGit } from '../../workspace/git/git.ts';
 import type { Session } from '../session.ts';
@@ -24,6 +26,7 @@ export async function checkUp(session: Session, { model }: { model?: string } = 
     run('git', checkGit),
     run('store', () => checkStore(session)),
     run('sandbox', checkSandbox),
+    ...(session.config.approvers ? [run('approvers', () => checkApprovers(session))] : []),
     checkModels(session, model).catch((error) => failure('model', error)),
   ]);
   return { format: 1, version, checks: checks.flat(), settings: session.config.settings };
@@ -82,6 +85,19 @@ async function checkSandbox(): Promise<Diagnosis> {
   const remedy =
     'It shows only system folders and the toolchains on your PATH. Install what is missing beside its program, or pass --no-sandbox.';
   return { status: 'warning', detail: [works, ...broken, remedy].join('\n') };
+}
+
+async function checkApprovers(session: Session): Promise<Diagnosis> {
+  const { required, keys } = (await loadApprovers(session.config)) ?? { required: 0, keys: [] };
+  await signerOf('', '', session); // Throws if ssh-keygen cannot verify signatures.
+  const now = new Date().toISOString();
+  const people = peopleOf(keys.filter((key) => isValidAt(now, key)));
+  const others = peopleOf(keys).filter((person) => !people.includes(person));
+  const detail = [
+    `An approval needs ${required} of ${counted(people.length, 'person', 'people')}: ${someOf(people) || 'none'}.`,
+    ...(others.length > 0 ? [`No key is valid now for ${someOf(others)}.`] : []),
+  ];
+  return { status: people.length < required ? 'warning' : 'ok', detail: detail.join('\n') };
 }
 
 async function checkModels({ config }: Session, flag: string | undefined): Promise<Check[]> {

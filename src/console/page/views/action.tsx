@@ -111,7 +111,7 @@ function TestResults({ tests: { status, knownFailures, comparison } }: { tests: 
 }
 
 function Decide({ name, action }: { name: string; action: ActionPage }) {
-  const { id, digest, status, canRevise } = action;
+  const { run, id, digest, status, signatures, canRevise } = action;
   const request = useRequest();
   const decide = (fields: Fields) =>
     request.run(() => post(['runs', name, 'actions', id, 'decide'], { ...fields, digest }));
@@ -122,7 +122,15 @@ function Decide({ name, action }: { name: string; action: ActionPage }) {
       </p>
       <Problem error={request.error} />
       <Notes tone={status === 'done' ? 'good' : 'plain'} lines={actionHistory(action)} />
-      {status === 'requested' && (
+      {status === 'requested' && signatures && (
+        <>
+          <p>A decision on this run must be signed, and the console has no key. Run one of these:</p>
+          {['approve', 'reject'].map((decision) => (
+            <pre key={decision}>{`muster ${decision} ${run} ${id} --digest ${digest.slice(0, 16)} --sign KEYFILE`}</pre>
+          ))}
+        </>
+      )}
+      {status === 'requested' && !signatures && (
         <form class="stack" onSubmit={submitted(decide)}>
           <Field
             label="Note"
