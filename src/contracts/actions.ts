@@ -56,6 +56,23 @@ export interface PendingAction
   nonce?: string;
 }
 
+export interface ListedAction extends PendingAction {
+  /** Its warnings. With any, it is left out of a decision on the whole list, unless that asks for it. */
+  risks: string[];
+  /** Stands for the whole list as it was. Absent if the list could not be stored. */
+  token?: string;
+}
+
+/** What a decision on a whole list came to for one action. */
+export interface ListedOutcome
+  extends Pick<PendingAction, 'run' | 'id' | 'digest' | 'title' | 'signatures'>,
+    Partial<Pick<Action, 'status' | 'outcome'>> {
+  /** Only one that is `accepted` has a `status`, which is still `requested` if it needs more signatures. */
+  result: 'accepted' | 'refused' | 'set_apart';
+  /** Why it was refused. */
+  reason?: string;
+}
+
 export interface ActionView
   extends PendingAction,
     Pick<Action, 'decision' | 'outcome'>,

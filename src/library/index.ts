@@ -3,13 +3,15 @@
 import { z } from 'zod';
 import { cancel, detach, pause, recordLaunch, resume, start } from '../client/control/control.ts';
 import { type Choice, decide, requireAccepted, undo } from '../client/control/decide.ts';
+import { decideListed, type ListedChoice } from '../client/control/decide-listed.ts';
 import type { PendingCommand } from '../client/control/execution.ts';
 import { watch } from '../client/control/watch.ts';
 import { driveRun, type Watching } from '../client/hosting/drive.ts';
-import { pendingActions, viewAction } from '../client/inspect/actions.ts';
+import { viewAction } from '../client/inspect/actions.ts';
+import { listActions } from '../client/inspect/listing.ts';
 import { replay } from '../client/inspect/replay.ts';
 import { Session, type SessionOptions } from '../client/session.ts';
-import type { ActionView, PendingAction } from '../contracts/actions.ts';
+import type { ActionView, ListedAction, ListedOutcome, PendingAction } from '../contracts/actions.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { Replay } from '../contracts/replay.ts';
 import type { Report } from '../contracts/report.ts';
@@ -32,6 +34,9 @@ export type {
   AskOptions,
   AuditOptions,
   Choice,
+  ListedAction,
+  ListedChoice,
+  ListedOutcome,
   MigrationOptions,
   PendingAction,
   Replay,
@@ -51,6 +56,16 @@ const followingOptions = {
   onProgress: z.custom((value) => typeof value === 'function', 'expected a function').optional(),
   signal: z.instanceof(AbortSignal).optional(),
   detach: z.boolean().optional(),
+};
+
+const listedOptions = {
+  decision: z.enum(['approve', 'reject']),
+  risky: z.boolean().optional(),
+  by: z.string().optional(),
+  note: z.string().optional(),
+  sign: z.string().optional(),
+  onProgress: followingOptions.onProgress,
+  signal: followingOptions.signal,
 };
 
 /**
@@ -103,6 +118,12 @@ export class Muster {
     return report;
   }
 
+  /** Decides what `approvals` listed under this token. A refusal is that action's `result`, and stops no other. */
+  async decideListed(token: string, choice: ListedChoice & Watching): Promise<ListedOutcome[]> {
+    checkOptions('decideListed()', listedOptions, choice);
+    return decideListed(this.#session, token, choice, choice);
+  }
+
   watch(run: string, watching: Watching = {}): Promise<Report> {
     return this.#after(run, (manifest) => watch(this.#session, manifest, watching));
   }
@@ -131,8 +152,8 @@ export class Muster {
     return reportOf(this.#session, await this.#find(run));
   }
 
-  async approvals(run?: string): Promise<PendingAction[]> {
-    return pendingActions(this.#session, run === undefined ? undefined : await this.#find(run));
+  async approvals(run?: string): Promise<ListedAction[]> {
+    return listActions(this.#session, run === undefined ? undefined : await this.#find(run));
   }
 
   async show(run: string, action: string): Promise<ActionView> {

@@ -1,7 +1,7 @@
-import type { ActionView, PendingAction, ReviewedFile } from '../contracts/actions.ts';
+import type { ActionView, ReviewedFile } from '../contracts/actions.ts';
 import { counted, groupBy } from '../contracts/collections.ts';
 import { describeFixes, outcomesOfFixes } from '../reports/outcomes.ts';
-import { formatDuration, printable, printableLines } from '../reports/text.ts';
+import { printable, printableLines } from '../reports/text.ts';
 import { actionHistory, actionStatusOf } from '../reports/wording.ts';
 import { outcomeLines } from './outcomes.ts';
 import { Screen, type TerminalStyle } from './screen.ts';
@@ -72,18 +72,4 @@ function foldedBlock(screen: Screen, files: ReviewedFile[], { run, id }: ActionV
 function describeFile({ status, from, added, removed, byRule, learned }: ReviewedFile): string {
   const by = learned ? 'by learned rewrites' : `${byRule ? 'without' : 'by'} a model`;
   return `${from ? `renamed from ${from}` : status}, +${added} -${removed}, ${by}`;
-}
-
-export function renderPending(pending: PendingAction[], style: TerminalStyle, now: number): string {
-  const screen = new Screen(style);
-  const { bold, dim } = screen.paint;
-  const lines = pending.flatMap(({ run, id, title, digest, requestedAt }) => [
-    ...screen.wrap('', `${bold(`${run} ${id}`)}  ${printable(title)}`),
-    ...screen.wrap(
-      '  ',
-      dim(`Asked ${formatDuration(now - Date.parse(requestedAt))} ago, digest ${digest.slice(0, 12)}`),
-    ),
-    `  ${dim(`muster show ${run} ${id}`)}`,
-  ]);
-  return sheet([lines]);
 }

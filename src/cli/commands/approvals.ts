@@ -8,10 +8,10 @@ export const approvals: CliCommand<OutputFlags, [string?]> = {
   arguments: [['[run]', 'only those of this run']],
   flags: [JSON_FLAG],
   async run([run], flags, session) {
-    const { pendingActions } = await import('../../client/inspect/actions.ts');
-    const { renderPending } = await import('../../terminal/action.ts');
-    const pending = await pendingActions(session, run === undefined ? undefined : await manifestOf(session, run));
+    const { listActions } = await import('../../client/inspect/listing.ts');
+    const { renderListing } = await import('../../terminal/approvals.ts');
+    const pending = await listActions(session, run === undefined ? undefined : await manifestOf(session, run));
     if (pending.length === 0 && !flags.json) say('Nothing is waiting for a decision.');
-    return present(pending, flags, (all, style) => renderPending(all, style, Date.now()));
+    return present(pending, flags, (all, style) => renderListing(all, style, Date.now()));
   },
 };

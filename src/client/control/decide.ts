@@ -38,7 +38,7 @@ export async function decide(
   const state = await readState(session.store, manifest);
   const action = findAction(state, choice.action);
   const { decision, note = '', by = accountName() } = choice;
-  if (note.length > MAX_NOTE_CHARS) throw new UsageError(`A note can have ${MAX_NOTE_CHARS} characters. Shorten it.`);
+  checkNote(note);
   const { only, except, rebase } = choice;
   if (decision === 'revise') await checkRevision(session, manifest, action, choice);
   else if (only || except || rebase) throw new UsageError('Only a revision takes `only`, `except` or `rebase`.');
@@ -51,6 +51,10 @@ export async function decide(
   const signed =
     manifest.approvers && isOpen && (await signedFields(session, manifest, action, { ...choice, note }, signature));
   return signalOrStart(session, manifest, { name: signals.decide, fields: { ...fields, ...signed } });
+}
+
+export function checkNote(note = ''): void {
+  if (note.length > MAX_NOTE_CHARS) throw new UsageError(`A note can have ${MAX_NOTE_CHARS} characters. Shorten it.`);
 }
 
 /** Throws if the decision did not win. Repeating one that did is no error. */
