@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { messageOf, UsageError } from '../contracts/errors.ts';
-import { BAD_INPUT, HOST_LOST, hostQueue, PERMANENT, type RunRef } from '../contracts/protocol.ts';
+import { BAD_INPUT, HOST_LOST, HOST_QUEUE_PREFIX, PERMANENT, type RunRef } from '../contracts/protocol.ts';
 import { FencedError } from '../store/journal.ts';
 import { OutageError } from '../store/retrying.ts';
 import { DamagedError } from '../store/store.ts';
@@ -23,7 +23,7 @@ export function adapt(runs: OpenRuns, work: Activity) {
       const { signal } = controller;
       setMaxListeners(0, signal);
       context.cancelled.catch((error) => controller.abort(isGivenUp(error) ? new AttemptLost() : undefined));
-      const heartbeat = beat(context, controller, input);
+      const heartbeat = beat(context, controller);
       try {
         return await work({ ...(await runs.get(input)), signal }, input as never, ...rest);
       } catch (error) {
@@ -35,8 +35,8 @@ export function adapt(runs: OpenRuns, work: Activity) {
 }
 
 /** A process that was frozen, or a laptop that slept, knows by its own clock that its attempt has been given up. */
-function beat(context: Context, controller: AbortController, { run, nonce }: RunRef): NodeJS.Timeout {
-  const place = context.info.taskQueue === hostQueue({ run, nonce }) ? 'host' : 'fleet';
+function beat(context: Context, controller: AbortController): NodeJS.Timeout {
+  const place = context.info.taskQueue.startsWith(HOST_QUEUE_PREFIX) ? 'host' : 'fleet';
   let lastMs = Date.now();
   return setInterval(() => {
     if (Date.now() - lastMs > (context.info.heartbeatTimeoutMs ?? Infinity)) controller.abort(new AttemptLost());

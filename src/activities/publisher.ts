@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sum } from '../contracts/collections.ts';
 import type { Config } from '../contracts/config.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { RunState } from '../contracts/protocol.ts';
@@ -23,7 +24,7 @@ export class Publisher {
   /** `outcome` is given once the run has a report. */
   async publish(manifest: Manifest, state: RunState, outcome?: string): Promise<void> {
     const { webhook } = this.config;
-    const event = webhook && (await this.eventOf(manifest, state));
+    const event = webhook && isOfInterest(manifest, state, outcome) && (await this.eventOf(manifest, state));
     await writeState(this.store, state);
     if (!webhook || !event) return;
     // Of all the attempts and workers that publish an event, the one that creates its mark tells of it.
@@ -36,6 +37,13 @@ export class Publisher {
     this.deliveries.add(delivery);
   }
 
+  /** For what befalls no run. */
+  async tell(message: object): Promise<void> {
+    const { webhook } = this.config;
+    const fault = webhook && (await this.post(webhook, message).catch(faultOf));
+    if (fault) this.warn(`The webhook was not told: ${fault}.`);
+  }
+
   /** For a process that is about to end. */
   async settled(): Promise<void> {
     await Promise.all(this.deliveries);
@@ -43,9 +51,10 @@ export class Publisher {
 
   /** A run at rest publishes again at every signal, and that is no new event. */
   private async eventOf(manifest: Manifest, state: RunState): Promise<string | undefined> {
-    const { status, steps, actions, revision } = state;
+    const { status, steps, actions, revision, members = [] } = state;
     if (status === 'running') return undefined;
-    if (status === 'waiting') return `wait-${Object.keys(steps).length}-${actions.length}`;
+    if (status === 'waiting')
+      return `wait-${Object.keys(steps).length}-${actions.length + sum(members, ({ asked = 0 }) => asked)}`;
     if (status !== 'paused') return 'end';
     const last = await readState(this.store, manifest);
     return last.status !== 'paused' && last.revision < revision ? `pause-${revision}` : undefined;
@@ -70,6 +79,11 @@ export class Publisher {
       await dispatcher.destroy();
     }
   }
+}
+
+/** A campaign speaks for its runs. A schedule's run is silent unless something is new, fixed or broken. */
+function isOfInterest({ parent, schedule }: Manifest, { status }: RunState, outcome: string | undefined): boolean {
+  return !parent && !(schedule && (status === 'cancelled' || (status === 'complete' && !outcome)));
 }
 
 /** Never the error's message, which may quote the address. */

@@ -56,8 +56,8 @@ async function estimateOf(session: Session, manifest: Manifest): Promise<Estimat
 
 async function isWanted(session: Session, manifest: Manifest, { yes }: LaunchFlags): Promise<boolean> {
   const { tokens, usd } = manifest.limits.budget;
-  if (yes || !isInteractive() || !manifest.models || tokens || usd || !kindOf(session, manifest).launch.estimate)
-    return true;
+  const { estimate, estimateWhole } = kindOf(session, manifest).launch;
+  if (yes || !isInteractive() || !manifest.models || tokens || usd || !(estimate || estimateWhole)) return true;
   const estimated = await estimateOf(session, manifest);
   const { most } = estimated;
   if (most.usd === null ? most.tokens < COSTLY.tokens : most.usd < COSTLY.usd) return true;

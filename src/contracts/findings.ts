@@ -81,6 +81,8 @@ export const Finding = z.object({
   /** In a report: who answers for its sites, by CODEOWNERS; and the day of the first audit, through baselines, that had it. */
   owners: z.array(z.string()).optional(),
   firstSeen: z.string().optional(),
+  /** In a campaign's report. */
+  repository: z.string().optional(),
   /** Only in the report of a run with a baseline. */
   fate: z.enum(['new', 'persisting']).optional(),
 });

@@ -21,6 +21,8 @@ export interface RunPlaybook extends PlaybookBase {
   entryPoints?: Rule[];
   /** For the playbook's commands. An export withholds the values. */
   env?: Record<string, string>;
+  /** A campaign's: the playbook of each of its runs. */
+  each?: RunPlaybook;
   /** Set where the workflow is a user's: compiled at launch, or served by a team's own workers. */
   code?: { bundle: Ref } | { workflowType: string; taskQueue: string };
 }
@@ -107,6 +109,12 @@ export interface Manifest {
   request: RunRequest;
   /** The campaign that launched it, and whose host serves it. */
   parent?: RunRef;
+  /** The schedule that launched it. */
+  schedule?: string;
+  /** A campaign's: the names of its repositories, each after those that it waits for. */
+  members?: string[];
+  /** What an earlier run of its campaign has learned, as its kind stored that. */
+  taught?: Ref;
   snapshot: SnapshotRef;
   /** Null where rules run alone. */
   models: Routing | null;
@@ -153,6 +161,11 @@ export function teamWorkflowOf({ request: { playbook } }: Pick<Manifest, 'reques
 
 export function workflowTypeOf(manifest: Manifest): string {
   return teamWorkflowOf(manifest)?.workflowType ?? manifest.request.playbook.kind;
+}
+
+/** What Temporal keeps beside an execution, by which a command knows whose it is. */
+export function memoOf({ nonce, request }: Manifest, { epoch }: { epoch: number }) {
+  return { nonce, epoch, path: request.path };
 }
 
 /** The user's own compiled workflow, if the run has one. */

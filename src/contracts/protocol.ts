@@ -1,5 +1,6 @@
 // What workflows share with the rest. It enters their bundle, so it imports no code.
 
+import type { Loan, Member } from './campaign.ts';
 import type { FailureKind } from './model.ts';
 
 export const severities = ['critical', 'high', 'medium', 'low', 'info'] as const;
@@ -42,6 +43,8 @@ export interface Progress {
   delay?: string;
   /** While a migration's `setup` runs: for how long it has, and its latest lines, masked. */
   setup?: { elapsedMs: number; output: string[] };
+  /** A campaign's repositories that are at work, by name. */
+  members?: string[];
 }
 
 export function hasEnded(status: RunStatus): boolean {
@@ -234,8 +237,15 @@ export function idempotencyKey({ nonce }: RunRef, { id, digest }: Action): strin
 }
 
 /** Served only by the run's host, on the machine that it was launched from. */
-export function hostQueue({ nonce, teamQueue }: RunRef & Pick<RunState, 'teamQueue'>): string {
-  return teamQueue ?? `muster-host-${nonce}`;
+export function hostQueue({ nonce, teamQueue, parent }: RunRef & Pick<RunState, 'teamQueue' | 'parent'>): string {
+  return teamQueue ?? `${HOST_QUEUE_PREFIX}${parent?.nonce ?? nonce}`;
+}
+
+export const HOST_QUEUE_PREFIX = 'muster-host-';
+
+/** The id of the run of one of a campaign's repositories. */
+export function memberRun(campaign: string, name: string): string {
+  return `${campaign}.${name}`;
 }
 
 export interface RunRef {
@@ -262,6 +272,12 @@ export interface RunState extends RunRef {
   wakeAtMs?: number;
   /** Set where a team's own workers serve all of the run, effects too. */
   teamQueue?: string;
+  /** Set for a run of a campaign: that campaign, what it has lent, and the number of its latest signal. */
+  parent?: RunRef;
+  loan?: Loan;
+  heard?: number;
+  /** Set for a campaign. */
+  members?: Member[];
   limits: Limits;
   /** What counts against the budget. */
   spent: Spend;
@@ -336,7 +352,16 @@ export type AgentOutcome = AgentExit & {
 };
 
 /** `look` changes nothing. It only has its ticket published, once the signals before it have had their effect. */
-export const signals = { pause: 'pause', resume: 'resume', decide: 'decide', look: 'look' } as const;
+export const signals = {
+  pause: 'pause',
+  resume: 'resume',
+  decide: 'decide',
+  look: 'look',
+  /** A campaign's: a `Loan` to a run, a run's `Rest`, and a decision that it is to pass on. */
+  lend: 'lend',
+  rest: 'rest',
+  forward: 'forward',
+} as const;
 
 export interface ResumeSignal {
   ticket?: string;
@@ -392,4 +417,32 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 /** What calls have used, as the report counts it. */
 export function usedBy({ spent, unused = NOTHING }: Pick<RunState, 'spent' | 'unused'>): Spend {
   return minus(spent, unused);
+}
+
+/** The state with which a run that has ended starts again. */
+export function nextEpoch(state: RunState): RunState {
+  const fresh = {
+    status: 'running',
+    phase: 'start',
+    answered: false,
+    steps: {},
+    tickets: [],
+    errors: [],
+  } satisfies Partial<RunState>;
+  return {
+    ...state,
+    ...fresh,
+    epoch: state.epoch + 1,
+    pause: undefined,
+    wakeAtMs: undefined,
+    cursor: undefined,
+    report: undefined,
+    totals: undefined,
+    badInput: undefined,
+  };
+}
+
+/** A run that is at rest goes on from its stored state, even on a server that has never heard of it. */
+export function isAtRest({ revision, status }: RunState): boolean {
+  return revision === 0 || status === 'waiting' || status === 'paused';
 }

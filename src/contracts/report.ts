@@ -173,6 +173,30 @@ export const PullRequest = z.object({
 });
 export type PullRequest = z.infer<typeof PullRequest>;
 
+/** One repository of a campaign. */
+export const MemberReport = z.object({
+  /** Null where it has not been launched. */
+  run: z.string().nullable(),
+  /** Its name, with which its ids and paths start in the campaign's report. */
+  repository: z.string(),
+  /** Its folder or address. */
+  source: z.string(),
+  status: z.enum([...runStatuses, 'pending']),
+  /** Why it is not complete, or else what it came to. */
+  reason: z.string(),
+  findings: z.int(),
+  tokens: z.int(),
+  costUsd: z.number().nullable(),
+});
+export type MemberReport = z.infer<typeof MemberReport>;
+
+/** A campaign's findings of one check and class. The severity and the title are those of the most severe. */
+export const FindingGroup = Finding.pick({ check: true, cwe: true, severity: true, title: true }).extend({
+  repositories: z.array(z.string()),
+  findings: z.array(z.string()),
+});
+export type FindingGroup = z.infer<typeof FindingGroup>;
+
 export const Report = z.object({
   format: z.literal(1),
   run: z.string(),
@@ -195,6 +219,9 @@ export const Report = z.object({
   checks: z.array(z.object({ id: z.string(), severity: Severity, description: z.string(), cwe: z.int().optional() })),
   /** Most severe first. */
   findings: z.array(Finding),
+  /** A campaign's. Its `coverage` has only the files that are gaps. */
+  runs: z.array(MemberReport).optional(),
+  groups: z.array(FindingGroup).optional(),
   /** The ids of the findings that the lead would fix first. */
   priorities: z.array(z.string()),
   dropped: z.array(DroppedFinding),

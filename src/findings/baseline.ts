@@ -29,10 +29,16 @@ export async function baselineFor(earlier: Report, { path, prefix }: Origin, sou
   return baselineOf({ ...earlier, findings }, source);
 }
 
-export function requireSameFolder({ run, target }: Report, prefix: string): void {
+export function requireSameFolder({ run, target, runs }: Report, prefix: string): void {
+  if (runs) throw ofCampaign(run, runs);
   if (target.prefix === prefix) return;
   throw new UsageError(
     `Run ${run} covers ${target.prefix || 'the whole repository'}, not ${prefix || 'the whole repository'}. ` +
       'Compare runs of the same folder; --include narrows a run without changing its paths.',
   );
+}
+
+export function ofCampaign(run: string, runs: NonNullable<Report['runs']>): UsageError {
+  const example = runs.find((each) => each.run)?.run ?? `${run}.NAME`;
+  return new UsageError(`Run ${run} is a campaign. Name the run of one of its repositories, such as ${example}.`);
 }

@@ -2,14 +2,18 @@
 
 import type { z } from 'zod';
 import type { Activity } from '../activities/define.ts';
+import type { Planning } from '../agents/planning/assign.ts';
 import type { Role } from '../agents/role.ts';
 import type { RunContext } from '../agents/run-context.ts';
 import type { CommandSpec } from '../contracts/command.ts';
 import type { Config } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
+import type { Estimate } from '../contracts/estimate.ts';
 import type { Evaluation, Label } from '../contracts/evaluation.ts';
 import type { Manifest, RunPlaybook, RunRequest } from '../contracts/manifest.ts';
+import type { RunState } from '../contracts/protocol.ts';
 import type { Report } from '../contracts/report.ts';
+import type { Ref } from '../contracts/snapshot.ts';
 import type { KindWords } from '../contracts/summary.ts';
 import type { Handoff } from '../contracts/trace.ts';
 import type { Effect } from '../effects/effect.ts';
@@ -41,6 +45,10 @@ export interface Kind<Options = LaunchOptions> {
   commandSettings?(manifest: Manifest): CommandSettings;
   /** Where a run stands, from its record alone. */
   assess(record: RunRecord): KindAssessment | Promise<KindAssessment>;
+  /** Present if it changes code. What a run has learned for others, stored; they find it as their manifest's `taught`. */
+  teach?(planning: Planning): Promise<Ref | undefined>;
+  /** Present if it launches other runs. Adds their reports to its own. */
+  rollUp?(own: Report, record: RunRecord, state: RunState): Promise<Report>;
   /** Present if a run can be scored against labels. */
   score?(run: RunToScore, labels: Label[]): Promise<Partial<Evaluation>>;
   wording: Wording;
@@ -60,9 +68,11 @@ export interface KindLaunch<Options = LaunchOptions> {
   /** Checks what can be checked before anything is spent, and returns what it adds to the manifest. */
   prepare?(context: LaunchContext, draft: Manifest): Promise<Partial<Manifest>>;
   /** Throws if the request cannot run without a model. `gates` are the options that would rest on the result. */
-  checkWithoutModel?(request: RunRequest, remedy: string, gates: string[]): void;
+  checkWithoutModel?(request: RunRequest, remedy: string, gates: string[], context: LaunchContext): void;
   /** Absent where the work cannot be known beforehand. */
   estimate?(context: RunContext, scope: Scope): Promise<Workload>;
+  /** In its place, where the work is that of other runs. */
+  estimateWhole?(context: LaunchContext, manifest: Manifest): Promise<Estimate>;
   /** Paid work that the run needs from its start. It comes only once the launch is certain. */
   finish?(context: LaunchContext, manifest: Manifest): Promise<Manifest>;
 }
@@ -73,6 +83,10 @@ export interface LaunchContext extends RunStorage {
   env: NodeJS.ProcessEnv;
   server: Manifest['server'];
   notify(line: string): void;
+  /** Set where a schedule launches: its name. */
+  schedule?: string;
+  /** Stands for any playbook that is named, since a campaign has read it already. */
+  pinnedPlaybook?: RunPlaybook;
 }
 
 /** Where runs are kept, with the kinds that can read them. */
@@ -114,6 +128,12 @@ export interface LaunchCommand extends CommandSpec {
   kind: string;
   /** The options that its arguments fill, in order. */
   argumentNames: string[];
+}
+
+/** A session has some of these as getters, which a spread would lose. */
+export function launchContextWith(context: LaunchContext, changes: Partial<LaunchContext>): LaunchContext {
+  const { home, store, kinds, config, env, server, notify, schedule } = context;
+  return { home, store, kinds, config, env, server, notify, schedule, ...changes };
 }
 
 export function kindNamed({ kinds }: Pick<RunStorage, 'kinds'>, name: string): Kind {

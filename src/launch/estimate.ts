@@ -27,6 +27,7 @@ export interface Workload extends Pick<Estimate, 'units' | 'changes' | 'notices'
 /** What a run would take. It calls no model and starts no server. */
 export async function estimate(context: LaunchContext, manifest: Manifest): Promise<Estimate> {
   const kind = kindOf(context, manifest);
+  if (kind.launch.estimateWhole) return kind.launch.estimateWhole(context, manifest);
   const workloadOf = kind.launch.estimate;
   if (!workloadOf) {
     throw new UsageError(

@@ -41,6 +41,9 @@ export interface LaunchSettings {
   whileFreezing?(work: Promise<Manifest>): Promise<Manifest>;
   /** Lets a test have a small run continue as new. */
   historyEvents?: number;
+  /** The campaign that launches it, whose models and tools it takes; and what that has learned so far. */
+  campaign?: Manifest;
+  taught?: Manifest['taught'];
 }
 
 /** The one way from options to a run, for every front end and for an activity. */
@@ -50,7 +53,15 @@ export async function prepareLaunch<Options extends LaunchOptions>(
   options: Options,
   settings: LaunchSettings = {},
 ): Promise<Launch> {
-  const { caller = 'A launch', ownOptions, gates = [], dryRun, whileFreezing = (work) => work } = settings;
+  const {
+    caller = 'A launch',
+    ownOptions,
+    gates = [],
+    dryRun,
+    campaign,
+    taught,
+    whileFreezing = (work) => work,
+  } = settings;
   checkOptions(caller, { ...ownOptions, ...launchOptions, ...launcher.options }, options);
   const request = await launcher.request(context, options);
   const run = options.id === undefined ? newRunId(request.playbook.kind) : checkRunId(options.id);
@@ -60,16 +71,18 @@ export async function prepareLaunch<Options extends LaunchOptions>(
 
   const { concurrency = context.config.concurrency, budgetTokens: tokens, budgetUsd: usd, failOn } = options;
   const limits = { concurrency, budget: { tokens, usd }, historyEvents: settings.historyEvents ?? HISTORY_EVENTS };
-  const manifest = await whileFreezing(draftManifest(context, { run, request, limits, failOn }));
+  const manifest = await whileFreezing(draftManifest(context, { run, request, limits, failOn, taught }, campaign));
   const remedy = request.model === false ? 'Leave --no-model out' : HOW_TO_ADD_A_MODEL;
-  if (!dryRun && !manifest.models) kindOf(context, manifest).launch.checkWithoutModel?.(request, remedy, gates);
+  if (!dryRun && !manifest.models)
+    kindOf(context, manifest).launch.checkWithoutModel?.(request, remedy, gates, context);
   return { manifest, isNew: true, record: () => recordRun(context, manifest) };
 }
 
 /** What it stores is pinned until the run is recorded, so that `gc` leaves it alone. */
 async function draftManifest(
   context: LaunchContext,
-  given: Pick<Manifest, 'run' | 'request' | 'limits' | 'failOn'>,
+  given: Pick<Manifest, 'run' | 'request' | 'limits' | 'failOn' | 'taught'>,
+  campaign?: Manifest,
 ): Promise<Manifest> {
   const { store, server } = context;
   const { request, limits } = given;
@@ -77,8 +90,8 @@ async function draftManifest(
   const release = await leaseToWrite(store);
   try {
     const parent = request.forkOf === undefined ? undefined : await readManifest(store, request.forkOf);
-    const approvers = (await loadApprovers(context.config)) ?? parent?.approvers;
-    const models = await chooseModels(context, request, parent);
+    const approvers = campaign ? campaign.approvers : ((await loadApprovers(context.config)) ?? parent?.approvers);
+    const models = campaign ? campaign.models : await chooseModels(context, request, parent);
     checkPrices({ models }, limits.budget);
     const frozen = (await freeze?.(context, { request, models }, parent)) ?? {
       snapshot: parent?.snapshot ?? (await takeSnapshot(context, request.path)),
@@ -87,6 +100,8 @@ async function draftManifest(
     const draft: Manifest = {
       format: 1,
       ...given,
+      parent: campaign && { run: campaign.run, nonce: campaign.nonce },
+      schedule: context.schedule,
       nonce: randomBytes(8).toString('hex'),
       createdAt: new Date().toISOString(),
       version,
@@ -103,7 +118,7 @@ async function draftManifest(
     const manifest = {
       ...draft,
       ...(await prepare?.(context, draft)),
-      tools: parent ? parent.tools : await pinTools(context, request),
+      tools: parent || campaign ? (parent ?? campaign)?.tools : await pinTools(context, request),
     };
     checkPrices(manifest, limits.budget);
     await pin(store, manifest.nonce, manifest);
@@ -147,7 +162,7 @@ async function attach(context: LaunchContext, existing: Manifest, request: RunRe
   return existing;
 }
 
-function checkRunId(id: string): string {
+export function checkRunId(id: string): string {
   if (/^[A-Za-z0-9][\w.-]{0,99}$/.test(id) && id !== 'last') return id;
   throw new UsageError(
     `"${id}" cannot be a run's id. Use up to 100 letters, digits, ".", "_" and "-", starting with a letter or digit, and not "last".`,

@@ -6,14 +6,14 @@ import type { PlaybookLine } from '../contracts/browsing.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { RunPlaybook } from '../contracts/manifest.ts';
 import { packageRoot } from '../contracts/package.ts';
-import { kindNamed, type PlaybookFormat, type RunStorage } from '../kinds/kind.ts';
+import { kindNamed, type LaunchContext, type PlaybookFormat } from '../kinds/kind.ts';
 import type { Problem } from '../plan/problems.ts';
 import { globProblems } from '../plan/rule-problems.ts';
 import { readYamlFile } from '../plan/yaml-file.ts';
 
 const BUILT_IN_FOLDER = join(packageRoot, 'playbooks');
 
-type Kinds = Pick<RunStorage, 'kinds'>;
+type Kinds = Pick<LaunchContext, 'kinds' | 'pinnedPlaybook'>;
 
 /** A playbook of any kind that has them in YAML. */
 export function playbookFile({ kinds }: Kinds): z.ZodType<RunPlaybook> {
@@ -23,6 +23,7 @@ export function playbookFile({ kinds }: Kinds): z.ZodType<RunPlaybook> {
 
 /** A built-in name wins over a file of that name, so a repository cannot put its own playbook in its place. */
 export async function loadPlaybook(context: Kinds, nameOrPath: string): Promise<RunPlaybook> {
+  if (context.pinnedPlaybook) return context.pinnedPlaybook;
   const [names, schema] = [await builtInNames(), playbookFile(context)];
   // The tests check the rules of the built-in ones, which saves every run the time.
   if (names.includes(nameOrPath)) return readYamlFile(join(BUILT_IN_FOLDER, `${nameOrPath}.yaml`), schema, 'playbook');

@@ -2,9 +2,10 @@
 
 import { z } from 'zod';
 import { cancel, detach, pause, recordLaunch, resume, start } from '../client/control/control.ts';
-import { type Choice, decide, requireAccepted, undo } from '../client/control/decide.ts';
+import { type Choice, decide, requireAccepted } from '../client/control/decide.ts';
 import { decideListed, type ListedChoice } from '../client/control/decide-listed.ts';
 import type { PendingCommand } from '../client/control/execution.ts';
+import { undo } from '../client/control/undo.ts';
 import { watch } from '../client/control/watch.ts';
 import { driveRun, type Watching } from '../client/hosting/drive.ts';
 import { viewAction } from '../client/inspect/actions.ts';
@@ -17,6 +18,7 @@ import type { Replay } from '../contracts/replay.ts';
 import type { Report } from '../contracts/report.ts';
 import type { RunSummary } from '../contracts/summary.ts';
 import type { AuditOptions } from '../kinds/audit/launch.ts';
+import type { CampaignOptions } from '../kinds/campaign/launch.ts';
 import type { WorkflowOptions } from '../kinds/custom/launch.ts';
 import { kinds } from '../kinds/index.ts';
 import type { KindLaunch } from '../kinds/kind.ts';
@@ -33,6 +35,7 @@ export type {
   ActionView,
   AskOptions,
   AuditOptions,
+  CampaignOptions,
   Choice,
   ListedAction,
   ListedChoice,
@@ -89,6 +92,10 @@ export class Muster {
 
   migrate(options: MigrationOptions & Following): Promise<Report> {
     return this.#launch('migrate()', kinds.migration.launch, options);
+  }
+
+  campaign(options: CampaignOptions & Following): Promise<Report> {
+    return this.#launch('campaign()', kinds.campaign.launch, options);
   }
 
   ask(options: AskOptions & Following): Promise<Report> {

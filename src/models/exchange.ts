@@ -100,7 +100,11 @@ export function noHeadersFrom(variable: string): Record<string, null> {
 }
 
 /** Gives the headers and the body of an answer that begins well. Throws a ServerError for any other. */
-export async function send(url: string, built: Built, options: Exchange) {
+export async function send(
+  url: string,
+  built: Built,
+  options: Exchange,
+): Promise<{ headers: Headers; chunks: ReturnType<typeof bounded> }> {
   const response = await transmit(url, built, options);
   const status = response.statusCode;
   const headers = new Headers(Object.entries(response.headers).map(([name, value]) => [name, String(value)]));

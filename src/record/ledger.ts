@@ -9,7 +9,9 @@ import type {
   Work,
 } from '../contracts/agent.ts';
 import type { Bill } from '../contracts/journal.ts';
-import type { BatchRecord } from '../contracts/protocol.ts';
+import { type Manifest, spentAtLaunch } from '../contracts/manifest.ts';
+import { type BatchRecord, NOTHING, plus, type Spend } from '../contracts/protocol.ts';
+import { unusedOf } from '../models/bill.ts';
 
 /** An agent that a run has planned, and its result if it has ended. */
 export interface Entry<T extends Task = Task, W extends Work = Work> {
@@ -57,4 +59,14 @@ export function researchOf(ledger: Ledger): Entry<ResearcherTask, ReportingWork>
 /** The same words about other files are another question. */
 export function topicOf({ question, spans, panelist }: ResearcherTask): string {
   return JSON.stringify([question, spans.map(({ path }) => path).sort(), panelist?.index]);
+}
+
+/** What the journals have been charged, and the part of that which no call is known to have used. */
+export function spendingOf({ ledger, manifest }: { ledger: Ledger; manifest: Manifest }): {
+  spent: Spend;
+  unused: Spend;
+} {
+  const bills = ledger.flatMap(({ bill }) => bill ?? []);
+  const spent = bills.map(({ charged }) => charged).reduce(plus, spentAtLaunch(manifest));
+  return { spent, unused: bills.map(unusedOf).reduce(plus, NOTHING) };
 }

@@ -28,7 +28,12 @@ export const WITHHELD = 'withheld.json';
 const MAX_JSON_BYTES = 256 * 1024 ** 2;
 const Hex = z.string().regex(/^[0-9a-f]{1,64}$/);
 /** The fields from which paths are made. */
-const SafeManifest = z.object({ nonce: Hex, snapshot: z.object({ tree: Hex, listing: Hex, pack: z.tuple([]) }) });
+const SafeManifest = z.object({
+  nonce: Hex,
+  parent: z.object({ nonce: Hex }).optional(),
+  members: z.array(z.string()).optional(),
+  snapshot: z.object({ tree: Hex, listing: Hex, pack: z.tuple([]) }),
+});
 
 const Fields = z.looseObject({});
 const StateOutline = z.object({
@@ -78,13 +83,17 @@ export async function readBundle(bytes: Buffer, name: string): Promise<FoundRun>
   if (!isBundle(content)) throw new UsageError(`${name} is not a bundle. Make one with \`muster export\`.`);
   const { run, values } = unpackBundle(content, name);
   const store = new ReadOnlyStore(name, values);
-  const manifest = await findManifest(store, run);
-  const state = StateOutline.safeParse(await getJson(store, runKey(run, 'state.json')));
-  const isWhole = state.success && values.has(runKey(run, VIEWS));
-  if (manifest?.run === run && SafeManifest.safeParse(manifest).success && isWhole) {
-    return { store, manifest };
+  const invalid = new UsageError(`${name} holds no valid run. Export the run again.`);
+  // A campaign's holds its runs too.
+  for (const each of await store.list('runs')) {
+    const manifest = await findManifest(store, each);
+    const state = StateOutline.safeParse(await getJson(store, runKey(each, 'state.json')));
+    const isWhole = state.success && values.has(runKey(each, VIEWS));
+    if (manifest?.run !== each || !SafeManifest.safeParse(manifest).success || !isWhole) throw invalid;
   }
-  throw new UsageError(`${name} holds no valid run. Export the run again.`);
+  const manifest = await findManifest(store, run);
+  if (!manifest) throw invalid;
+  return { store, manifest };
 }
 
 function requireJson(content: Buffer, name: string): unknown {

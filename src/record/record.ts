@@ -46,7 +46,7 @@ export class RecordReader {
 
   constructor(
     readonly store: Store,
-    private readonly manifest: Manifest,
+    readonly manifest: Manifest,
     /** The snapshot's, where the caller has them in memory already. */
     private readonly files?: readonly SnapshotFile[],
   ) {}

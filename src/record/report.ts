@@ -23,7 +23,7 @@ export async function compileReport(kind: Kind, reader: RecordReader, state: Run
   const baseline = await unlessDamaged(reader.baseline(), record.damage);
   const [assessment, ownersOf] = [await assess(kind, record), await ownersFinder(record)];
   const report = forHandover(buildReport(record, assessment, state), record.manifest, ownersOf);
-  return againstBaseline(report, baseline, assessment.rechecks);
+  return kind.rollUp?.(report, record, state) ?? againstBaseline(report, baseline, assessment.rechecks);
 }
 
 /** A run that reached its end is complete only if nothing is missing. */

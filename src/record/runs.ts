@@ -2,29 +2,34 @@ import type { RunRow } from '../contracts/browsing.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { Progress } from '../contracts/protocol.ts';
-import { hasEnded, type RunState, usedBy } from '../contracts/protocol.ts';
+import { hasEnded, memberRun, type RunState, usedBy } from '../contracts/protocol.ts';
 import type { Report } from '../contracts/report.ts';
 import type { RunSummary } from '../contracts/summary.ts';
-import { kindOf, type RunStorage } from '../kinds/kind.ts';
+import { type Kind, kindOf, type RunStorage } from '../kinds/kind.ts';
 import { getJsonArtifact } from '../store/artifacts.ts';
 import { isDiskFull } from '../store/disk.ts';
 import { hostOf } from '../store/host-lock.ts';
 import { ReadOnlyStore } from '../store/readonly.ts';
-import { listManifests, listStoredRuns, readManifest, readProgress, readState } from '../store/runs.ts';
+import { listManifests, listStoredRuns, readManifest, readState } from '../store/runs.ts';
 import { unlessDamaged } from '../store/store.ts';
 import { resultsOf } from './ledger.ts';
+import { progressOf } from './progress.ts';
 import { RecordReader } from './record.ts';
 import { compileReport, headOf, totalsOf } from './report.ts';
 
 /** `name` is a run's id, a prefix that only one has, or `last`. */
 export async function findRun({ store }: RunStorage, name: string): Promise<Manifest> {
   if (name === 'last') {
-    const [last] = await listManifests(store);
+    const last = (await listManifests(store)).find(({ parent }) => !parent);
     if (!last) throw new UsageError(`There are no runs in ${store.location} yet. Start one with \`muster audit\`.`);
     return readManifest(store, last.run);
   }
   const runs = await store.list('runs');
-  const [run, ...others] = runs.includes(name) ? [name] : runs.filter((id) => name !== '' && id.startsWith(name));
+  const [run, ...longer] = runs.includes(name)
+    ? [name]
+    : runs.filter((id) => name !== '' && id.startsWith(name)).sort();
+  // A campaign's runs all start with its id.
+  const others = longer.filter((id) => !id.startsWith(memberRun(run ?? '', '')));
   if (!run) throw new UsageError(`There is no run "${name}" in ${store.location}. See \`muster list\`.`);
   if (others.length > 0) {
     throw new UsageError(`"${name}" could mean ${[run, ...others].slice(0, 5).join(' or ')}. Give more of the id.`);
@@ -32,11 +37,11 @@ export async function findRun({ store }: RunStorage, name: string): Promise<Mani
   return readManifest(store, run);
 }
 
-/** Newest first. A damaged run is listed as such. */
+/** Newest first. A damaged run is listed as such, and a campaign stands for its runs. */
 export async function listRuns(storage: RunStorage): Promise<RunSummary[]> {
   const { manifests, damaged } = await listStoredRuns(storage.store);
   const summaries: RunSummary[] = [];
-  for (const manifest of manifests) summaries.push(await summarize(storage, manifest));
+  for (const manifest of manifests.filter(({ parent }) => !parent)) summaries.push(await summarize(storage, manifest));
   const unknown = { kind: '', playbook: '', path: '', createdAt: new Date(0).toISOString() };
   return [...summaries, ...damaged.map(({ run, damage }) => ({ run, ...unknown, ...damagedStatus(damage) }))];
 }
@@ -54,7 +59,7 @@ export async function summarize(
   const state = await unlessDamaged(currentState(storage, manifest), damage);
   if (!state) return { ...head, ...damagedStatus(damage.join(' ')) };
   const { status, pause, spent, unused } = state;
-  const progress = hasEnded(status) ? undefined : await readProgress(storage.store, run);
+  const progress = hasEnded(status) ? undefined : await progressOf(storage.store, manifest);
   const summary = { ...head, status, reason: pause?.message };
   if (status === 'running' || !Object.hasOwn(storage.kinds, head.kind)) {
     const used = usedBy(state);
@@ -95,7 +100,7 @@ async function agentsEnded(
   state: RunState,
   { phase, total }: Progress,
 ): Promise<Partial<Progress>> {
-  if (total === 0) return {};
+  if (total === 0 || state.members) return {};
   const { ledger } = await reader.readWhatIsSound(state);
   const latest = ledger.findLast(({ batch }) => batch.phase === phase)?.batch;
   const results = resultsOf(ledger.filter(({ batch }) => batch === latest));
@@ -112,12 +117,16 @@ export async function reportOf(
   manifest: Manifest,
   reader = new RecordReader(storage.store, manifest),
 ): Promise<Report> {
-  const state = await currentState(storage, manifest);
+  return reportAt(kindOf(storage, manifest), reader, await currentState(storage, manifest));
+}
+
+export async function reportAt(kind: Kind, reader: RecordReader, state: RunState): Promise<Report> {
+  const { store, manifest } = reader;
   const damage: string[] = [];
-  const stored = state.report && (await unlessDamaged(getJsonArtifact<Report>(storage.store, state.report), damage));
+  const stored = state.report && (await unlessDamaged(getJsonArtifact<Report>(store, state.report), damage));
   // One that Muster 0.1 stored has no head.
   if (stored) return stored.createdAt ? stored : { ...stored, ...headOf(manifest) };
-  const report = await compileReport(kindOf(storage, manifest), reader, state);
+  const report = await compileReport(kind, reader, state);
   if (damage.length > 0)
     report.notices.push(`The stored report, ${state.report}, is damaged. This one was made again from the journals.`);
   return report;
@@ -136,7 +145,7 @@ export async function currentState(storage: RunStorage, manifest: Manifest): Pro
     return { ...state, status: 'paused', pause: { cause: 'configuration', message } };
   }
   if (isServed) return state;
-  const message = `The run was interrupted, and nothing is being spent. \`muster resume ${manifest.run}\` goes on.`;
+  const message = `The run was interrupted, and nothing is being spent. \`muster resume ${(manifest.parent ?? manifest).run}\` goes on.`;
   return { ...state, status: 'paused', pause: { cause: 'person', message } };
 }
 

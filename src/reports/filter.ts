@@ -41,6 +41,7 @@ export function filterReport(report: Report, { finding, severity, owner }: Repor
     findings,
     dropped,
     fixes,
+    groups: report.groups?.filter((group) => group.findings.some((each) => kept.has(each))),
     priorities: report.priorities.filter((each) => kept.has(each)),
     alerts: report.alerts?.filter((alert) => kept.has(alert.finding ?? '')),
     comparison: comparison && {

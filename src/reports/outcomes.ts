@@ -1,8 +1,8 @@
 // What became of each pull request, fix, alert and earlier finding. The results are plain text, not yet escaped.
-import { counted } from '../contracts/collections.ts';
+import { counted, someOf } from '../contracts/collections.ts';
 import type { Evidence } from '../contracts/findings.ts';
 import { alertOutcomes, fixOutcomes } from '../contracts/protocol.ts';
-import type { Alert, Fix, PullRequest, Report } from '../contracts/report.ts';
+import type { Alert, FindingGroup, Fix, MemberReport, PullRequest, Report } from '../contracts/report.ts';
 import { formatNumber } from './text.ts';
 
 export interface Outcome {
@@ -18,6 +18,8 @@ export interface OutcomeList {
   tally: string;
   outcomes: Outcome[];
 }
+
+const RUN_ORDER = ['complete', 'pending', 'running', 'waiting', 'paused', 'cancelled', 'incomplete', 'failed'] as const;
 
 const spaced = (word: string) => word.replace('_', ' ');
 
@@ -37,16 +39,55 @@ export function describePullRequests(pullRequests: Pick<PullRequest, 'state'>[])
   return tally(outcomes, 'pull request', ['open', 'merged', 'closed']);
 }
 
-function tally(items: { outcome: string }[], noun: string, words: readonly string[]): string {
+function tally(items: { outcome: string }[], noun: string, words: readonly string[], plural?: string): string {
   const counts = words.flatMap((word) => {
     const { length } = items.filter(({ outcome }) => outcome === word);
     return length > 0 ? `${formatNumber(length)} ${spaced(word)}` : [];
   });
-  return `${counted(items.length, noun)}: ${counts.join(', ')}.`;
+  return `${counted(items.length, noun, plural)}: ${counts.join(', ')}.`;
+}
+
+/** "40 repositories: 38 complete, 2 failed." */
+export function describeRuns(runs: MemberReport[]): string {
+  return tally(
+    runs.map(({ status }) => ({ outcome: status })),
+    'repository',
+    RUN_ORDER,
+    'repositories',
+  );
+}
+
+function listsOfCampaign({ runs, groups = [] }: Report): OutcomeList[] {
+  if (!runs) return [];
+  const shared = groups.filter(({ repositories }) => repositories.length > 1);
+  const ofRun = ({ status, repository, run, reason }: MemberReport): Outcome => ({
+    word: status,
+    tone: status === 'complete' ? 'good' : status === 'failed' ? 'bad' : 'caution',
+    subject: run ?? repository,
+    reason,
+    quotes: [],
+  });
+  const ofGroup = ({ severity, check, cwe, title, findings, repositories }: FindingGroup): Outcome => ({
+    word: severity,
+    tone: 'caution',
+    subject: `${check}${cwe ? ` (CWE-${cwe})` : ''}, such as: ${title}`,
+    reason: `${counted(findings.length, 'finding')}, in ${someOf(repositories)}.`,
+    quotes: [],
+  });
+  const across = `${counted(shared.length, 'kind')} of finding in more than one repository.`;
+  return [
+    ...(shared.length > 0 ? [{ title: 'Across repositories', tally: across, outcomes: shared.map(ofGroup) }] : []),
+    {
+      title: 'Repositories',
+      tally: describeRuns(runs),
+      outcomes: RUN_ORDER.toReversed().flatMap((wanted) => runs.filter(({ status }) => status === wanted).map(ofRun)),
+    },
+  ];
 }
 
 /** Those that need a person come first. Confirmed alerts are among the findings, and not listed twice. */
-export function outcomeLists({ fixes, alerts, dropped, comparison, pullRequests = [] }: Report): OutcomeList[] {
+export function outcomeLists(report: Report): OutcomeList[] {
+  const { fixes, alerts, dropped, comparison, pullRequests = [] } = report;
   const guards = new Map(dropped.map(({ id, verdict }) => [id, verdict?.evidence]));
   const [gone = [], unknown = []] = ['fixed', 'not_rechecked'].map((wanted) =>
     comparison?.findings.filter(({ fate }) => fate === wanted),
@@ -82,7 +123,7 @@ export function outcomeLists({ fixes, alerts, dropped, comparison, pullRequests 
       })),
     },
   ];
-  return lists.flatMap((list) => list || []);
+  return [...listsOfCampaign(report), ...lists.flatMap((list) => list || [])];
 }
 
 function urgencyOf({ state, needs, problem }: PullRequest): number {

@@ -61,6 +61,7 @@ export function describeFindings(report: Report): string {
     return `${describeAlerts(alerts)}${findings.length > 0 ? ` That leaves ${counted(findings.length, 'finding')}.` : ''}`;
   if (
     isWhole(report) &&
+    !report.runs &&
     findings.length === 0 &&
     coverage.files.every(({ status }) => status === 'excluded') &&
     report.usage.calls + report.usage.reusedCalls === 0
@@ -90,7 +91,7 @@ export function noticesOf({ mode, notices }: Report): string[] {
 export function factsOf(report: Report): [string, string][] {
   const { run, playbook, target, answer, createdAt } = report;
   const depth = report.depth && report.mode === 'model' ? `, ${report.depth}` : '';
-  const commit = target.commit ? ` at ${target.commit.slice(0, 10)}` : ', with no commit';
+  const commit = target.commit ? ` at ${target.commit.slice(0, 10)}` : report.runs ? '' : ', with no commit';
   return [
     ['Scope', describeScope(report)],
     ['Target', target.path + commit],
@@ -101,11 +102,12 @@ export function factsOf(report: Report): [string, string][] {
 }
 
 /** "60 of 1,946 files, by --include src/api". */
-export function describeScope({ coverage: { files }, narrowedBy = [] }: Report): string {
+export function describeScope({ coverage: { files }, narrowedBy = [], runs }: Report): string {
   const inScope = files.filter(({ status }) => status !== 'excluded').length;
   const byPlaybook = files.some(({ status, reason }) => status === 'excluded' && reason.includes('playbook'));
   const causes = narrowedBy.filter((cause) => cause.startsWith('--') || byPlaybook);
   const limits = causes.length > 0 ? `, by ${someOf(causes, 4)}` : '';
+  if (runs) return `${counted(runs.length, 'repository', 'repositories')}${limits}`;
   return `${formatNumber(inScope)} of ${counted(files.length, 'file')}${limits}`;
 }
 
@@ -169,6 +171,8 @@ export function whyDropped({ by, reason }: DroppedFinding): string {
 
 /** "120 files: 2 failed, 100 reviewed, 18 excluded." */
 export function describeCoverage(report: Report): string {
+  if (report.runs)
+    return `Each repository's own report lists its files. Gaps among them: ${formatNumber(gapFiles(report).length)}.`;
   const counts = filesByStatus(report).map(([status, files]) => `${formatNumber(files.length)} ${status}`);
   return counts.length ? `${counted(report.coverage.files.length, 'file')}: ${counts.join(', ')}.` : 'No files yet.';
 }

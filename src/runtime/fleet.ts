@@ -12,8 +12,13 @@ import { type FleetSettings, fleetSettings } from './fleet-settings.ts';
 import { fleetQueue } from './queues.ts';
 import { connectTemporal, usesCluster } from './temporal/connect.ts';
 
-/** Serves every run that shares the store, on an outside Temporal server, until `signal` trips. */
-export async function serveFleet(config: Config, signal: AbortSignal, write: (line: string) => void): Promise<void> {
+/** Serves every run that shares the store, on an outside Temporal server, until `signal` trips. `beside` lasts as long. */
+export async function serveFleet(
+  config: Config,
+  signal: AbortSignal,
+  write: (line: string) => void,
+  beside?: () => Promise<void>,
+): Promise<void> {
   if (!usesCluster(process.env)) {
     throw new UsageError(
       'A standalone worker serves an outside Temporal server: set TEMPORAL_ADDRESS. ' +
@@ -49,10 +54,11 @@ export async function serveFleet(config: Config, signal: AbortSignal, write: (li
     const { address } = temporal.connectionOptions;
     log('info', `Serving the task queue ${taskQueue} at ${address}, with the store ${store.location}.`, { slots });
 
+    const besides = beside?.().catch((error) => log('error', `Schedules no longer fire: ${messageOf(error)}`));
     await Promise.race([signal.aborted || once(signal, 'abort'), worker.stopped]);
     log('info', 'Stopping. Calls in flight may finish, and no other is sent.', { graceMs });
     setTimeout(() => graceOver.abort(), graceMs).unref();
-    await worker.stop();
+    await Promise.all([worker.stop(), signal.aborted && besides]);
   } finally {
     for (const close of closers.reverse()) await close();
   }

@@ -7,20 +7,37 @@ export type History = temporal.api.history.v1.IHistory;
 
 const UNHEARD = { fn: () => {} };
 
-/** Runs workflow code against the histories of one run. No activity is registered, so nothing can be done again. */
-export async function replayHistories(
+export interface Execution {
+  run: string;
+  history: History;
+  /** How a mismatch names it. */
+  where: string;
+}
+
+/** Runs workflow code against the histories of one run. */
+export function replayHistories(
   run: string,
   histories: readonly History[],
+  code?: WorkflowBundleOption,
+): Promise<Mismatch | undefined> {
+  const where = (index: number) => `execution ${index + 1} of ${histories.length}`;
+  return replayExecutions(
+    histories.map((history, index) => ({ run, history, where: where(index) })),
+    code,
+  );
+}
+
+/** No activity is registered, so nothing can be done again. */
+export async function replayExecutions(
+  executions: Execution[],
   code: WorkflowBundleOption = workflowBundle,
 ): Promise<Mismatch | undefined> {
-  const results = Worker.runReplayHistories(
-    { workflowBundle: code, sinks: { muster: { pulse: UNHEARD, cancelled: UNHEARD } } },
-    histories.map((history) => ({ history, workflowId: run })),
-  );
-  let execution = 0;
-  for await (const { error } of results) {
-    execution++;
-    if (error) return mismatchOf(`execution ${execution} of ${histories.length}`, error.message);
+  const options = { workflowBundle: code, sinks: { muster: { pulse: UNHEARD, cancelled: UNHEARD } } };
+  const histories = executions.map(({ run, history }) => ({ history, workflowId: run }));
+  let index = 0;
+  for await (const { error } of Worker.runReplayHistories(options, histories)) {
+    const { where = '' } = executions[index++] ?? {};
+    if (error) return mismatchOf(where, error.message);
   }
   return undefined;
 }

@@ -28,7 +28,7 @@ export const workflowBundle = { codePath: join(packageRoot, 'dist/workflows.bund
  * Temporal cuts off a workflow task after 5 s by the clock, which can abort Node. A host that was suspended meanwhile has
  * done nothing wrong, and the built-in workflows always yield. The SDK does not document the option, so a test holds it.
  */
-const NEVER_CUT_OFF = { isolateExecutionTimeout: 2 ** 32 - 1 };
+export const NEVER_CUT_OFF = { isolateExecutionTimeout: 2 ** 32 - 1 };
 
 export interface WorkerSettings {
   config: Config;
@@ -111,9 +111,11 @@ export async function startWorker({
     maxCachedWorkflows: 100,
     ...(code === undefined && NEVER_CUT_OFF),
   });
-  const stopped = worker.run().finally(async () => {
-    await Promise.all([close(), connection.close()]);
-  });
+  return keepRunning(worker, () => Promise.all([close(), connection.close()]));
+}
+
+export function keepRunning(worker: Worker, close: () => Promise<unknown>): RunningWorker {
+  const stopped = worker.run().finally(close);
   stopped.catch(() => {});
   return {
     stopped,

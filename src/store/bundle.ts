@@ -72,7 +72,9 @@ export function unpackBundle(content: Buffer, name: string): Bundle {
     const entry = parse(Line, line);
     if (!entry) throw refusal(name, `is damaged at line ${index + 2}`);
     const { key, text, base64 = '' } = entry;
-    const isOwn = KEY.test(key) && (key.startsWith('artifacts/') || key.startsWith(`runs/${header.run}/`));
+    const isOwn =
+      KEY.test(key) &&
+      (key.startsWith('artifacts/') || ['/', '.'].some((next) => key.startsWith(`runs/${header.run}${next}`)));
     if (!isOwn || values.has(key))
       throw refusal(name, `has a path out of bounds: ${JSON.stringify(key.slice(0, 200))}`);
     const bytes = text === undefined ? Buffer.from(base64, 'base64') : Buffer.from(text);

@@ -62,6 +62,7 @@ export async function readState(store: Store, manifest: Manifest): Promise<RunSt
       phase: 'start',
       teamQueue: teamWorkflowOf(manifest)?.taskQueue,
       requiredApprovals: manifest.approvers?.required,
+      parent: manifest.parent,
       limits,
       spent: spentAtLaunch(manifest),
       answered: false,

@@ -68,8 +68,8 @@ function priorities(page: Page): string[] {
 
 function outcomes(page: Page, { tally, outcomes: all }: OutcomeList): string[] {
   const { screen, report } = page;
-  // Each fix is what the run was for.
-  const shown = list(report.fixes ? { ...page, listLength: page.listLength * 5 } : page, all, (each) =>
+  // Each fix, or each repository, is what the run was for.
+  const shown = list(report.fixes || report.runs ? { ...page, listLength: page.listLength * 5 } : page, all, (each) =>
     outcomeLines(screen, each),
   );
   return [...screen.prose('  ', tally), ...shown];

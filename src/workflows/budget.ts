@@ -10,6 +10,8 @@ const CALLS_A_LEASE = 1.5;
 const UNPATCHED_CALLS_A_LEASE = 3;
 const MEASURES = ['tokens', 'usd'] as const;
 
+export const SHORT_OF_A_LOAN: Pause = { cause: 'budget', message: "It waits for its share of the campaign's limits." };
+
 /** Lends agents the part of the budget that is neither spent nor lent. */
 export class BudgetPool {
   private readonly leases = new Map<AgentSlot, Spend>();
@@ -19,7 +21,7 @@ export class BudgetPool {
   /** What is free, in each measure that has a ceiling, for an agent that `leaves` a share of the budget to others. */
   private free(leaves = 0): Budget {
     const taken = [...this.leases.values()].reduce(plus, this.state.spent);
-    return mapBudget(this.state.limits.budget, (ceiling, measure) =>
+    return mapBudget(this.state.loan?.ceiling ?? this.state.limits.budget, (ceiling, measure) =>
       Math.max(0, ceiling * (1 - leaves) - taken[measure]),
     );
   }
@@ -51,7 +53,8 @@ export class BudgetPool {
   }
 
   exhausted(call: Spend): Pause {
-    const { run, spent, limits } = this.state;
+    const { run, spent, limits, parent } = this.state;
+    if (parent) return SHORT_OF_A_LOAN;
     const inTokens = call.tokens > (this.free().tokens ?? Infinity);
     const [flag, measure] = inTokens ? (['--budget-tokens', 'tokens'] as const) : (['--budget-usd', 'usd'] as const);
     const show = (amount = 0) => (inTokens ? `${Math.ceil(amount)} tokens` : `$${amount.toFixed(amount < 1 ? 4 : 2)}`);
@@ -62,7 +65,7 @@ export class BudgetPool {
   }
 }
 
-function mapBudget(budget: Budget, map: (amount: number, measure: keyof Spend) => number): Budget {
+export function mapBudget(budget: Budget, map: (amount: number, measure: keyof Spend) => number): Budget {
   const mapped: Budget = {};
   for (const measure of MEASURES) {
     const amount = budget[measure];

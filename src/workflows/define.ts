@@ -2,6 +2,7 @@ import { ApplicationFailure, CancellationScope, ContinueAsNew, isCancellation } 
 import type { RunState, RunStatus } from '../contracts/protocol.ts';
 import { activities, describeFailure, isBadInput } from './activities.ts';
 import { settleUnknown, withdrawOpenActions } from './gate.ts';
+import { tellParent } from './parent.ts';
 import { Run } from './run.ts';
 
 /**
@@ -40,5 +41,13 @@ async function pickUp(run: Run): Promise<void> {
 function conclude({ state }: Run, status: RunStatus): Promise<RunStatus> {
   withdrawOpenActions(state.actions);
   const final = { ...state, status, pause: undefined, revision: state.revision + 1 };
-  return CancellationScope.nonCancellable(() => activities.conclude(final));
+  return CancellationScope.nonCancellable(async () => {
+    let outcome: RunStatus = 'failed';
+    try {
+      outcome = await activities.conclude(final);
+      return outcome;
+    } finally {
+      if (state.parent) await tellParent(final, outcome);
+    }
+  });
 }

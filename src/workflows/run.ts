@@ -19,6 +19,7 @@ import {
 } from '../contracts/protocol.ts';
 import { activities } from './activities.ts';
 import { decide } from './decisions.ts';
+import { mayWork, takeLoan, tellParent } from './parent.ts';
 import { checkSignatures } from './signatures.ts';
 
 const MAX_TICKETS = 50;
@@ -30,6 +31,8 @@ const { muster: notices } = proxySinks<{ muster: Notices }>();
 export class Run {
   /** Whether a signal has come since the state was last published. */
   hasNews: boolean;
+  /** Set by each `resume`, for a workflow that passes it on. */
+  wasResumed = false;
   private hasStepped = false;
   /** This epoch's steps that are no longer in the state. */
   readonly foldedSteps = new Map<string, unknown>();
@@ -51,7 +54,9 @@ export class Run {
       if (state.pause) state.answered = false;
       state.pause = undefined;
       state.wakeAtMs &&= Date.now();
+      this.wasResumed = true;
     });
+    this.onSignal(signals.lend, ({ loan }) => takeLoan(state, loan));
     CancellationScope.current().cancelRequested.catch(() => notices.cancelled({ run: state.run, nonce: state.nonce }));
   }
 
@@ -111,7 +116,8 @@ export class Run {
     const { state } = this;
     state.wakeAtMs = wakeAtMs;
     const leftMs = () => (state.wakeAtMs ?? Infinity) - Date.now();
-    const isOver = () => isReady() || leftMs() <= 0;
+    const isDue = () => isReady() || leftMs() <= 0;
+    const isOver = () => isDue() && mayWork(state);
     while (!isOver()) {
       if (state.unchecked?.length) {
         await checkSignatures(state);
@@ -119,9 +125,10 @@ export class Run {
       }
       state.status = status;
       await this.publish();
-      await (wakeAtMs === undefined
-        ? condition(() => this.hasNews)
-        : condition(() => this.hasNews, Math.max(1, leftMs())));
+      const wasDue = isDue();
+      if (state.parent && !this.hasNews && !isOver()) await tellParent(state, status, wasDue);
+      const hasNews = () => this.hasNews || (wasDue && isOver());
+      await (wakeAtMs === undefined || wasDue ? condition(hasNews) : condition(hasNews, Math.max(1, leftMs())));
       if (this.historyIsFull && !isOver()) await this.continueAsNew();
     }
     state.wakeAtMs = undefined;
@@ -169,6 +176,7 @@ export class Run {
     setHandler(defineSignal<[unknown]>(name), (payload) => {
       const fields = fieldsOf(payload);
       handle(fields);
+      if (this.state.parent && isPositive(fields.number)) this.state.heard = fields.number;
       if (typeof fields.ticket === 'string') {
         this.state.tickets = [...this.state.tickets, fields.ticket.slice(0, 64)].slice(-MAX_TICKETS);
       }

@@ -12,7 +12,7 @@ import {
   plus,
 } from '../contracts/protocol.ts';
 import { describeFailure, ONE_ATTEMPT, persist } from './activities.ts';
-import { BudgetPool } from './budget.ts';
+import { BudgetPool, SHORT_OF_A_LOAN } from './budget.ts';
 import type { Pacing } from './lanes.ts';
 import { Lanes } from './lanes.ts';
 import type { Run } from './run.ts';
@@ -75,6 +75,9 @@ export class AgentPool {
   private fill(): void {
     const { run, lanes, active } = this;
     const { state } = run;
+    if (state.limits.concurrency === 0) state.pause ??= SHORT_OF_A_LOAN;
+    // A campaign that has more to lend is asked for that first.
+    const mayWindDown = !state.loan || state.loan.isLast;
     while (!state.pause && !run.historyIsFull && active.size < state.limits.concurrency) {
       lanes.planForArrivals();
       lanes.planRefill(active.size * 2 > state.limits.concurrency);
@@ -86,7 +89,7 @@ export class AgentPool {
           this.changed = true;
         });
       } else if (this.isBusy) return;
-      else if (!this.forgetNeeds() && !lanes.windDown()) {
+      else if (!this.forgetNeeds() && !(mayWindDown && lanes.windDown())) {
         const [{ batch, cursor } = lanes.main] = lanes.open;
         state.pause = this.pool.exhausted(cursor.parked[0]?.needs ?? batch.firstCall);
       }

@@ -5,6 +5,7 @@ import { json as readJson } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startScriptedModel } from '../../src/testing/scripted-model.ts';
 import { auditOf, honestModel, playbookFile, sourceFiles } from '../support/audit.ts';
+import { campaignFile, repositoriesOf, serviceFiles } from '../support/campaign.ts';
 import { call, hang, startProgram, until } from '../support/muster.ts';
 import { runGit, tempFolder, tempRepository } from '../support/repository.ts';
 import { freePorts, startS3 } from '../support/s3.ts';
@@ -95,6 +96,17 @@ test('and a migration, whose branch is made where the repository is', { timeout:
 
   expect((await muster('approve', 'last', 'a1')).code).toBe(0);
   expect(runGit(repository, 'grep', '-l', 'Number', 'muster/to-number').split('\n')).toHaveLength(12);
+});
+
+test('and a campaign, whose repositories only its host can reach', { timeout: LONG_MS }, async () => {
+  const file = campaignFile(
+    playbookFile(),
+    repositoriesOf(5, (n) => serviceFiles(n, 3)),
+  );
+  const { result, muster } = await withTurnover(['campaign', file, '--unit-files', '1', '--budget-tokens', '2m']);
+
+  expect(result.json).toMatchObject({ status: 'complete', findings: { length: 5 } });
+  expect((await muster('replay', 'last', '--agents')).code).toBe(0);
 });
 
 test('a worker that wakes from a freeze, with its answer waiting, spends no more', { timeout: LONG_MS }, async () => {

@@ -120,7 +120,7 @@ test('the idle timer ends silence, before the answer and within it', async () =>
 test('an answer without end is dropped at the limit', async () => {
   const chunk = events(delta({ content: 'x'.repeat(60_000) }));
   const { message } = await failure((response) => {
-    response.writeHead(200, SSE).on('drain', () => response.write(chunk));
+    response.writeHead(200, SSE).on('drain', () => response.write(chunk.repeat(2)));
     response.write(chunk.repeat(2));
   });
   expect(message).toContain('more than 4 MiB');

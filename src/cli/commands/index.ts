@@ -1,4 +1,5 @@
 import { auditCommand } from '../../kinds/audit/command.ts';
+import { campaignCommand } from '../../kinds/campaign/command.ts';
 import { runCommand } from '../../kinds/custom/command.ts';
 import { migrateCommand } from '../../kinds/migration/command.ts';
 import { askCommand } from '../../kinds/question/command.ts';
@@ -24,6 +25,7 @@ import { mcp } from './mcp.ts';
 import { replay } from './replay.ts';
 import { report } from './report.ts';
 import { resume } from './resume.ts';
+import { schedule } from './schedule.ts';
 import { show } from './show.ts';
 import { status } from './status.ts';
 import { cancel, pause } from './stop.ts';
@@ -33,11 +35,11 @@ import { worker } from './worker.ts';
 
 /** As --help lists them. */
 export const commandGroups = {
-  'Launch:': [auditCommand, migrateCommand, askCommand, runCommand].map(launchCommand),
+  'Launch:': [auditCommand, migrateCommand, campaignCommand, askCommand, runCommand].map(launchCommand),
   'Follow and steer:': [list, status, watch, report, pause, resume, cancel],
   'Decide:': [approvals, show, approve, reject, revise, undo],
   'Look back:': [explain, calls, handoff, replay, exportBundle],
-  'Run again:': [fork, diff, dismiss, lessons],
+  'Run again:': [schedule, fork, diff, dismiss, lessons],
   'Serve:': [webConsole, mcp],
   'Operate:': [init, gc, doctor, evaluation, worker, down],
 };

@@ -3,11 +3,11 @@ import { Exit } from '../exit.ts';
 import { JSON_FLAG, type OutputFlags } from '../options.ts';
 import { printJson, say } from '../output.ts';
 
-const templates = ['audit', 'migration', 'workflow', 'tools'] as const;
+const templates = ['audit', 'migration', 'campaign', 'workflow', 'tools'] as const;
 
 export const init: CliCommand<OutputFlags, [(typeof templates)[number], string?]> = {
   name: 'init',
-  description: 'write a playbook, a workflow or a file of tools to start from',
+  description: 'write a playbook, a campaign, a workflow or a file of tools to start from',
   arguments: [
     ['[kind]', 'what to write', { choices: templates, default: 'audit' }],
     ['[file]', 'where to write it'],

@@ -9,7 +9,7 @@ export const undo: CliCommand = {
   arguments: [RUN_ARGUMENT],
   flags: [JSON_FLAG],
   async run([run], { json }, session) {
-    const { undo } = await import('../../client/control/decide.ts');
+    const { undo } = await import('../../client/control/undo.ts');
     const { reportOf } = await import('../../record/runs.ts');
     const { live } = await import('../live.ts');
     const manifest = await manifestOf(session, run);

@@ -10,7 +10,8 @@ import type { Launch } from '../../launch/launch.ts';
 import { checkPrices } from '../../launch/models.ts';
 import type { LaunchOptions, limitOptions } from '../../launch/options.ts';
 import { hostFolder, hostOf } from '../../store/host-lock.ts';
-import { readState } from '../../store/runs.ts';
+import { rootOf } from '../../store/members.ts';
+import { readManifest, readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';
 import { needsHost } from '../hosting/host.ts';
 import type { Session } from '../session.ts';
@@ -35,9 +36,11 @@ export async function start(session: Session, manifest: Manifest): Promise<Pendi
 /** Lifts a pause, or starts a run that ended short again, to do what it left. Undefined if it is complete. */
 export async function resume(
   session: Session,
-  manifest: Manifest,
+  given: Manifest,
   { budgetTokens: tokens, budgetUsd: usd, concurrency }: Pick<LaunchOptions, keyof typeof limitOptions>,
 ): Promise<PendingCommand | undefined> {
+  const manifest = await rootOf(session.store, given);
+  if (given.parent) session.notify(`Run ${given.run} is part of the campaign ${manifest.run}, so that is resumed.`);
   const fields: ResumeSignal = { budget: { tokens, usd }, concurrency };
   checkPrices(manifest, { tokens, usd });
   await restoreState(session, manifest);
@@ -51,7 +54,7 @@ async function goOn(session: Session, manifest: Manifest, signal: Signal): Promi
 
 /** Starts no further agent. Those at work finish, so nothing that is being paid for is lost. */
 export async function pause(session: Session, manifest: Manifest, watching: Watching = {}): Promise<void> {
-  await refuseIfEnded(session, manifest);
+  await requireStoppable(session, manifest);
   await driveRun(session, manifest, await signalOrStart(session, manifest, { name: signals.pause }), watching, false);
 }
 
@@ -59,7 +62,7 @@ export async function pause(session: Session, manifest: Manifest, watching: Watc
 export async function cancel(session: Session, manifest: Manifest, watching: Watching = {}): Promise<void> {
   const { status } = await readState(session.store, manifest);
   if (status === 'cancelled') return;
-  await refuseIfEnded(session, manifest);
+  await requireStoppable(session, manifest);
   // Paused first, so that a workflow which has to be started in order to be cancelled starts nothing.
   const { epoch } = await signalOrStart(session, manifest, { name: signals.pause });
   const { client } = await session.temporal();
@@ -67,16 +70,21 @@ export async function cancel(session: Session, manifest: Manifest, watching: Wat
   await driveRun(session, manifest, { epoch }, watching, false);
 }
 
-async function refuseIfEnded({ store }: Session, manifest: Manifest): Promise<void> {
+async function requireStoppable({ store }: Session, manifest: Manifest): Promise<void> {
   const { status } = await readState(store, manifest);
   if (hasEnded(status))
     throw new UsageError(
       `Run ${manifest.run} has already ended: it is ${status}. See \`muster report ${manifest.run}\`.`,
     );
+  if (manifest.parent)
+    throw new UsageError(
+      `Run ${manifest.run} is part of a campaign, which is stopped as a whole. Name ${manifest.parent.run}.`,
+    );
 }
 
 /** Leaves a command to a host that outlives this process. On a cluster the fleet does all but its actions. */
-export async function detach(session: Session, manifest: Manifest, pending: PendingCommand): Promise<void> {
+export async function detach(session: Session, given: Manifest, pending: PendingCommand): Promise<void> {
+  const manifest = await rootOf(session.store, given);
   if (!needsHost(session, manifest)) return;
   const folder = hostFolder(session, manifest);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -96,7 +104,10 @@ export async function detach(session: Session, manifest: Manifest, pending: Pend
     if (!(await hostOf(session, manifest))) return false;
     hostedSinceMs ??= Date.now();
     const { tickets, status, epoch, revision } = await readState(session.store, manifest);
-    if (tickets.includes(pending.ticket ?? '')) return true;
+    const answerer = pending.member
+      ? await readState(session.store, await readManifest(session.store, pending.member))
+      : { tickets };
+    if (answerer.tickets.includes(pending.ticket ?? '')) return true;
     // A workflow answers only between steps, and one step may take hours. The server keeps the signal until then.
     const isUnderWay = status === 'running' && epoch >= pending.epoch && revision > 0;
     return pending.needsNoAnswer === true && isUnderWay && Date.now() - hostedSinceMs > ANSWER_MS;

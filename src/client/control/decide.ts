@@ -1,8 +1,8 @@
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import { type Decision, hasEnded, type Revision, signals } from '../../contracts/protocol.ts';
+import { resolveId } from '../../store/members.ts';
 import { readState } from '../../store/runs.ts';
-import { driveRun, type Watching } from '../hosting/drive.ts';
 import { findAction } from '../inspect/actions.ts';
 import type { Session } from '../session.ts';
 import { accountName } from './account.ts';
@@ -31,12 +31,13 @@ const MAX_NOTE_CHARS = 4000;
  */
 export async function decide(
   session: Session,
-  manifest: Manifest,
+  given: Manifest,
   choice: Choice,
   signature?: string,
 ): Promise<PendingCommand | undefined> {
+  const [manifest, name] = await resolveId(session.store, given, choice.action);
   const state = await readState(session.store, manifest);
-  const action = findAction(state, choice.action);
+  const action = findAction(state, name);
   const { decision, note = '', by = accountName() } = choice;
   checkNote(note);
   const { only, except, rebase } = choice;
@@ -60,12 +61,13 @@ export function checkNote(note = ''): void {
 /** Throws if the decision did not win. Repeating one that did is no error. */
 export async function requireAccepted(
   session: Session,
-  manifest: Manifest,
+  given: Manifest,
   choice: Choice,
   pending?: PendingCommand,
 ): Promise<void> {
+  const [manifest, name] = await resolveId(session.store, given, choice.action);
   const state = await readState(session.store, manifest);
-  const { id, digest, decision, status } = findAction(state, choice.action);
+  const { id, digest, decision, status } = findAction(state, name);
   if (!isDigestOf(digest, choice.digest))
     throw refusal(`That is not the digest of ${id}. Read it with \`muster show ${manifest.run} ${id}\`.`);
   const asked = ({ note = '', only = [], except = [], rebase = false }: Partial<Choice> = {}) =>
@@ -76,28 +78,6 @@ export async function requireAccepted(
   const refused = state.decisions.find(({ ticket }) => ticket && ticket === pending?.ticket)?.refused;
   if (refused || status !== 'requested')
     throw refusal(refused ?? `${id} is no longer waiting for one: it has ${status}.`);
-}
-
-/** Takes back what a run that has ended did, the latest first. */
-export async function undo(session: Session, manifest: Manifest, watching: Watching = {}): Promise<void> {
-  const { run } = manifest;
-  const { status, actions } = await readState(session.store, manifest);
-  if (!hasEnded(status))
-    throw new UsageError(`Run ${run} has not ended. Let it, or \`muster cancel ${run}\`, and then undo it.`);
-  if (!actions.some((action) => action.status === 'done' || action.status === 'unknown')) {
-    return session.notify(`Run ${run} has done nothing that is left to undo.`);
-  }
-  await driveRun(
-    session,
-    manifest,
-    await signalOrStart(session, manifest, { name: signals.look, restartAs: 'undo' }),
-    watching,
-  );
-  const refused = (await readState(session.store, manifest)).actions.findLast((action) => action.undoRefused);
-  if (refused)
-    throw new UsageError(
-      `${refused.id} (${refused.title}) was not undone, nor was anything before it. ${refused.undoRefused}`,
-    );
 }
 
 function isDigestOf(digest: string, given: string | undefined): boolean {

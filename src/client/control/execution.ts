@@ -6,11 +6,12 @@ import {
 } from '@temporalio/client';
 import { Publisher } from '../../activities/publisher.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import { type Manifest, staysOnHost, workflowTypeOf } from '../../contracts/manifest.ts';
-import { hasEnded, type RunState } from '../../contracts/protocol.ts';
+import { type Manifest, memoOf, staysOnHost, workflowTypeOf } from '../../contracts/manifest.ts';
+import { hasEnded, isAtRest, nextEpoch, signals } from '../../contracts/protocol.ts';
 import { taskQueueOf } from '../../runtime/queues.ts';
 import { hostOf } from '../../store/host-lock.ts';
 import { leaseForFleet } from '../../store/leases.ts';
+import { rootOf } from '../../store/members.ts';
 import { readState } from '../../store/runs.ts';
 import { forgetLastHost } from '../hosting/host.ts';
 import { requireReplayable } from '../hosting/upgrade.ts';
@@ -23,6 +24,11 @@ export interface PendingCommand {
   ticket?: string;
   /** It only asks the run to go on, so whoever detaches need not wait for the ticket. */
   needsNoAnswer?: true;
+  /** Set where it is a decision for this run of a campaign. The epoch and the outcome are then the campaign's. */
+  member?: string;
+  isUndo?: true;
+  /** Nobody waits for it, so a host that is stopped leaves the run going, for the next. */
+  isUnattended?: true;
 }
 
 export interface Signal {
@@ -37,11 +43,18 @@ export async function signalOrStart(
   session: Session,
   manifest: Manifest,
   { name, fields, restartAs }: Signal,
+  ticket: string = randomUUID(),
 ): Promise<PendingCommand> {
+  if (manifest.parent && name === signals.decide) {
+    const forward = { name: signals.forward, fields: { run: manifest.run, decision: { ...fields, ticket } } };
+    return {
+      ...(await signalOrStart(session, await rootOf(session.store, manifest), forward, ticket)),
+      member: manifest.run,
+    };
+  }
   const temporal = await session.temporal();
   const { client } = temporal;
   if (manifest.server === 'cluster') await leaseForFleet(session.store, manifest.nonce);
-  const ticket = randomUUID();
   const signalArgs = [{ ...fields, ticket }];
   for (;;) {
     const open = await openExecution(session, manifest);
@@ -57,14 +70,14 @@ export async function signalOrStart(
       }
       if (hasEnded(state.status) && !restartAs) return { epoch: state.epoch, ticket };
       if (open) await client.workflow.getHandle(manifest.run, open.runId).terminate('The run had ended.');
-      // A run that was at rest goes on from its stored state, even on a server that has never heard of it.
-      const isAtRest = state.revision === 0 || state.status === 'waiting' || state.status === 'paused';
-      const input = isAtRest ? state : nextEpoch(state);
+      const input = isAtRest(state) ? state : nextEpoch(state);
+      // An undo takes no agent, so a campaign's run needs nothing from its campaign for it.
+      if (input.parent) input.loan = { ceiling: {}, budget: {}, concurrency: 0 };
       await client.workflow.signalWithStart(restartAs ?? workflowTypeOf(manifest), {
         workflowId: manifest.run,
         taskQueue: await taskQueueOf(manifest, session.store),
         args: [input],
-        memo: { nonce: manifest.nonce, epoch: input.epoch, path: manifest.request.path },
+        memo: memoOf(manifest, input),
         signal: name,
         signalArgs,
       });
@@ -75,27 +88,6 @@ export async function signalOrStart(
         throw error;
     }
   }
-}
-
-function nextEpoch(state: RunState): RunState {
-  const fresh = {
-    status: 'running',
-    phase: 'start',
-    answered: false,
-    steps: {},
-    tickets: [],
-    errors: [],
-  } satisfies Partial<RunState>;
-  return {
-    ...state,
-    ...fresh,
-    epoch: state.epoch + 1,
-    pause: undefined,
-    cursor: undefined,
-    report: undefined,
-    totals: undefined,
-    badInput: undefined,
-  };
 }
 
 export async function openExecution(

@@ -17,7 +17,7 @@ import { replaceFile } from '../../store/replace-file.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { Source } from '../../workspace/source.ts';
 import { decodeText } from '../../workspace/text.ts';
-import type { OpenedRun } from '../inspect/open.ts';
+import { type OpenedRun, ownerOf } from '../inspect/open.ts';
 import { accountName } from './account.ts';
 
 export interface SignOptions {
@@ -48,8 +48,8 @@ const HEADER =
 
 /** Records that a person has judged a finding not worth reporting. The run's own report stays as it is. */
 export async function dismiss(
-  opened: OpenedRun,
-  id: string,
+  given: OpenedRun,
+  name: string,
   reason: string,
   { acceptRisk, until, ...signing }: DismissOptions = {},
 ): Promise<Remembered<Dismissal>> {
@@ -58,6 +58,7 @@ export async function dismiss(
   if (reason.trim() === '' || reason.length > MAX_REASON_CHARS) {
     throw new UsageError('Give --reason a sentence, of up to 4,000 characters, that says why this is no flaw.');
   }
+  const [opened, id] = await ownerOf(given, name);
   const { run, findings, dropped } = await reportOf(opened.session, opened.manifest);
   const finding = pick([...findings, ...dropped.filter(({ by }) => by !== 'evidence')], id, 'finding', run);
   const basis = await signed(opened, [...finding.evidence, ...otherSites(finding)], signing);

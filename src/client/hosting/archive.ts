@@ -1,6 +1,7 @@
 import proto from '@temporalio/proto';
 import { messageOf } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
+import { membersOf } from '../../store/members.ts';
 import { readState, runKey } from '../../store/runs.ts';
 import { getJson, unlessDamaged } from '../../store/store.ts';
 import type { Session } from '../session.ts';
@@ -11,9 +12,10 @@ const { History } = proto.temporal.api.history.v1;
 export async function keepArchived(session: Session, manifest: Manifest): Promise<void> {
   const { store } = session;
   const key = runKey(manifest.run, 'archived.json');
+  for (const member of await membersOf(store, manifest)) await keepArchived(session, member);
   try {
     const { revision } = await readState(store, manifest);
-    if ((await unlessDamaged(getJson<number>(store, key))) === revision) return;
+    if ((manifest.parent && revision === 0) || (await unlessDamaged(getJson<number>(store, key))) === revision) return;
     await archiveHistories(session, manifest);
     await store.put(key, JSON.stringify(revision));
   } catch (error) {

@@ -2,16 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isGrpcServiceError, ServiceError } from '@temporalio/client';
 import { type Manifest, staysOnHost, teamWorkflowOf, workflowTypeOf } from '../../contracts/manifest.ts';
 import { hasEnded, type Progress, type RunState, signals } from '../../contracts/protocol.ts';
+import { progressOf } from '../../record/progress.ts';
 import { RecordReader } from '../../record/record.ts';
 import type { RunningWorker } from '../../runtime/worker.ts';
+import { rootOf } from '../../store/members.ts';
 import { RetryingStore } from '../../store/retrying.ts';
-import { readProgress, readState } from '../../store/runs.ts';
+import { readManifest, readState } from '../../store/runs.ts';
+import type { Store } from '../../store/store.ts';
 import { latestExecution, type PendingCommand, recordSilentEnd, signalOrStart } from '../control/execution.ts';
 import type { Session } from '../session.ts';
 import { keepArchived } from './archive.ts';
 import { FallbackWorker } from './fallback-worker.ts';
 import { needsHost, tryHosting } from './host.ts';
 import { refuseIfStuck } from './stuck.ts';
+import { noteWake } from './wakes.ts';
 
 export interface Watching {
   onProgress?: (progress: Progress) => void;
@@ -27,11 +31,13 @@ const CLOSING_MS = 5000;
 /** Waits for a command's outcome: until the run has ended, or can do no more by itself. Hosts it if no one else does. */
 export async function driveRun(
   session: Session,
-  manifest: Manifest,
+  given: Manifest,
   pending: PendingCommand,
   watching: Watching,
   spends = true,
 ): Promise<void> {
+  // Of a campaign's run, only an undo is a workflow that stands alone.
+  const manifest = pending.isUndo ? given : await rootOf(session.store, given);
   await driveOnce(session, manifest, pending, watching, spends);
   if (!spends || watching.signal?.aborted || !(await hasLostAgents(session, manifest))) return;
   const again = { name: signals.resume, restartAs: workflowTypeOf(manifest) };
@@ -74,8 +80,9 @@ async function driveOnce(
       if (needsHost(session, manifest))
         host ??= await tryHosting(session, manifest, { spends, isTakeover }).catch(unlessUnavailable);
       isTakeover = true;
+      if (!host && (await isAnsweredByMember(store, pending))) return;
 
-      const progress = watching.onProgress && (await readProgress(store, manifest.run));
+      const progress = watching.onProgress && (await progressOf(store, manifest));
       if (progress) watching.onProgress?.(progress);
       if (Date.now() > lookAt) {
         await checkExecution().catch(unlessUnavailable);
@@ -86,7 +93,8 @@ async function driveOnce(
     }
     // Someone else's worker would go on spending.
     const hasOtherWorkers = !host || !staysOnHost(manifest);
-    if (hasOtherWorkers && spends) await signalOrStart(session, manifest, { name: signals.pause });
+    if (hasOtherWorkers && spends && !pending.isUnattended)
+      await signalOrStart(session, manifest, { name: signals.pause });
   } finally {
     await Promise.all([host?.stop(), fallback?.stop()]);
   }
@@ -100,12 +108,20 @@ function isAnswered(state: RunState, { epoch, ticket }: PendingCommand, spends: 
   return state.status !== 'running' || (!spends && !state.pause);
 }
 
+/** A campaign that another command hosts may be at work for hours, on other repositories. */
+async function isAnsweredByMember(store: Store, { member, ticket = '' }: PendingCommand): Promise<boolean> {
+  if (!member) return false;
+  const { tickets, status, actions } = await readState(store, await readManifest(store, member));
+  return tickets.includes(ticket) && status !== 'running' && !actions.some((action) => action.status === 'approved');
+}
+
 async function finish(session: Session, manifest: Manifest, state: RunState): Promise<void> {
   const { client } = await session.temporal();
   if (hasEnded(state.status)) {
     const closed = client.withDeadline(Date.now() + CLOSING_MS, () => client.workflow.result(manifest.run));
     await closed.catch(() => {}); // How it closed is in the state.
   }
+  if (state.wakeAtMs) await noteWake(session, manifest.run);
   await keepArchived(session, manifest);
 }
 

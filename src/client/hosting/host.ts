@@ -1,11 +1,14 @@
 import { ApplicationFailure } from '@temporalio/client';
 import { allowedActions, type Manifest, staysOnHost, teamWorkflowOf } from '../../contracts/manifest.ts';
-import { HOST_LOST, hostQueue } from '../../contracts/protocol.ts';
+import { HOST_LOST, hasEnded, hostQueue } from '../../contracts/protocol.ts';
 import { kindOf } from '../../kinds/kind.ts';
 import type { Temporal } from '../../runtime/temporal/connect.ts';
 import type { RunningWorker } from '../../runtime/worker.ts';
 import { lockForHosting } from '../../store/host-lock.ts';
 import { leaseToWrite } from '../../store/leases.ts';
+import { membersOf } from '../../store/members.ts';
+import { readState } from '../../store/runs.ts';
+import { unlessDamaged } from '../../store/store.ts';
 import type { Session } from '../session.ts';
 import { logToHome } from './host-log.ts';
 import { ownCodeOf, requireReplayable } from './upgrade.ts';
@@ -34,6 +37,11 @@ export async function tryHosting(
       // Otherwise the signal that has just been sent has done so.
       if (isTakeover) await forgetLastHost(temporal, manifest.run);
       await reclaim(temporal, manifest.run);
+      for (const member of await membersOf(store, manifest)) {
+        if (hasEnded((await unlessDamaged(readState(store, member)))?.status ?? 'running')) continue;
+        await forgetLastHost(temporal, member.run);
+        await reclaim(temporal, member.run).catch(() => {}); // It may not have been started yet.
+      }
     }
     const worker = await startWorker({
       config,

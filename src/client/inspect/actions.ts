@@ -6,6 +6,7 @@ import type { Action, RunState } from '../../contracts/protocol.ts';
 import { movedSince } from '../../effects/create-branch.ts';
 import { signaturesOf } from '../../record/actions.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
+import { membersOf, resolveId } from '../../store/members.ts';
 import { listManifests, readState } from '../../store/runs.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import { gitPatch } from '../../workspace/editing/patch.ts';
@@ -16,7 +17,9 @@ import type { Session } from '../session.ts';
 /** What waits for a decision, in one run or in all. */
 export async function pendingActions(session: Session, only?: Manifest): Promise<PendingAction[]> {
   const pending: PendingAction[] = [];
-  for (const manifest of only ? [only] : await listManifests(session.store)) {
+  for (const manifest of only
+    ? [only, ...(await membersOf(session.store, only))]
+    : await listManifests(session.store)) {
     const damage: string[] = [];
     const reading = readState(session.store, manifest);
     const { actions = [] } = (await (only ? reading : unlessDamaged(reading, damage))) ?? {};
@@ -27,8 +30,9 @@ export async function pendingActions(session: Session, only?: Manifest): Promise
 }
 
 /** All that a person needs in order to decide an action. It is read by its digest, so it is what the digest stands for. */
-export async function viewAction(session: Session, manifest: Manifest, id: string): Promise<ActionView> {
+export async function viewAction(session: Session, given: Manifest, name: string): Promise<ActionView> {
   const { store } = session;
+  const [manifest, id] = await resolveId(store, given, name);
   const action = findAction(await readState(store, manifest), id);
   const preview = await getJsonArtifact<Preview>(store, action.digest);
   const { kind, title, fixes, facts, text, diff } = preview;
@@ -72,8 +76,9 @@ export function pendingOf(manifest: Manifest, action: Action): PendingAction {
 }
 
 /** The exact bytes, secrets included, for `git apply` at the repository's root. */
-export async function patchOf(session: Session, manifest: Manifest, id: string): Promise<Buffer> {
+export async function patchOf(session: Session, given: Manifest, name: string): Promise<Buffer> {
   const { store } = session;
+  const [manifest, id] = await resolveId(store, given, name);
   const action = findAction(await readState(store, manifest), id);
   const { changes, base } = await getJsonArtifact<Preview>(store, action.digest);
   if (!changes) throw new UsageError(`${id} changes no files, so it has no patch. Leave --patch out.`);

@@ -9,13 +9,14 @@ import { reportOf } from '../../record/runs.ts';
 import { getJsonArtifact } from '../../store/artifacts.ts';
 import { readState } from '../../store/runs.ts';
 import { ledgerOf, traceCalls } from './calls.ts';
-import type { OpenedRun } from './open.ts';
+import { type OpenedRun, ownerOf } from './open.ts';
 import { aboutAction, aboutAgent, aboutFile, aboutFinding, describeAgent, type Subject } from './subjects.ts';
 
 export { pick };
 
 /** `id` names a finding, an action or an agent, or is a file's path. A unique start of an id will do. */
-export async function explain(opened: OpenedRun, id: string): Promise<Explanation> {
+export async function explain(given: OpenedRun, name: string): Promise<Explanation> {
+  const [opened, id] = await ownerOf(given, name);
   const [report, ledger] = await Promise.all([
     opened.report?.() ?? reportOf(opened.session, opened.manifest),
     ledgerOf(opened),

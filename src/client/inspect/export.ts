@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { resolve } from 'node:path';
+import { sum } from '../../contracts/collections.ts';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
 import type { Evidence } from '../../contracts/findings.ts';
-import type { Manifest } from '../../contracts/manifest.ts';
+import type { Manifest, RunPlaybook } from '../../contracts/manifest.ts';
 import type { Exported } from '../../contracts/replay.ts';
 import type { Report } from '../../contracts/report.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
@@ -16,6 +17,7 @@ import { artifactKey, sha256 } from '../../store/artifacts.ts';
 import { packBundle } from '../../store/bundle.ts';
 import { storeIdentity } from '../../store/identity.ts';
 import { Journal } from '../../store/journal.ts';
+import { membersOf } from '../../store/members.ts';
 import { ReadOnlyStore } from '../../store/readonly.ts';
 import { isJson, listArtifacts, reach, readFolder } from '../../store/references.ts';
 import { replaceFile } from '../../store/replace-file.ts';
@@ -29,9 +31,37 @@ import type { Session } from '../session.ts';
 import { anonymous, readHistories } from './histories.ts';
 
 type Values = Map<string, Buffer>;
+type Contents = Omit<Exported, 'run' | 'file' | 'bytes'>;
 
 /** Writes all that `replay`, `explain` and `calls` need, and nothing that is not masked. */
 export async function exportRun(session: Session, manifest: Manifest, file: string): Promise<Exported> {
+  const { run } = manifest;
+  const values: Values = new Map();
+  const parts: Contents[] = [];
+  for (const member of await membersOf(session.store, manifest)) {
+    const part = await gather(session, member, values);
+    const at = (path: string) => `${member.run.slice(run.length + 1)}/${path}`;
+    parts.push({ ...part, citedFiles: part.citedFiles.map(at), shownFiles: part.shownFiles.map(at) });
+  }
+  parts.push(await gather(session, manifest, values));
+  const bundle = await packBundle({ run, values });
+  await replaceFile(file, bundle, 0o600).catch(({ code }) => {
+    throw new UsageError(`${file} cannot be written (${code}). Give --out a file in a folder that exists.`);
+  });
+  return {
+    run,
+    file: resolve(file),
+    bytes: bundle.length,
+    executions: sum(parts, ({ executions }) => executions),
+    agents: sum(parts, ({ agents }) => agents),
+    citedFiles: parts.flatMap(({ citedFiles }) => citedFiles),
+    shownFiles: parts.flatMap(({ shownFiles }) => shownFiles),
+    withheld: sum(parts, ({ withheld }) => withheld),
+  };
+}
+
+/** Adds one run to `bundle`, which for a campaign holds its runs already. */
+async function gather(session: Session, manifest: Manifest, bundle: Values): Promise<Contents> {
   const { run } = manifest;
   const { store } = session;
   await archiveIfBehind(session, manifest);
@@ -47,28 +77,21 @@ export async function exportRun(session: Session, manifest: Manifest, file: stri
   const withheld = await addArtifacts(store, values);
 
   // From here on only the copy is read, since the run may be going on.
-  const copy = new ReadOnlyStore(store.location, new Map(values));
+  const copy = new ReadOnlyStore(store.location, new Map([...(manifest.members ? bundle : []), ...values]));
   const histories = await readHistories(copy, run);
   const reader = new RecordReader(copy, portable);
   const [record, report] = await Promise.all([
     reader.read(state),
     compileReport(kindOf(session, manifest), reader, state),
   ]);
-  const views = await citedViews(session, manifest, evidenceOf(record, report));
+  const views = await citedViews(session, manifest, manifest.members ? [] : evidenceOf(record, report));
   const shownFiles = await filesShown(copy, record);
   add(VIEWS, views);
   add(WITHHELD, withheld);
   if (!state.report) add(REPORT_SO_FAR, report);
   for (const [key, bytes] of values) if (key.startsWith(runKey(run, 'histories/'))) values.set(key, anonymous(bytes));
-
-  const bundle = await packBundle({ run, values });
-  await replaceFile(file, bundle, 0o600).catch(({ code }) => {
-    throw new UsageError(`${file} cannot be written (${code}). Give --out a file in a folder that exists.`);
-  });
+  for (const [key, bytes] of values) bundle.set(key, bytes);
   return {
-    run,
-    file: resolve(file),
-    bytes: bundle.length,
     executions: histories.length,
     agents: record.ledger.filter(({ bill }) => bill).length,
     citedFiles: views.map(([path]) => path),
@@ -93,10 +116,16 @@ async function withoutSecrets(store: Store, manifest: Manifest, values: Values):
   const listing = Buffer.from(JSON.stringify(files.map((file) => ({ ...file, blob: null, text: undefined }))));
   values.set(artifactKey(sha256(listing)), listing);
   const snapshot = { ...manifest.snapshot, listing: sha256(listing), pack: [] };
-  const { playbook } = manifest.request;
-  if (!playbook.env) return { ...manifest, snapshot };
-  const env = Object.fromEntries(Object.keys(playbook.env).map((name) => [name, '(withheld)']));
-  return { ...manifest, snapshot, request: { ...manifest.request, playbook: { ...playbook, env } } };
+  return { ...manifest, snapshot, request: { ...manifest.request, playbook: withoutEnv(manifest.request.playbook) } };
+}
+
+function withoutEnv(playbook: RunPlaybook): RunPlaybook {
+  const { env, each } = playbook;
+  return {
+    ...playbook,
+    env: env && Object.fromEntries(Object.keys(env).map((name) => [name, '(withheld)'])),
+    each: each && withoutEnv(each),
+  };
 }
 
 /** Returns those that it left out. Packs and the contents of changed files are binary, and hold source as it is. */

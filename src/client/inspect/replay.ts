@@ -8,6 +8,7 @@ import { UsageError } from '../../contracts/errors.ts';
 import { teamWorkflowOf, workflowBundleOf } from '../../contracts/manifest.ts';
 import { version } from '../../contracts/package.ts';
 import type { RunState } from '../../contracts/protocol.ts';
+import { hasEnded } from '../../contracts/protocol.ts';
 import type { Checked, Mismatch, Moment, Replay } from '../../contracts/replay.ts';
 import type { Report } from '../../contracts/report.ts';
 import { recheck } from '../../findings/evidence.ts';
@@ -15,8 +16,9 @@ import { kindOf } from '../../kinds/kind.ts';
 import { findRunOrJson, REPORT_SO_FAR, WITHHELD } from '../../record/open.ts';
 import { RecordReader } from '../../record/record.ts';
 import { compileReport } from '../../record/report.ts';
-import type { History } from '../../runtime/replay.ts';
+import type { Execution, History } from '../../runtime/replay.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
+import { membersOf } from '../../store/members.ts';
 import { listArtifacts, reach, readFolder } from '../../store/references.ts';
 import { readState, runKey } from '../../store/runs.ts';
 import { DamagedError, getJson } from '../../store/store.ts';
@@ -86,7 +88,28 @@ async function replayRun(opened: OpenedRun, agents: boolean): Promise<Replay> {
     ]);
     return found.find(Boolean);
   });
-  return { ...result, mismatch };
+  const first = mismatch ?? (await orDamage(() => replayMembers(opened, result)));
+  return { ...result, mismatch: first };
+}
+
+/** Adds a campaign's runs to `result`. One worker replays them all, since starting one takes longer than most replays. */
+async function replayMembers({ session, manifest }: OpenedRun, result: Replay): Promise<Mismatch | undefined> {
+  const members = await membersOf(session.store, manifest);
+  if (members.length === 0) return undefined;
+  const executions: Execution[] = [];
+  for (const member of members) {
+    const { run } = member;
+    const histories = await readHistories(session.store, run);
+    if (histories.length === 0 && hasEnded((await readState(session.store, member)).status))
+      return { where: run, problem: 'It has ended, but its history is missing.' };
+    executions.push(...histories.map((history, index) => ({ run, history, where: `${run}, execution ${index + 1}` })));
+    const { checked } = result;
+    const mismatch = checked && (await replayRecord({ session, manifest: member }, checked));
+    if (mismatch) return { ...mismatch, where: `${run}, ${mismatch.where}` };
+  }
+  result.executions += executions.length;
+  result.events += sum(executions, ({ history }) => history.events?.length ?? 0);
+  return (await import('../../runtime/replay.ts')).replayExecutions(executions);
 }
 
 function outline(run: string, histories: History[], timeline: Moment[]): Replay {
@@ -140,7 +163,9 @@ async function checkReport(context: RunContext, reader: RecordReader, state: Run
     ? await getJsonArtifact<Report>(store, state.report)
     : await getJson<Report>(store, runKey(state.run, REPORT_SO_FAR));
   const report = await compileReport(kind, reader, state);
-  for (const { id, evidence } of [...report.findings, ...report.dropped]) {
+  // A campaign's quotes and previews are checked in its runs.
+  const own = manifest.members ? { findings: [], dropped: [], actions: [] } : report;
+  for (const { id, evidence } of [...own.findings, ...own.dropped]) {
     for (const cited of evidence) {
       const problem = await recheck(source, cited);
       if (problem) return { where: id, problem: `Its evidence does not hold: ${problem}.` };
@@ -149,7 +174,7 @@ async function checkReport(context: RunContext, reader: RecordReader, state: Run
   }
   // Damage shows when references are followed, but a missing artifact cannot be told there from any other hash.
   const withheld = await getJson<string[]>(store, runKey(state.run, WITHHELD));
-  const needed = [...report.artifacts.map(({ ref }) => ref), ...report.actions.map(({ digest }) => digest)];
+  const needed = [...report.artifacts.map(({ ref }) => ref), ...own.actions.map(({ digest }) => digest)];
   for (const ref of needed) if (!withheld?.includes(ref)) await getArtifact(store, ref);
   checked.report = recorded !== undefined;
   const comparable = manifest.version === version ? (whole: Report) => whole : withoutWording;

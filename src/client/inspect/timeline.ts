@@ -124,8 +124,9 @@ function agentNews(name: string, { kind, failed, findings, failure, message }: R
   return ['agent', `${name} done${findings ? `, ${counted(Number(findings), 'finding')}` : ''}`];
 }
 
-function signalled(name: string, { decision, action, by, note }: Record<string, unknown>): EventText[] {
-  if (name === signals.look) return [];
+function signalled(name: string, { decision, action, by, note, run, status }: Record<string, unknown>): EventText[] {
+  if (name === signals.look || name === signals.lend || name === signals.forward) return [];
+  if (name === signals.rest) return [['step', `${run} is ${status}`]];
   if (name !== signals.decide) return [['signal', name]];
   return [['signal', `${decision} ${action}, by ${by || 'unnamed'}${note ? `: ${note}` : ''}`]];
 }
@@ -135,6 +136,8 @@ function executionNews(event: HistoryEvent): string[] {
   if (started?.continuedExecutionRunId) return ['continued as new'];
   if (started)
     return [`${started.workflowType?.name} started, epoch ${fieldsOf(jsonOf(started.input?.payloads?.[0])).epoch}`];
+  const child = event.childWorkflowExecutionStartedEventAttributes?.workflowExecution;
+  if (child) return [`${child.workflowId} started`];
   if (event.workflowExecutionCancelRequestedEventAttributes) return ['asked to cancel'];
   if (event.workflowExecutionTerminatedEventAttributes) return ['terminated'];
   const failure = event.workflowExecutionFailedEventAttributes?.failure;

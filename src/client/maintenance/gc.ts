@@ -117,7 +117,11 @@ async function removeOldRuns(session: Session, { keep, olderThan, dryRun }: Rete
     for (const key of dryRun ? [] : [runKey(run, 'manifest.json'), `runs/${run}`]) await store.remove(key);
     removed.push(run);
   }
-  for (const manifest of manifests.slice(keep).filter(isOld)) {
+  const stored = new Set([...manifests, ...damaged].map(({ run }) => run));
+  for (const manifest of manifests
+    .filter(({ parent }) => !parent)
+    .slice(keep)
+    .filter(isOld)) {
     const state = await unlessDamaged(readState(store, manifest));
     if (state && !hasEnded(state.status)) continue;
     // A run that is being resumed has a host before it has a new state. On a full disk nobody can become one.
@@ -127,6 +131,9 @@ async function removeOldRuns(session: Session, { keep, olderThan, dryRun }: Rete
     });
     if (lock) await remove(manifest.run).finally(() => lock.release());
   }
+  // A campaign's runs go with it.
+  for (const { run, parent } of manifests)
+    if (parent && (removed.includes(parent.run) || !stored.has(parent.run))) await remove(run);
   for (const { run } of keep === 0 && olderThan === 0 ? damaged : []) await remove(run);
   return removed;
 }

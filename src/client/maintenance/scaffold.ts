@@ -7,6 +7,7 @@ import { packageRoot } from '../../contracts/package.ts';
 const TEMPLATES = {
   audit: { name: 'audit.yaml', command: 'muster audit --playbook' },
   migration: { name: 'migration.yaml', command: 'muster migrate --playbook' },
+  campaign: { name: 'campaign.yaml', command: 'muster campaign' },
   workflow: { name: 'workflow.ts', command: 'muster run' },
   tools: { name: 'tools.ts', command: 'muster run workflow.ts --tools' },
 };

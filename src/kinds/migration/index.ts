@@ -13,6 +13,7 @@ import { runSetup } from './effects/run-setup.ts';
 import { fixer } from './fixes/fixer.ts';
 import { fixVerifier } from './fixes/verifier.ts';
 import { migrationLaunch } from './launch.ts';
+import { teach } from './learn/teach.ts';
 import { limitsOf, migrationOf, migrationPlaybooks, timeoutMsOf } from './playbook.ts';
 import type { MigrationOptions } from './request.ts';
 import { migrationLead } from './roles/lead.ts';
@@ -36,6 +37,7 @@ export const migration: Kind<MigrationOptions> = {
       limits: limitsOf(playbook),
     };
   },
+  teach,
   assess: async (record) => assessMigration(record, await Stack.of(record)),
   wording: { findings: 'if any', modelBenefit: 'do what rules cannot', outcome, doneWhen },
 };

@@ -2,7 +2,7 @@ import { UsageError } from '../../contracts/errors.ts';
 import type { Finding } from '../../contracts/findings.ts';
 import type { RunRequest } from '../../contracts/manifest.ts';
 import type { Report } from '../../contracts/report.ts';
-import { requireSameFolder } from '../../findings/baseline.ts';
+import { ofCampaign, requireSameFolder } from '../../findings/baseline.ts';
 import { pick } from '../../findings/identity.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { loadPlaybookAs } from '../../launch/playbooks.ts';
@@ -40,6 +40,7 @@ export async function requestFromAudit(
   options: MigrationOptions,
 ): Promise<RunRequest> {
   const report = await openReport(context, from);
+  if (report.runs) throw ofCampaign(report.run, report.runs);
   const chosen = chooseFindings(report, options);
   const { playbook, test, path = report.target.path } = options;
   if (playbook === undefined && test === undefined) {

@@ -115,8 +115,8 @@ function casesIn(elements: Element[], suites: string[], suiteFile: string | unde
     if (!element.testcase || (suites.length === 0 && isFileName(name))) return [];
     const has = (tag: string) => element.testcase?.some((child) => tag in child);
     const status = has('skipped') ? 'skipped' : has('failure') || has('error') ? 'failed' : 'passed';
-    // node:test gives every test the class "test", and others repeat the suite or the file there.
-    const isTelling = !['', 'test', name, file, ...suites].includes(classname);
+    // node:test gives a test the class "test" or its suites, and others repeat the suite or the file there.
+    const isTelling = !['', 'test', name, file, suites.join('.'), ...suites].includes(classname);
     return [{ name: titleOf(...suites, isTelling ? classname : '', name), ...(file && { file }), status }];
   });
 }

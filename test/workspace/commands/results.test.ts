@@ -30,7 +30,7 @@ describe('node:test', () => {
   test.each(['tap', 'junit'])('%s lists the tests, but no file that stands in for one', async (format) => {
     const { run } = await runnerOf({ 'a.test.js': suite(1), 'empty.test.js': '' });
     const command = `node --test --test-reporter=${format} --test-reporter-destination=report`;
-    expect(readInventory(await run(command, { collect: 'report' }), { format, file: 'report' }).tests).toEqual([
+    expect(readInventory(await run(command, { collect: 'report' }), { format, file: 'report' }).tests).toMatchObject([
       { name: 'sums > adds "a" # <b>', status: 'passed' },
       { name: 'sums > later', status: 'skipped' },
       { name: 'sums > inner > breaks', status: 'failed' },

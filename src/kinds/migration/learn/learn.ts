@@ -13,6 +13,7 @@ import type { Learning } from '../types.ts';
 import type { MigrationPlanning } from '../units/tasks.ts';
 import { chooseRewrites } from './choose.ts';
 import { deriveRewrites, type Example } from './derive.ts';
+import { lessonOf } from './lesson.ts';
 
 /** So many of the first accepted files, and as many of the latest. */
 const MAX_EXAMPLES = 25;
@@ -28,12 +29,22 @@ export async function learn(planning: MigrationPlanning): Promise<Learning> {
   if (manifest.request.mends) return NOTHING;
   const layers = stack.combined.layers.filter((layer) => layer.task.stage === 'unit' && pathsByModel(layer).length > 0);
   const key = shortHash([manifest.nonce, layers.map(({ task }) => task.agent)]);
-  const learning = recent.get(key) ?? (layers.length > 0 ? await learnFrom(planning, layers) : NOTHING);
+  const learning =
+    recent.get(key) ?? (await learnOnTop((await lessonOf(planning))?.learning ?? NOTHING, planning, layers));
   recent.set(key, learning);
   return learning;
 }
 
-async function learnFrom(planning: MigrationPlanning, layers: Layer[]): Promise<Learning> {
+/** What another repository has taught stands until an accepted change here speaks against it. */
+async function learnOnTop(taught: Learning, planning: MigrationPlanning, layers: Layer[]): Promise<Learning> {
+  if (layers.length === 0) return taught;
+  const own = await learnFrom(planning, layers, taught.rewrites);
+  const refuted = new Set(own.setAside.map(({ rewrite }) => keyOf(rewrite)));
+  const standing = taught.rewrites.filter((rewrite) => !refuted.has(keyOf(rewrite)));
+  return { ...own, rewrites: uniqueBy([...standing, ...own.rewrites], keyOf) };
+}
+
+async function learnFrom(planning: MigrationPlanning, layers: Layer[], taught: Rewrite[]): Promise<Learning> {
   const examples = await examplesOf(planning, layers);
   const { select, done } = playbookOf(planning);
   const mustGo = (text: string) =>
@@ -41,7 +52,7 @@ async function learnFrom(planning: MigrationPlanning, layers: Layer[]): Promise<
       (regex) => withinTimeLimit(() => [text.search(regexOf({ regex }))])?.[0] !== -1,
     );
   // A migrator has meant its own rewrites to be general.
-  const used = inOneOrder(layers.map(({ result }) => result.rewrites ?? [])).slice(0, MAX_PROPOSALS);
+  const used = inOneOrder([taught, ...layers.map(({ result }) => result.rewrites ?? [])]).slice(0, MAX_PROPOSALS);
   // One diff alone has nothing in common with any other.
   const derived = (examples.length > 1 ? deriveRewrites(examples) : []).filter(
     ({ files, isGeneral, rewrite }) =>

@@ -1,0 +1,51 @@
+import type { ScheduleOptions } from '../../client/schedules/manage.ts';
+import { collect } from '../../contracts/command.ts';
+import { UsageError } from '../../contracts/errors.ts';
+import { depths } from '../../contracts/protocol.ts';
+import type { CliCommand } from '../command.ts';
+import { JSON_FLAG, LIMITS, type OutputFlags } from '../options.ts';
+import { present, say, withWaitNotice } from '../output.ts';
+
+const verbs = ['add', 'list', 'pause', 'resume', 'remove'] as const;
+
+export const schedule: CliCommand<ScheduleOptions & OutputFlags, [(typeof verbs)[number], string?]> = {
+  name: 'schedule',
+  description: 'run an audit or a campaign every night, on fresh commits',
+  arguments: [
+    ['[verb]', 'what to do', { choices: verbs, default: 'list' }],
+    ['[what]', "for add: a folder, a git address or a campaign's file; otherwise a schedule's name"],
+  ],
+  flags: [
+    ['--cron <fields>', 'when, in your time zone (default: "0 2 * * *")'],
+    ['--every <time>', 'or how often, such as 6h'],
+    ['--id <name>', "the schedule's name (default: that of the folder or file)"],
+    ['--playbook <name|file>', 'of an audit (default: security)'],
+    ['--depth <depth>', 'of an audit', { choices: depths }],
+    ['--dismissals <file>', 'of an audit; it is read anew for each run'],
+    ...LIMITS,
+    ['--include <glob>', 'only these files; may be repeated', { parse: collect }],
+    ['--exclude <glob>', 'not these files; may be repeated', { parse: collect }],
+    ['--model <name>', 'the model to use'],
+    ['--no-model', "run the playbook's rules alone"],
+    JSON_FLAG,
+  ],
+  async run([verb, what], { json, ...options }, session) {
+    const { addSchedule, removeSchedule, setPaused } = await import('../../client/schedules/manage.ts');
+    const { listSchedules } = await import('../../client/schedules/list.ts');
+    const { renderSchedules } = await import('../../terminal/schedules.ts');
+    if (verb !== 'add' && Object.keys(options).length > 0)
+      throw new UsageError('Only `schedule add` takes these flags. To change a schedule, remove it and add it again.');
+    let name = what;
+    if (verb === 'add')
+      name = (await withWaitNotice('Checking the launch', addSchedule(session, what ?? '.', options))).name;
+    else if (verb !== 'list' && name === undefined)
+      throw new UsageError(`Name the schedule to ${verb}. See \`muster schedule list\`.`);
+    else if (verb === 'remove') await removeSchedule(session, name ?? '');
+    else if (verb !== 'list') await setPaused(session, name ?? '', verb === 'pause');
+
+    const summaries = await listSchedules(session, verb === 'remove' ? undefined : name);
+    if (verb === 'remove') say(`Removed the schedule ${name}. Its runs stay.`);
+    else if (summaries.length === 0 && !json) say('There are no schedules yet. Add one with `muster schedule add`.');
+    return present(summaries, { json }, renderSchedules);
+  },
+};

@@ -1,0 +1,29 @@
+import type { RunStatus } from './protocol.ts';
+
+/** What a schedule's workflow hands to the worker. `at` is the time for which it was due. */
+export interface Firing {
+  name: string;
+  at: string;
+}
+
+/** One time at which a schedule was due. */
+export interface Night {
+  at: string;
+  /** `due` waits for a worker. `missed` had none in time, and `skipped` would have overlapped the run before. */
+  outcome: RunStatus | 'due' | 'missed' | 'skipped';
+  run?: string;
+  reason: string;
+}
+
+export interface ScheduleSummary {
+  name: string;
+  /** A campaign's file, a folder or an address. */
+  target: string;
+  when: string;
+  status: 'active' | 'paused' | 'lost';
+  next?: string;
+  /** Whether `muster worker` runs for this home. Without it nothing fires. */
+  hasWorker: boolean;
+  /** The latest, newest first. */
+  nights: Night[];
+}

@@ -1,0 +1,149 @@
+// Muster's own clones of remote repositories, under its home.
+
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, realpath, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UsageError } from '../../contracts/errors.ts';
+import type { Origin } from '../../contracts/snapshot.ts';
+import { shortHash } from '../../store/artifacts.ts';
+import { tryLock } from '../../store/lock.ts';
+import { replaceFile } from '../../store/replace-file.ts';
+import { withoutCredentials } from './address.ts';
+import { GitError, git } from './git.ts';
+import { Repository } from './repository.ts';
+import { locateTarget } from './target.ts';
+
+/** Safe to store and to show: the address has no credentials. */
+export interface Remote {
+  /** Names the clone's folder under the home. */
+  key: string;
+  name: string;
+  address: string;
+  /** A branch, a tag or a commit. By default the remote's own default branch. */
+  ref?: string;
+  /** The folder inside it that is meant. */
+  prefix?: string;
+}
+
+const FETCH_MS = 30 * 60_000;
+const LOCK_POLL_MS = 200;
+/** Git is otherwise kept from the user's variables, but needs these to reach their remote. */
+const TRANSPORT_VARIABLES = /^GIT_(SSH|SSL|ASKPASS|PROXY|CONFIG_(COUNT|KEY|VALUE))/;
+
+export function transportOf(env: NodeJS.ProcessEnv): Record<string, string> {
+  const wanted = Object.entries(env).filter(([name]) => TRANSPORT_VARIABLES.test(name));
+  return Object.fromEntries(wanted.map(([name, value = '']) => [name, value]));
+}
+
+export function clonesFolder(home: string): string {
+  return join(home, 'clones');
+}
+
+/** Keeps the address as it was given, in the home alone. Each `owner`, such as a campaign, has clones of its own. */
+export async function noteRemote(home: string, owner: string, given: Omit<Remote, 'key'>): Promise<Remote> {
+  const address = withoutCredentials(given.address);
+  const key = shortHash([owner, address, given.ref, given.name]);
+  await mkdir(join(clonesFolder(home), key), { recursive: true, mode: 0o700 });
+  if (address !== given.address) await replaceFile(addressFile(home, key), given.address, 0o600);
+  else await rm(addressFile(home, key), { force: true });
+  return { ...given, key, address };
+}
+
+/** Brings the clone to the remote's latest commit, and lends its folder out while nothing else moves it. */
+export async function withClone<T>(
+  { home, env }: { home: string; env: NodeJS.ProcessEnv },
+  remote: Remote,
+  signal: AbortSignal | undefined,
+  use: (folder: string) => Promise<T>,
+): Promise<T> {
+  const folder = join(clonesFolder(home), remote.key, remote.name);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const lockPath = join(dirname(folder), '.lock');
+  let lock = await tryLock(lockPath);
+  while (!lock) lock = await sleep(LOCK_POLL_MS, undefined, { signal }).then(() => tryLock(lockPath));
+  try {
+    const address = await readFile(addressFile(home, remote.key), 'utf8').catch(() => remote.address);
+    const deadline = AbortSignal.timeout(FETCH_MS);
+    const options = {
+      cwd: folder,
+      env: { ...transportOf(env), GIT_ALLOW_PROTOCOL: 'https:http:ssh:git:file' },
+      signal: AbortSignal.any([deadline, ...(signal ? [signal] : [])]),
+    };
+    await update(folder, address, remote.ref, async (...args) => String(await git(args, options))).catch((error) => {
+      signal?.throwIfAborted();
+      const said = deadline.aborted
+        ? 'it took over 30 minutes'
+        : error instanceof GitError
+          ? error.stderr
+          : messageOf(error);
+      const cause = withoutCredentials(said)
+        .replace(/^(fatal|remote|error): /gm, '')
+        .replace(/\s+/g, ' ')
+        .trim();
+      throw new UsageError(
+        `${remote.address} could not be cloned: ${cause.slice(0, 300).replace(/\.$/, '')}. Check that \`git clone\` of it asks nothing.`,
+      );
+    });
+    return await use(join(await realpath(folder), remote.prefix ?? ''));
+  } finally {
+    await lock.release();
+  }
+}
+
+async function update(
+  folder: string,
+  address: string,
+  ref: string | undefined,
+  run: (...args: string[]) => Promise<string>,
+) {
+  // Under the clone's lock, these can only be left from a git that was killed.
+  for (const name of ['index', 'config', 'HEAD']) await rm(join(folder, '.git', `${name}.lock`), { force: true });
+  await run('init', '--quiet');
+  await run('config', 'remote.origin.url', address);
+  await run('config', 'remote.origin.fetch', '+refs/heads/*:refs/remotes/origin/*');
+  const listed = await run('ls-remote', '--symref', 'origin', ref ? `refs/heads/${ref}` : 'HEAD');
+  const branch = ref ? listed && ref : /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(listed)?.[1];
+  if (!ref && !/^[0-9a-f]+\tHEAD$/m.test(listed))
+    throw new Error('it has no default branch, or no commit. Give it a "ref"');
+  const wanted = branch ? `refs/heads/${branch}` : (ref ?? 'HEAD');
+  await run('fetch', '--quiet', '--no-tags', '--recurse-submodules=no', '--end-of-options', 'origin', wanted);
+  const commit = (await run('rev-parse', '--verify', 'FETCH_HEAD^{commit}')).trim();
+  await run('checkout', '--quiet', '--force', '--detach', commit);
+  await run('clean', '--quiet', '-ffdx');
+  if (!branch) return;
+  await run('update-ref', `refs/heads/${branch}`, commit);
+  await run('symbolic-ref', 'HEAD', `refs/heads/${branch}`);
+}
+
+/** A clone that stands for a folder of the user's. Undefined if that has no commit. */
+export async function remoteOfFolder(
+  home: string,
+  owner: string,
+  name: string,
+  path: string,
+): Promise<Remote | undefined> {
+  const { repository, commit, prefix } = existsSync(path) ? (await locateTarget(path)).origin : ({} as Partial<Origin>);
+  if (!repository || !commit) return undefined;
+  return noteRemote(home, owner, { name, prefix, ...(await sourceOfCheckout(repository)) });
+}
+
+/** Where a folder's fresh commits come from: the remote that its branch pulls from, or else the folder's own repository. */
+async function sourceOfCheckout(repository: string): Promise<Pick<Remote, 'address' | 'ref'>> {
+  const local = new Repository(repository);
+  const branch = await local.currentBranch();
+  if (!branch) return { address: repository };
+  const [remote, merge] = await Promise.all(
+    ['remote', 'merge'].map((key) => local.ask(['config', `branch.${branch}.${key}`])),
+  );
+  const address = remote && remote !== '.' && merge && (await local.ask(['ls-remote', '--get-url', '--', remote]));
+  if (!address) return { address: repository, ref: branch };
+  return {
+    address: address.startsWith('.') ? join(repository, address) : address,
+    ref: merge.replace(/^refs\/heads\//, ''),
+  };
+}
+
+function addressFile(home: string, key: string): string {
+  return join(clonesFolder(home), key, '.address');
+}
