@@ -104,7 +104,13 @@ async function replayMembers({ session, manifest }: OpenedRun, result: Replay): 
       return { where: run, problem: 'It has ended, but its history is missing.' };
     executions.push(...histories.map((history, index) => ({ run, history, where: `${run}, execution ${index + 1}` })));
     const { checked } = result;
-    const mismatch = checked && (await replayRecord({ session, manifest: member }, checked));
+    const { signatures, unproven } = await verifySignatures({ session, manifest: member });
+    if (signatures)
+      result.signatures = [
+        ...(result.signatures ?? []),
+        ...signatures.map((each) => ({ ...each, action: `${run.slice(manifest.run.length + 1)}/${each.action}` })),
+      ];
+    const mismatch = unproven ?? (checked && (await replayRecord({ session, manifest: member }, checked)));
     if (mismatch) return { ...mismatch, where: `${run}, ${mismatch.where}` };
   }
   result.executions += executions.length;
