@@ -13,11 +13,12 @@ const FILES = {
   everyday: 'everyday',
   search: 'search',
   scale: 'scale',
+  campaign: 'campaign',
   loop: 'loop',
   index: 'indexing',
   retrieval: 'retrieval',
 };
-const USUAL = Object.keys(FILES).filter((name) => !['scale', 'loop', 'index', 'retrieval'].includes(name));
+const USUAL = Object.keys(FILES).filter((name) => !['scale', 'campaign', 'loop', 'index', 'retrieval'].includes(name));
 
 const text = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({
