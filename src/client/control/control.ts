@@ -104,9 +104,8 @@ export async function detach(session: Session, given: Manifest, pending: Pending
     if (!(await hostOf(session, manifest))) return false;
     hostedSinceMs ??= Date.now();
     const { tickets, status, epoch, revision } = await readState(session.store, manifest);
-    const answerer = pending.member
-      ? await readState(session.store, await readManifest(session.store, pending.member))
-      : { tickets };
+    const [member] = Object.keys(pending.members ?? {});
+    const answerer = member ? await readState(session.store, await readManifest(session.store, member)) : { tickets };
     if (answerer.tickets.includes(pending.ticket ?? '')) return true;
     // A workflow answers only between steps, and one step may take hours. The server keeps the signal until then.
     const isUnderWay = status === 'running' && epoch >= pending.epoch && revision > 0;

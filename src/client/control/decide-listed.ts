@@ -105,7 +105,8 @@ async function driveAll(session: Session, items: Item[], watching: Watching, fau
   async function drive(run: string, group: Item[]): Promise<void> {
     const last = group.at(-1);
     if (!last?.pending || watching.signal?.aborted) return;
-    await driveRun(session, last.manifest, last.pending, watching).catch((error) => {
+    const members = last.pending.members && Object.assign({}, ...group.map(({ pending }) => pending?.members));
+    await driveRun(session, last.manifest, { ...last.pending, members }, watching).catch((error) => {
       const reason = `The decision was sent, but \`muster resume ${run}\` must take it up. ${messageOf(error)}`;
       for (const { entry } of group) faults.set(entry, reason);
     });

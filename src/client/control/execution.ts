@@ -24,8 +24,8 @@ export interface PendingCommand {
   ticket?: string;
   /** It only asks the run to go on, so whoever detaches need not wait for the ticket. */
   needsNoAnswer?: true;
-  /** Set where it is a decision for this run of a campaign. The epoch and the outcome are then the campaign's. */
-  member?: string;
+  /** Set where it decides for runs of a campaign: the ticket that each was sent. The epoch and the outcome are the campaign's. */
+  members?: Record<string, string>;
   isUndo?: true;
   /** Nobody waits for it, so a host that is stopped leaves the run going, for the next. */
   isUnattended?: true;
@@ -49,7 +49,7 @@ export async function signalOrStart(
     const forward = { name: signals.forward, fields: { run: manifest.run, decision: { ...fields, ticket } } };
     return {
       ...(await signalOrStart(session, await rootOf(session.store, manifest), forward, ticket)),
-      member: manifest.run,
+      members: { [manifest.run]: ticket },
     };
   }
   const temporal = await session.temporal();

@@ -80,7 +80,7 @@ async function driveOnce(
       if (needsHost(session, manifest))
         host ??= await tryHosting(session, manifest, { spends, isTakeover }).catch(unlessUnavailable);
       isTakeover = true;
-      if (!host && (await isAnsweredByMember(store, pending))) return;
+      if (!host && (await isAnsweredByMembers(store, pending))) return;
 
       const progress = watching.onProgress && (await progressOf(store, manifest));
       if (progress) watching.onProgress?.(progress);
@@ -109,10 +109,13 @@ function isAnswered(state: RunState, { epoch, ticket }: PendingCommand, spends: 
 }
 
 /** A campaign that another command hosts may be at work for hours, on other repositories. */
-async function isAnsweredByMember(store: Store, { member, ticket = '' }: PendingCommand): Promise<boolean> {
-  if (!member) return false;
-  const { tickets, status, actions } = await readState(store, await readManifest(store, member));
-  return tickets.includes(ticket) && status !== 'running' && !actions.some((action) => action.status === 'approved');
+async function isAnsweredByMembers(store: Store, { members }: PendingCommand): Promise<boolean> {
+  for (const [run, ticket] of Object.entries(members ?? {})) {
+    const { tickets, status, actions } = await readState(store, await readManifest(store, run));
+    const isAtRest = status !== 'running' && !actions.some((action) => action.status === 'approved');
+    if (!isAtRest || !(tickets.includes(ticket) || hasEnded(status))) return false;
+  }
+  return members !== undefined;
 }
 
 async function finish(session: Session, manifest: Manifest, state: RunState): Promise<void> {
