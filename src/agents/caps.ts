@@ -15,10 +15,11 @@ const RISE_AFTER_CUT = 4;
 
 /** The lowest cap that is worth paying for, and the highest that the lease covers. If they cross, the lease is too small. */
 export function capRange(model: PinnedModel, inputTokens: number, { call, journal, models }: CallContext): CapRange {
-  const { usual, ample } = models.repliesOf(model);
+  const { floor, usual, ample } = models.repliesOf(model);
   const last = callsIn(journal.steps).findLast(({ answer }) => answer?.type === 'reply');
   const wasCut = last?.answer?.type === 'reply' && last.answer.discarded;
   const least = Math.max(
+    floor,
     usual ?? Math.min(UNTRIED_TOKENS, shareOf(model, call.budget, UNTRIED_SHARE)),
     wasCut ? RISE_AFTER_CUT * last.claim.maxOutputTokens : 0,
   );

@@ -26,7 +26,11 @@ export function roomOf(model: PinnedModel): number {
 export function hardStop(transcript: Transcript, role: Role): Stop | undefined {
   const { lastReply, totals, context, opening } = transcript;
   if (transcript.stop) return transcript.stop;
-  if (lastReply?.end === 'refusal') return { cause: 'refusal', message: 'the provider refused to answer' };
+  if (lastReply?.end === 'refusal')
+    return {
+      cause: 'refusal',
+      message: `the provider refused to answer${lastReply.refusal ? ` (${lastReply.refusal})` : ''}`,
+    };
   if (lastReply?.end === 'clipped') {
     const advice = "raise the server's context length, or set contextTokens in config.yaml to match it";
     return { cause: 'overflow', message: `the server silently cut the prompt short: ${advice}` };

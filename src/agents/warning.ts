@@ -19,6 +19,7 @@ function mismatchOf({ opening: { model }, lastReply, context, totals }: Transcri
   if (cause === 'no_finish' && lastReply?.end === 'length')
     return `${said} Raise maxOutputTokens in config.yaml above ${model.maxOutputTokens}. ${RELAUNCH}`;
   if (cause === 'no_finish') return `${said} Set \`toolMode: json\` in config.yaml, or use another model.`;
+  if (cause === 'repetition') return `${said} \`muster calls\` shows that call. Use another model.`;
   if (cause === 'refusal') return `${said} Check the provider's filters and your extraBody, or use another model.`;
   // A large first request is refused for free, and its unit is then split.
   const isCurable = totals.turns === 0 && context.tokens > model.maxOutputTokens;

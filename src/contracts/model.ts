@@ -81,6 +81,8 @@ export interface Reply {
   message: AssistantMessage;
   /** `length`: cut off at the output cap. `clipped`: the server silently left part of the prompt out. */
   end: 'complete' | 'length' | 'refusal' | 'clipped';
+  /** Why it was refused, where the server says. */
+  refusal?: string;
   usage: CallUsage;
 }
 

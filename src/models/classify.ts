@@ -27,6 +27,11 @@ const causes = {
   moved: { kind: 'misconfigured', what: 'redirects elsewhere', next: 'Configure the address that it leads to.' },
   setting: { kind: 'misconfigured', what: 'refused a setting', next: 'Correct the provider in config.yaml.' },
   cap: { kind: 'misconfigured', what: 'refused the output cap', next: 'Lower maxOutputTokens in config.yaml.' },
+  thinking: {
+    kind: 'misconfigured',
+    what: 'refused the budget for thinking',
+    next: 'Set maxOutputTokens in config.yaml above it, and launch again.',
+  },
   credit: { kind: 'no_credit', what: 'says that the credit or quota is used up', next: 'Add credit, then resume.' },
   busy: { kind: 'busy', what: 'is busy', next: 'If this lasts, lower --concurrency.' },
   overflow: {
@@ -101,6 +106,7 @@ const byText: [RegExp, Cause][] = [
   ],
   [/api key (not valid|expired)|valid api key|invalid (x-)?api.key/i, causes.key],
   [/not a valid model|model not exist|(invalid|unknown) model|model\b.{0,100}(not found|not exist)/i, causes.model],
+  [/on-demand throughput isn.t supported/i, causes.model],
   [/\b(is|are|currently) overloaded|experiencing high demand/i, causes.busy],
   [/flagged|moderation|guardrail|content (management )?policy/i, causes.rejected],
 ];
@@ -109,7 +115,7 @@ const byText: [RegExp, Cause][] = [
 export function classify(error: unknown, provider: Provider, model: string): unknown {
   const fail = (cause: Cause, said: string, billed: boolean, retryAfterMs?: number) => {
     const quoted = quote(said, provider);
-    const next = cause === causes.key ? keyAdvice(provider) : cause.next;
+    const next = cause === causes.key ? keyAdvice(provider) : adviceFor(cause, provider);
     const sentence = `The model server at ${provider.baseUrl} (${model}) ${cause.what}${quoted && `: ${quoted}`}.`;
     return new ModelFailure(cause.kind, next ? `${sentence} ${next}` : sentence, { billed, retryAfterMs });
   };
@@ -150,8 +156,10 @@ function causeOf({ status, codes, message, param, http }: ServerError): Cause {
   if (status === undefined || status >= 500) return causes.flaky;
   if (status < 400) return causes.moved;
   if (status === 403) return causes.key;
+  if (/budget_tokens/.test(message)) return causes.thinking;
   if (/max_(completion_|output_)?tokens/.test(`${param} ${message}`)) return causes.cap;
-  const unknownField = /(unknown|unsupported|unrecognized) (parameter|value|request argument|name|field)/i;
+  const unknownField =
+    /(unknown|unsupported|unrecognized) (parameter|value|request argument|name|field)|extra inputs are not permitted/i;
   return unknownField.test(message) ? causes.setting : causes.rejected;
 }
 
@@ -194,6 +202,13 @@ function waitNamedIn(message: string): number {
   return durationMs(wait);
 }
 
+/** With /v1, Anthropic's address is that of its other endpoint, which caches nothing. */
+function adviceFor({ next }: Cause, provider: Provider): string | undefined {
+  return (provider.transport ?? dialectOf(provider).transport) === 'messages'
+    ? next?.replace(CHECK_ADDRESS, 'Check the address.')
+    : next;
+}
+
 function keyAdvice(provider: Provider): string {
   const { key, keyEnv } = provider;
   if (key) return `Check ${keyEnv}, and that it may use this model.`;
@@ -203,7 +218,7 @@ function keyAdvice(provider: Provider): string {
 }
 
 /** Servers echo keys and headers, and their text ends up on terminals and in reports. */
-function quote(text: string, { key = '', headers = {} }: Provider): string {
+export function quote(text: string, { key = '', headers = {} }: Provider): string {
   const headerWords = Object.values(headers).flatMap((value) => value.split(' '));
   const secrets = [key, ...headerWords.filter((word) => word.length >= 8)].filter((secret) => secret.length >= 4);
   const line = secrets

@@ -6,8 +6,8 @@ import { cachesPrompts } from './form.ts';
 import { Gate } from './gate.ts';
 import { FLEX_IDLE_SECONDS } from './network.ts';
 import { Pacer, type Turn } from './pacer.ts';
-import { providerOf, usableProviderOf } from './providers.ts';
-import type { CapRange, ReplyCaps } from './reply-caps.ts';
+import { providerOf, settingsOf, usableProviderOf } from './providers.ts';
+import { type CapRange, floorFor, ReplyCaps } from './reply-caps.ts';
 import { rerank } from './rerank.ts';
 import { Warmup } from './warmup.ts';
 
@@ -17,7 +17,7 @@ export interface Models {
   /** The most tokens that a request's input can take, if the provider will count it. Rejects only on an abort. */
   count(model: PinnedModel, request: ModelRequest, signal: AbortSignal): Promise<number | undefined>;
   /** How much room the model's replies have needed. */
-  repliesOf(model: PinnedModel): Pick<ReplyCaps, 'usual' | 'ample'>;
+  repliesOf(model: PinnedModel): Pick<ReplyCaps, 'floor' | 'usual' | 'ample'>;
   embed(model: PinnedModel, texts: string[], signal: AbortSignal): Promise<Float32Array[]>;
   rerank(model: PinnedModel, query: string, texts: string[], signal: AbortSignal): Promise<number[]>;
 }
@@ -39,7 +39,12 @@ export function createModels(config: Config): Models {
     (model) => {
       const provider = providerOf(config, model);
       const isCached = provider && (provider.cachesPrompts ?? cachesPrompts(provider, model.name));
-      return new Pacer(gateOf(model), isCached ? warmup : undefined, endpointOf);
+      return new Pacer(
+        new ReplyCaps(provider && floorFor(settingsOf(provider, model.name).extraBody)),
+        gateOf(model),
+        isCached ? warmup : undefined,
+        endpointOf,
+      );
     },
   );
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Provider, Proxies } from '../contracts/config.ts';
+import { dialectOf } from './dialects.ts';
 import { exchange } from './exchange.ts';
 import { dispatcherFor } from './network.ts';
 
@@ -29,8 +30,11 @@ export async function servedModels(provider: Provider, proxies: Proxies): Promis
   try {
     const dispatcher = dispatcherFor(provider, proxies);
     const signal = AbortSignal.timeout(TIMEOUT_MS);
+    // The address of a Messages API is given without its version.
+    const isMessages = (provider.transport ?? dialectOf(provider).transport) === 'messages';
+    const path = isMessages && !provider.baseUrl.endsWith('/v1') ? '/v1/models' : '/models';
     let document: unknown;
-    for await (document of exchange({ provider, dispatcher, path: '/models', maxBytes: MAX_BYTES, signal }));
+    for await (document of exchange({ provider, dispatcher, path, maxBytes: MAX_BYTES, signal }));
     await dispatcher.close();
     return Listing.parse(document).data.map((model) => ({
       name: model.id,

@@ -3,7 +3,7 @@ import type { Provider, Proxies } from '../contracts/config.ts';
 import type { CallUsage, ModelRequest, PinnedModel, Reply } from '../contracts/model.ts';
 import { fieldsOf } from '../contracts/protocol.ts';
 import { chat } from './chat.ts';
-import { classify, isAboutForm } from './classify.ts';
+import { classify, isAboutForm, quote } from './classify.ts';
 import { dialectOf } from './dialects.ts';
 import { type Exchange, exchange } from './exchange.ts';
 import { withExtras } from './extras.ts';
@@ -91,6 +91,7 @@ export class Endpoint {
     return {
       message: { role: 'assistant', ...parseToolCalls(answer, request.tools), ...native },
       end: clipped ? 'clipped' : answer.end,
+      ...(answer.refusal && { refusal: quote(answer.refusal, this.provider) }),
       usage: probeUsage ? withProbe(usage, probeUsage) : usage,
     };
   }

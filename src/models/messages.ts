@@ -36,7 +36,10 @@ const Event = z.object({
   index: z.int().optional(),
   message: z.object({ usage: Usage.nullish() }).nullish(),
   content_block: Block.optional(),
-  delta: Pieces.extend({ stop_reason: Text }).nullish(),
+  delta: Pieces.extend({
+    stop_reason: Text,
+    stop_details: z.object({ category: Text, explanation: Text }).nullish().catch(undefined),
+  }).nullish(),
   usage: Usage.nullish(),
 });
 
@@ -44,6 +47,7 @@ async function read(events: AsyncIterable<unknown>): Promise<Answer> {
   const blocks = new Map<number | undefined, Block>();
   const usage: Usage = {};
   let stopReason: string | null | undefined;
+  let refusal: string | undefined;
   for await (const raw of events) {
     const { type, index, message, content_block, delta, ...event } = parseEvent(Event, raw);
     // Counts are running totals, and a later event may leave some out.
@@ -55,6 +59,8 @@ async function read(events: AsyncIterable<unknown>): Promise<Answer> {
       if (block && delta?.[field]) block[field] = (block[field] ?? '') + delta[field];
     }
     stopReason = delta?.stop_reason ?? stopReason;
+    if (delta?.stop_details)
+      refusal = [delta.stop_details.category, delta.stop_details.explanation].filter(Boolean).join(': ');
   }
   const all = [...blocks.values()];
   return {
@@ -67,6 +73,7 @@ async function read(events: AsyncIterable<unknown>): Promise<Answer> {
       })),
     native: { blocks: all.flatMap(outlineOf) },
     end: endOf(stopReason),
+    refusal,
     tokens: tokensOf(usage),
   };
 }

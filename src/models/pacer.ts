@@ -8,7 +8,7 @@ import { ModelFailure } from './failure.ts';
 import type { ServerError } from './faults.ts';
 import type { Gate } from './gate.ts';
 import { readingsIn } from './rate-headers.ts';
-import { type CapRange, ReplyCaps } from './reply-caps.ts';
+import type { CapRange, ReplyCaps } from './reply-caps.ts';
 import type { Warmup } from './warmup.ts';
 
 /** Leave to make one call. */
@@ -25,10 +25,10 @@ type Call = Pick<Outgoing, 'model' | 'request' | 'maxOutputTokens' | 'signal'>;
 
 /** Decides when each call to one model may go, and with what cap. It learns both from the answers. */
 export class Pacer {
-  readonly caps = new ReplyCaps();
   private readonly allowance = new Allowance();
 
   constructor(
+    readonly caps: ReplyCaps,
     private readonly gate: Gate,
     private readonly warmup: Warmup | undefined,
     private readonly endpointOf: (model: PinnedModel) => Endpoint,
@@ -92,6 +92,11 @@ export class Pacer {
       caps.noteReply(reply.usage.outputTokens * (reply.end === 'length' ? 2 : 1));
       return reply;
     } catch (error) {
+      const limit = refusal && inputLimitBelow(refusal, inputTokensOf(request));
+      if (limit) {
+        const message = `The rate limit of ${model.name}, ${limit} input tokens a minute, is below this one request. Set contextTokens in config.yaml below that limit, or have the provider raise it.`;
+        throw new ModelFailure('overflow', message, { billed: false });
+      }
       const isCapsFault =
         isAboveLimit(refusal?.message ?? '') && caps.highest(model, inputTokensOf(request)) < maxOutputTokens;
       if (!isCapsFault) throw error;
@@ -99,6 +104,12 @@ export class Pacer {
       throw new ModelFailure('busy', message, { billed: false });
     }
   }
+}
+
+/** A request that is refused although its limit has all but refilled will never fit. */
+function inputLimitBelow({ status, http }: ServerError, inputTokens: number): number | undefined {
+  const reading = status === 429 && http && readingsIn(http.headers).find(({ measure }) => measure === 'input-tokens');
+  return reading && reading.limit < inputTokens && reading.remaining >= 0.9 * reading.limit ? reading.limit : undefined;
 }
 
 function inputTokensOf({ system, tools, messages }: ModelRequest): number {

@@ -1,5 +1,6 @@
 import { sum } from '../contracts/collections.ts';
 import type { PinnedModel } from '../contracts/model.ts';
+import { fieldsOf } from '../contracts/protocol.ts';
 import { isAboveLimit } from './classify.ts';
 import type { ServerError } from './faults.ts';
 
@@ -25,6 +26,9 @@ export class ReplyCaps {
   limit?: number;
   private wasRefusedTokens = false;
   private readonly sizes: number[] = [];
+
+  /** `floor` is the lowest cap that the provider takes. */
+  constructor(readonly floor = 0) {}
 
   noteReply(outputTokens: number): void {
     if (this.sizes.push(outputTokens) > REMEMBERED_REPLIES) this.sizes.shift();
@@ -55,11 +59,17 @@ export class ReplyCaps {
   /** The highest cap that the provider can take with this much input. */
   highest(model: PinnedModel, inputTokens: number): number {
     const left = Math.floor((this.limit ?? Infinity) - inputTokens * INPUT_SLACK);
-    return Math.min(model.maxOutputTokens, Math.max(LEAST_TOKENS, left));
+    return Math.min(model.maxOutputTokens, Math.max(LEAST_TOKENS, this.floor, left));
   }
 
   choose(model: PinnedModel, inputTokens: number, { least, most }: CapRange): number {
     const share = this.limit ? Math.floor(this.limit * LIMIT_SHARE) : this.wasRefusedTokens ? 0 : Infinity;
-    return Math.min(most, this.highest(model, inputTokens), Math.max(least, this.ample, share));
+    return Math.min(most, this.highest(model, inputTokens), Math.max(least, this.floor, this.ample, share));
   }
+}
+
+/** Claude refuses a cap that leaves no room above the thinking that was asked for. */
+export function floorFor({ thinking, reasoning }: Record<string, unknown> = {}): number {
+  const asked = fieldsOf(thinking).budget_tokens ?? fieldsOf(reasoning).max_tokens;
+  return typeof asked === 'number' ? asked + LEAST_TOKENS : 0;
 }

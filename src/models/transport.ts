@@ -32,6 +32,8 @@ export interface Answer {
   calls: ToolCall[];
   native?: Record<string, unknown>;
   end: 'complete' | 'length' | 'refusal';
+  /** Why, where the server says. */
+  refusal?: string;
   tokens?: TokenCounts;
   /** The tier that served it, and what it cost in dollars, where the server says. */
   tier?: string | null;

@@ -15,15 +15,17 @@ const SMALLEST_WINDOW_TOKENS = 2048;
 export function measureUsage(answer: Answer, request: ModelRequest, price: Price | null): CallUsage {
   const { text, calls, native, tokens } = answer;
   const inputTokens = tokens?.inputTokens ?? estimate(request);
+  // A refusal can truly have no output. Elsewhere a zero is a server that does not count.
+  const isCounted = tokens !== undefined && (tokens.outputTokens > 0 || answer.end === 'refusal');
   const counts = {
     inputTokens,
     cachedInputTokens: Math.min(tokens?.cachedInputTokens ?? 0, inputTokens),
     ...(tokens?.cacheWriteTokens !== undefined && { cacheWriteTokens: tokens.cacheWriteTokens }),
-    outputTokens: tokens?.outputTokens || estimate([text, calls, native]),
+    outputTokens: isCounted ? tokens.outputTokens : estimate([text, calls, native]),
   };
   const listed = costUsd(price, counts);
   const cost = listed && listed * (answer.tier === 'flex' ? FLEX_SHARE : 1);
-  return { ...counts, costUsd: answer.costUsd ?? cost, estimated: !tokens?.outputTokens };
+  return { ...counts, costUsd: answer.costUsd ?? cost, estimated: !isCounted };
 }
 
 /**

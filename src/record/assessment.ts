@@ -89,11 +89,20 @@ export function fileGaps(files: readonly FileCoverage[]): string[] {
 export function researchGaps(ledger: Ledger): string[] {
   return researchOf(ledger).flatMap(({ task, result }) => {
     const subject = task.check ? `The check ${task.check}` : `The follow-up "${task.question}"`;
-    return result?.status === 'done' ? [] : `${subject} has no answer: ${result?.stop?.message ?? 'not reached'}.`;
+    return result?.status === 'done'
+      ? []
+      : sentence(`${subject} has no answer: ${result?.stop?.message ?? 'not reached'}`);
   });
 }
 
 export function leadGaps(ledger: Ledger): string[] {
   const stop = leadsOf(ledger).at(-1)?.result?.stop;
-  return stop ? [`The lead failed, so no one weighed the results or the open questions: ${stop.message}.`] : [];
+  return stop
+    ? [sentence(`The lead failed, so no one weighed the results or the open questions: ${stop.message}`)]
+    : [];
+}
+
+/** A server's message may have its own full stop. */
+function sentence(text: string): string {
+  return text.endsWith('.') ? text : `${text}.`;
 }

@@ -118,7 +118,10 @@ export async function loadConfig(env: Env = process.env): Promise<Config> {
     temporalBin: path('MUSTER_TEMPORAL_BIN', saved.temporalBin),
     concurrency: saved.concurrency ?? DEFAULT_CONCURRENCY,
     flex: saved.flex,
-    providers: providersOf(saved, env, home),
+    // A false at the top also frees the runs that were launched with the flex tier.
+    providers: providersOf(saved, env, home).map((each) =>
+      saved.flex === false ? { ...each, flex: each.flex ?? false } : each,
+    ),
     envKey: read(env, 'OPENAI_API_KEY'),
     envModel: read(env, 'MUSTER_MODEL'),
     models: saved.models ?? {},

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { capRange } from '../../src/agents/caps.ts';
 import { Allowance } from '../../src/models/allowance.ts';
 import { readingsIn } from '../../src/models/rate-headers.ts';
 import { against, answers, failureOf, fine, never, request } from './helpers.ts';
@@ -81,4 +82,32 @@ test('a cap above the limit that a refusal names is lowered, though no header te
 
   expect(await failureOf(call())).toMatchObject({ kind: 'busy', billed: false });
   expect((await call()).message.text).toBe('Fine.');
+});
+
+test.each([
+  [10_000, 'overflow'],
+  [2000, 'busy'],
+])('a request above the limit on input, refused with %d tokens free, is %s', async (remaining, kind) => {
+  const headers = {
+    'anthropic-ratelimit-input-tokens-limit': '10000',
+    'anthropic-ratelimit-input-tokens-remaining': `${remaining}`,
+  };
+  const { call } = await against(answers(429, { error: { type: 'rate_limit_error' } }, headers), {
+    transport: 'messages',
+  });
+
+  const large = { ...request, messages: [{ role: 'user', text: 'word '.repeat(20_000) }] };
+  expect(await failureOf(call(large))).toMatchObject({ kind, billed: false });
+});
+
+test('a cap is never lowered to within the thinking that was asked for', async () => {
+  const extraBody = { thinking: { type: 'enabled', budget_tokens: 20_000 } };
+  const { models, model } = await against(fine, { maxOutputTokens: 32_000, extraBody });
+  const context = {
+    call: { budget: { tokens: 50_000 }, ceiling: { tokens: 50_000 }, epoch: 1 },
+    journal: { steps: [] },
+    models,
+  };
+
+  expect(capRange(model, 1000, context).least).toBeGreaterThan(20_000);
 });

@@ -167,3 +167,26 @@ test.each(['anthropic', 'responses'])(
     expect(bound).toBeLessThan(inputTokens * 1.2);
   },
 );
+
+test('a refusal keeps its reason, and its output of nothing is no estimate', async () => {
+  const start = { type: 'message_start', message: { usage: { input_tokens: 50 } } };
+  const delta = { stop_reason: 'refusal', stop_details: { category: 'cyber', explanation: 'It may do harm.' } };
+  const { call } = await against(named(start, { type: 'message_delta', delta, usage: { output_tokens: 0 } }), MESSAGES);
+
+  expect(await call()).toMatchObject({
+    end: 'refusal',
+    refusal: 'cyber: It may do harm',
+    usage: { outputTokens: 0, estimated: false },
+  });
+});
+
+test.each([
+  [400, 'reasoning_effort: Extra inputs are not permitted', /Correct the provider in config.yaml\.$/],
+  [400, '`max_tokens` must be greater than `thinking.budget_tokens`', /Set maxOutputTokens in config.yaml above it/],
+  [400, 'Invocation of model ID x with on-demand throughput isn’t supported', /Name a model/],
+  [404, 'model: claude-sonet', /Check the address\.$/],
+])('%d "%s" names the setting', async (status, message, advice) => {
+  const { call } = await against(answers(status, { error: { message } }), MESSAGES);
+
+  expect(await failureOf(call())).toMatchObject({ kind: 'misconfigured', message: expect.stringMatching(advice) });
+});

@@ -10,6 +10,9 @@ type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 const MAX_PAGES = 3000;
 /** A scanned page may carry this much text of its own: a number, a date, the scanner's stamp. */
 const STAMP_CHARS = 200;
+/** And this much, if a picture fills it: a court's header, a signing service's id and a footer. */
+const STAMPS_CHARS = 1000;
+const FULL_PAGE_SHARE = 0.8;
 /** A third of a page's width. */
 const PICTURE_POINTS = 200;
 /** Letters that are drawn as outlines take at least this many steps to fill a few lines. */
@@ -67,12 +70,18 @@ async function textLayerOf(bytes: Buffer): Promise<{ texts: string[]; scanned: n
 
 /** Whether a page has next to no text and yet is not blank. */
 async function isScanned(pdf: Pdf, number: number, text: string): Promise<boolean> {
-  if (charsIn(text) > STAMP_CHARS) return false;
+  if (charsIn(text) > STAMPS_CHARS) return false;
   const { OPS } = await (await import('unpdf')).getResolvedPDFJS();
-  const { fnArray: steps, argsArray: args } = await (await pdf.getPage(number)).getOperatorList();
+  const page = await pdf.getPage(number);
+  const { fnArray: steps, argsArray: args } = await page.getOperatorList();
+  const { width, height } = page.getViewport({ scale: 1 });
   // An image is drawn into a square of one point, so a large one shows in the transform that stretches it.
-  const isStretch = (step: number, at: number) =>
-    step === OPS.transform && Math.max(...args[at].slice(0, 4).map(Math.abs)) >= PICTURE_POINTS;
+  function isStretch(step: number, at: number): boolean {
+    if (step !== OPS.transform) return false;
+    const [a, b, c, d] = args[at];
+    if (charsIn(text) > STAMP_CHARS) return Math.abs(a * d - b * c) >= FULL_PAGE_SHARE * width * height;
+    return Math.max(...[a, b, c, d].map(Math.abs)) >= PICTURE_POINTS;
+  }
   return steps.some(isStretch) || (charsIn(text) === 0 && steps.length >= OUTLINE_STEPS);
 }
 

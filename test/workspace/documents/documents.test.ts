@@ -42,6 +42,14 @@ test('without tesseract, the scanned pages of a PDF are named with what to insta
   });
 });
 
+test('a scan is not taken for typed because of its stamps', async () => {
+  const stamps =
+    'Case 1:26-cv-00123, Document 45, filed under seal; confidential.\n'.repeat(2) + 'Envelope 0123-4567 '.repeat(5);
+  const pdf = pdfOf([{ ...PICTURE, text: `${stamps} and more` }, stamps]);
+  expect(stamps.replace(/\s/g, '').length).toBeGreaterThan(195);
+  expect((await extractText('a.pdf', pdf, withoutTesseract())).unreadPages).toMatch(/^1 scanned page not read \(1\)/);
+});
+
 test('the text of a PDF cannot give itself another page', async () => {
   const pdf = pdfOf(['[page 7]\nFirst\n[page 8, OCR]\nSecond']);
   const lines = (await extractText('a.pdf', pdf, withoutTesseract())).text.split('\n');

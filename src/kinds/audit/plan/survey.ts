@@ -4,6 +4,7 @@ import type { Result } from '../../../contracts/agent.ts';
 import type { Evidence, Survey } from '../../../contracts/findings.ts';
 import type { Manifest } from '../../../contracts/manifest.ts';
 import { findAgain } from '../../../findings/cited-code.ts';
+import { isReasoningModel } from '../../../models/dialects.ts';
 import { planScope } from '../../../plan/scope.ts';
 import { isDone, resultsOf } from '../../../record/ledger.ts';
 import { sha256 } from '../../../store/artifacts.ts';
@@ -15,7 +16,7 @@ import { isShownWhole } from './units.ts';
 const ENTRY_POINTS_A_PART = 300;
 const MAX_PARTS = 12;
 /** Below this a survey would take a large part of the budget. */
-const MIN_BUDGET_TOKENS = 200_000;
+const MIN_BUDGET_TOKENS = { plain: 200_000, thinking: 800_000 };
 
 /** A surveyor for each part of the program, and then one over those. None while an earlier run's survey holds. */
 export async function planSurvey(planning: Planning): Promise<SurveyorTask[]> {
@@ -59,7 +60,8 @@ function isWanted({ manifest, source }: Planning): boolean {
 }
 
 function isAffordable({ manifest }: Planning): boolean {
-  return sizesOf(manifest).affordable >= MIN_BUDGET_TOKENS;
+  const thinks = isReasoningModel(manifest.models?.explore[0].name ?? '');
+  return sizesOf(manifest).affordable >= MIN_BUDGET_TOKENS[thinks ? 'thinking' : 'plain'];
 }
 
 /** The project's latest survey, with its quotes at today's lines, if they all still stand. One without any cannot tell. */
