@@ -143,6 +143,8 @@ export interface Manifest {
   tools?: OutsideTool[];
   /** With these, a decision counts only if it is signed. */
   approvers?: Approvers;
+  /** Set on a fork of a campaign's run, whose repository is trusted no more than it was there. */
+  isFromCampaign?: true;
 }
 
 export function checksOf({ request: { playbook } }: Pick<Manifest, 'request'>): Check[] {
@@ -152,6 +154,11 @@ export function checksOf({ request: { playbook } }: Pick<Manifest, 'request'>): 
 /** The kinds of action that a run's lead, or its own workflow, may ask for. */
 export function allowedActions({ request, tools = [] }: Pick<Manifest, 'request' | 'tools'>): string[] {
   return [...(request.allow ?? []), ...tools.flatMap(({ kind, name }) => (kind === 'action' ? name : []))];
+}
+
+/** Whether `setup` runs in the sandbox too. Nobody has read the install scripts of all of a campaign's repositories. */
+export function confinesSetup({ parent, isFromCampaign, request }: Manifest): boolean {
+  return Boolean(parent ?? isFromCampaign) && request.sandbox !== false;
 }
 
 /** Where the run is served, if by a team's own workers. */

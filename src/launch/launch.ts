@@ -114,6 +114,7 @@ async function draftManifest(
       codeowners: parent?.codeowners,
       web: parent?.web,
       approvers,
+      isFromCampaign: parent?.parent ? true : parent?.isFromCampaign,
     };
     const manifest = {
       ...draft,

@@ -1,5 +1,5 @@
 import type { Changes, CommandResult } from '../contracts/changes.ts';
-import type { Manifest } from '../contracts/manifest.ts';
+import { confinesSetup, type Manifest } from '../contracts/manifest.ts';
 import type { CommandRun } from '../contracts/migration.ts';
 import type { TestReader } from '../contracts/playbook.ts';
 import type { Progress } from '../contracts/protocol.ts';
@@ -130,7 +130,14 @@ export class Workspace {
     const { nonce: id, run, request, checkout, snapshot } = this.manifest;
     const place = { sandbox: checkout?.sandbox ?? true, checkout: snapshot.origin.repository ?? undefined };
     const onSetup = (setup: Progress['setup']) => showSetup(this.storage.store, run, setup);
-    const settings = { id, ...this.settings, ...place, fresh: request.fresh, onSetup };
+    const settings = {
+      id,
+      ...this.settings,
+      ...place,
+      fresh: request.fresh,
+      confinesSetup: confinesSetup(this.manifest),
+      onSetup,
+    };
     this.opened ??= new CommandRunner(this.storage, this.snapshot, settings);
     return this.opened;
   }

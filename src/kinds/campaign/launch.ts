@@ -13,6 +13,7 @@ import { builtInNames, loadPlaybook } from '../../launch/playbooks.ts';
 import { existingPath, requestOf } from '../../launch/request.ts';
 import type { Problem } from '../../plan/problems.ts';
 import { printable } from '../../reports/text.ts';
+import { requireSetupSandbox } from '../../workspace/commands/setup-sandbox.ts';
 import { noteRemote, remoteOfFolder } from '../../workspace/git/clones.ts';
 import { takeSnapshot } from '../../workspace/snapshot/take.ts';
 import { type KindLaunch, kindNamed, type LaunchContext } from '../kind.ts';
@@ -101,6 +102,9 @@ async function campaignRequest(context: LaunchContext, given: CampaignOptions): 
   const missing = listed.flatMap(({ path }) => (path && !existsSync(path) ? path : []));
   if (missing.length > 0)
     context.notify(printable(`These folders do not exist, and will be gaps: ${someOf(missing)}.`));
+
+  const hasSetup = [each, ...listed].some((entry) => Reflect.get(entry, 'setup'));
+  if (hasSetup && given.sandbox !== false && context.server !== 'cluster') await requireSetupSandbox();
 
   // A schedule offers its last run, whatever the playbook is.
   const baseline = context.schedule && !takes(context, each, 'baseline') ? undefined : given.baseline;

@@ -15,6 +15,8 @@ import type { Layout } from './worktree.ts';
 /** What setup and the other commands of a run share: its files, its variables, and the masking of its output. */
 export class CommandContext {
   readonly env: Record<string, string>;
+  /** What no sandboxed command may see, wherever it lies. */
+  readonly hidden: string[];
   private listed: CloneSource | undefined;
   private redact: Redactor | undefined;
 
@@ -23,6 +25,7 @@ export class CommandContext {
     readonly snapshot: Snapshot,
     { env, checkout }: { env: Record<string, string>; checkout?: string },
   ) {
+    this.hidden = [storage.home, storage.store.location, checkout ?? storage.home];
     // Git must not find a repository above the worktree, even once a command has removed its `.git`.
     this.env = { ...commandEnvironment(checkout), GIT_CEILING_DIRECTORIES: resolve(storage.home), ...env };
   }

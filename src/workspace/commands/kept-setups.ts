@@ -1,5 +1,6 @@
 // The setups of one machine, each in a folder of its own:
 //   tree/        what it made
+//   caches/      the package caches that it filled, if it ran in the sandbox
 //   setup.json   written once that is whole, so a crash leaves nothing that looks finished
 //   artifacts/   the tracked files that it changed
 //   runs/        a file for each run that has used it
@@ -84,8 +85,13 @@ export class KeptSetups {
     const files = new FilesystemStore(folder);
     // The mark comes before the look, and `removeOldest` looks for marks after it has withdrawn the record.
     await this.mark(folder);
-    const { tree, dependencies } = setup.made;
-    const parts = [join(folder, RECORD), tree, ...dependencies.map((path) => join(tree, path))];
+    const { tree, dependencies, caches = [] } = setup.made;
+    const parts = [
+      join(folder, RECORD),
+      tree,
+      ...dependencies.map((path) => join(tree, path)),
+      ...caches.map(({ source }) => source),
+    ];
     // A home that was copied or moved has records of trees that lie elsewhere.
     if (dirname(tree) !== (await realpath(folder)) || !parts.every((path) => existsSync(path))) return false;
     if (!(await unlessDamaged(copyChanges(setup, files, this.store).then(() => true)))) return false;

@@ -3,7 +3,7 @@ import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync } from
 import { basename, join } from 'node:path';
 import type { Arrangement } from './capture.ts';
 import { removeAll } from './remove.ts';
-import type { Cell } from './sandbox.ts';
+import type { Cache, Cell } from './sandbox.ts';
 
 /** Installed packages, which are large and which tests only read. */
 const DEPENDENCIES = /^(?:node_modules|\.?venv|vendor)$/;
@@ -15,6 +15,8 @@ export interface Made {
   /** Holds what setup made, and nothing else. */
   tree: string;
   dependencies: string[];
+  /** The package caches that it filled, if it ran in the sandbox. */
+  caches?: Cache[];
 }
 
 /** By paths from the top of the clone. */

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
 import { maskSecrets } from '../secrets/masking.ts';
@@ -22,7 +24,9 @@ export async function redactorFor(snapshot: Snapshot, env: Record<string, string
       text: decodeText(await snapshot.bytes(path))?.text ?? '',
     })),
   );
-  settings.push(...Object.entries(env).map(([name, value]) => ({ path: '.env', text: `${name}=${value}\n` })));
+  // A variable such as SSL_CERT_DIR only names a place.
+  const variables = Object.entries(env).filter(([, value]) => !(isAbsolute(value) && existsSync(value)));
+  settings.push(...variables.map(([name, value]) => ({ path: '.env', text: `${name}=${value}\n` })));
   const known = settings
     .flatMap(({ path, text }) => maskSecrets(text, maskKey, path).secrets)
     .filter(({ value }) => value.length >= MIN_SECRET_LENGTH)

@@ -117,9 +117,9 @@ export class CommandRunner {
 
   private async runIn(clone: Clone, command: string, setup: Setup, options: RunOptions): Promise<RunResult> {
     const { changes, collect, capture, signal, timeoutMs = this.options.timeoutMs } = options;
-    const { home, store } = this.storage;
     const { checkout, limits = USUAL_LIMITS } = this.options;
-    if (this.options.sandbox) this.sandbox ??= sandboxFor(this.context.env, [home, store.location, checkout ?? home]);
+    if (this.options.sandbox || this.options.confinesSetup)
+      this.sandbox ??= sandboxFor(this.context.env, this.context.hidden);
     const { cwd, objects, source, worktree } = clone;
     const [{ tree, scratch }, { prefix }] = [worktree, source];
     if (checkout && !this.sandbox) refuseNesting(tree, checkout);
@@ -132,7 +132,15 @@ export class CommandRunner {
     // At setup's own path, the absolute paths that installers wrote lead to this tree's code.
     const mountPoint = setup.made?.tree ?? tree;
     const mounts = mounted.map((path) => mountOf(mountPoint, path));
-    const wrapper = this.sandbox?.wrap({ tree, scratch, mountPoint, mounts, prefix, objects });
+    const wrapper = this.sandbox?.wrap({
+      tree,
+      scratch,
+      mountPoint,
+      mounts,
+      prefix,
+      objects,
+      caches: setup.made?.caches,
+    });
     const env = { TMPDIR: scratch, ...this.context.env };
     const raw = await runShell(command, { cwd, tree, env, timeoutMs, signal, wrapper, limits });
 

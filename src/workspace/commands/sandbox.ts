@@ -7,7 +7,7 @@ import { isWithin } from '../within.ts';
 import { commandEnvironment } from './environment.ts';
 import { bubblewrapRemedy } from './sandbox-remedy.ts';
 import { NEEDS_WSL, runShell, type Wrapper } from './shell.ts';
-import { readablePaths } from './toolchains.ts';
+import { outermost, readablePaths } from './toolchains.ts';
 
 const PROBE_TIMEOUT_MS = 20_000;
 const MAX_CAUSE_CHARS = 400;
@@ -37,6 +37,23 @@ export interface Cell {
   objects?: string[];
   /** Read-only folders to mount in the tree, each with the folders in it that stay writable. */
   mounts: { source: string; path: string; writable: string[] }[];
+  /** They take the place of the user's own. Only `setup` can write to them. */
+  caches?: Cache[];
+}
+
+/** A package manager's folder outside the tree: where it lies, and where a command finds it. */
+export interface Cache {
+  source: string;
+  path: string;
+}
+
+/** What `setup` has beyond other commands, beside the network. Only bubblewrap can give it. */
+interface SetupAccess {
+  /** More paths to read. */
+  settings: string[];
+  /** The folders that stand for the home and /tmp, since downloads may not fit in memory. */
+  home: string;
+  temporary: string;
 }
 
 export interface Sandbox {
@@ -100,9 +117,11 @@ function causeIn(output: string): string {
 }
 
 /** The `hidden` folders stay out of sight even where they lie within a system folder or a toolchain. */
-export function sandboxFor(env: Record<string, string>, hidden: string[]): Sandbox {
+export function sandboxFor(env: Record<string, string>, hidden: string[], setup?: SetupAccess): Sandbox {
   const secret = hidden.filter((path) => existsSync(path)).map((path) => realpathSync(path));
-  const readable = readablePaths(env).filter((path) => !secret.some((folder) => isWithin(path, folder)));
+  const readable = outermost([...readablePaths(env), ...(setup?.settings ?? [])]).filter(
+    (path) => !secret.some((folder) => isWithin(path, folder)),
+  );
   if (process.platform === 'darwin') {
     return { name: 'sandbox-exec', mounts: false, wrap: (cell) => seatbelt(cell, readable, secret) };
   }
@@ -110,16 +129,20 @@ export function sandboxFor(env: Record<string, string>, hidden: string[]): Sandb
   const isExposed = (folder: string) => readable.some((path) => isWithin(folder, path));
   const walls = [
     ...[hostProgram('bwrap'), '--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
-    ...['--dev', '/dev', '--proc', '/proc', '--tmpfs', '/tmp', '--dir', '/var/tmp', '--dir', home],
+    ...['--dev', '/dev', '--proc', '/proc', '--dir', '/var/tmp'],
+    ...(setup ? ['--share-net', '--bind', setup.temporary, '/tmp'] : ['--tmpfs', '/tmp']),
+    ...(setup && home !== '/' ? ['--bind', setup.home, home] : ['--dir', home]),
     ...readable.flatMap((path) => ['--ro-bind-try', path, path]),
     ...[...secret, home].filter(isExposed).flatMap((folder) => ['--tmpfs', folder]),
   ];
-  return { name: 'bubblewrap', mounts: true, wrap: (cell) => bubblewrap(cell, walls) };
+  return { name: 'bubblewrap', mounts: true, wrap: (cell) => bubblewrap(cell, walls, setup ? '--bind' : '--ro-bind') };
 }
 
-function bubblewrap({ tree, mountPoint, mounts, prefix = '', objects = [] }: Cell, walls: string[]): Wrapper {
+function bubblewrap(cell: Cell, walls: string[], bindCache: string): Wrapper {
+  const { tree, mountPoint, mounts, prefix = '', objects = [], caches = [] } = cell;
   const argv = [
     ...walls,
+    ...caches.flatMap(({ source, path }) => [bindCache, source, path]),
     ...objects.flatMap((path) => ['--ro-bind', path, path]),
     ...['--bind', tree, mountPoint],
     ...mounts.flatMap(({ source, path, writable }) => [

@@ -4,7 +4,7 @@ import type { Changes, CommandResult } from '../../contracts/changes.ts';
 import { shortHash } from '../../store/artifacts.ts';
 import { captureChanges } from './capture.ts';
 import type { CommandContext } from './context.ts';
-import { installerEnvironment } from './environment.ts';
+import { confinedInstallerEnvironment, installerEnvironment } from './environment.ts';
 import { Joinable } from './joinable.ts';
 import { type KeptSetup, KeptSetups } from './kept-setups.ts';
 import { trackedLayout } from './layout.ts';
@@ -13,6 +13,7 @@ import { inTurn } from './pool.ts';
 import { removeAll } from './remove.ts';
 import { filesOf, hashInputs, type Inputs, inputsOf, recipeOf } from './setup-inputs.ts';
 import { reportingOn, type SetupListener } from './setup-progress.ts';
+import { confineSetup, RAN_IN_SANDBOX } from './setup-sandbox.ts';
 import { runShell } from './shell.ts';
 
 const NOTHING_TO_DO: CommandResult = {
@@ -39,6 +40,8 @@ export interface SetupOptions {
   timeoutMs: number;
   /** Takes nothing that an earlier run's setup made. */
   fresh?: boolean;
+  /** Runs it in the sandbox, with the network. */
+  confinesSetup?: boolean;
   onSetup?: SetupListener;
 }
 
@@ -94,9 +97,10 @@ export class Setups {
   }
 
   private async findOrRun(key: string, command: string, changes: Changes, signal: AbortSignal): Promise<Setup> {
-    const { id: run, fresh = false } = this.options;
-    const env = { ...installerEnvironment(), ...this.context.env };
-    const recipe = recipeOf(this.context.snapshot.ref.origin.path, command, env);
+    const { id: run, fresh = false, confinesSetup } = this.options;
+    const env = { ...(confinesSetup ? confinedInstallerEnvironment() : installerEnvironment()), ...this.context.env };
+    // One kind never stands in for the other: one may have read the user's home, and the other has its own caches.
+    const recipe = (confinesSetup ? 'sandboxed ' : '') + recipeOf(this.context.snapshot.ref.origin.path, command, env);
     const files = filesOf(await this.context.source(), changes);
     // Changes are given only when setup is to run again for them, so they always count.
     const hashOf = (inputs: Inputs) => shortHash([key, hashInputs(inputs, command, files)], 32);
@@ -130,18 +134,22 @@ export class Setups {
     changes: Changes,
     signal: AbortSignal,
   ): Promise<{ result: CommandResult; made?: Made; traces?: Traces }> {
-    const { timeoutMs, onSetup = async () => {} } = this.options;
+    const { timeoutMs, confinesSetup, onSetup = async () => {} } = this.options;
     const clone = await this.context.cloneAt(folder);
     const { worktree, cwd } = clone;
     const arrangement = await this.context.arrange(clone, trackedLayout(clone.source), changes);
     await worktree.watchReads();
     const redact = await this.context.redactor([cwd]);
-    const shell = { cwd, env: { TMPDIR: worktree.scratch, ...env }, timeoutMs, signal };
+    const confined = confinesSetup ? await confineSetup(folder, clone, env, this.context.hidden) : undefined;
+    const shell = { cwd, env: { TMPDIR: worktree.scratch, ...env }, timeoutMs, signal, wrapper: confined?.wrapper };
     const raw = await reportingOn(onSetup, redact, (onOutput) => runShell(command, { ...shell, onOutput }));
     // Nothing reads a report from setup, and masking one may take seconds.
     const result = { ...raw, output: redact(raw.output), stdout: '' };
-    if (result.status !== 'passed') return { result };
+    if (result.status !== 'passed')
+      return { result: confined ? { ...result, output: `${result.output.trimEnd()}\n${RAN_IN_SANDBOX}\n` } : result };
+    const caches = await confined?.finish(arrangement.layout);
     const own = Object.fromEntries(await captureChanges(arrangement, false, signal));
-    return { result: { ...result, changes: own }, ...(await keepOnlyMade(arrangement)) };
+    const { made, traces } = await keepOnlyMade(arrangement);
+    return { result: { ...result, changes: own }, made: { ...made, caches }, traces };
   }
 }

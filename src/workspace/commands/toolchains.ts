@@ -10,6 +10,8 @@ const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', 
 const SYSTEM_SETTINGS =
   /^(?:alternatives|ld\.so\..*|ld-musl.*|passwd|group|hosts|host\.conf|nsswitch\.conf|localtime|timezone|locale\..*|os-release|protocols|services|mime\.types|fonts|java.*|python[\d.]*|perl|php|debian_version)$/;
 const CERTIFICATES = ['/etc/ssl/certs', '/etc/ssl/openssl.cnf', '/etc/pki/ca-trust', '/etc/crypto-policies'];
+/** Debian's Maven does not start without these. Its settings.xml may hold passwords. */
+const MAVEN = ['/etc/maven/m2.conf', '/etc/maven/logging'];
 const PROGRAM_FOLDER = /^(?:s?bin|shims|condabin)$/;
 /** What programs need from beside their own folder. */
 const PARTS =
@@ -45,8 +47,13 @@ export function readablePaths(env: Environment): string[] {
       .map((folder) => join(folder, 'pkg/mod')),
   ];
   const settings = namesIn('/etc').filter((name) => SYSTEM_SETTINGS.test(name));
-  const all = [...SYSTEM, ...CERTIFICATES, ...settings.map((name) => join('/etc', name))];
-  const paths = [...new Set([...all, ...toolchains.filter((path) => !isWithin(home, path))])].filter(existsSync);
+  const all = [...SYSTEM, ...CERTIFICATES, ...MAVEN, ...settings.map((name) => join('/etc', name))];
+  return outermost([...all, ...toolchains.filter((path) => !isWithin(home, path))].filter(existsSync));
+}
+
+/** Each once, and none that lies within another. */
+export function outermost(all: string[]): string[] {
+  const paths = [...new Set(all)];
   return paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
 }
 

@@ -1,5 +1,6 @@
 import type { Review } from '../../../contracts/actions.ts';
 import { UsageError } from '../../../contracts/errors.ts';
+import { confinesSetup } from '../../../contracts/manifest.ts';
 import type { Ref } from '../../../contracts/snapshot.ts';
 import type { Effect } from '../../../effects/effect.ts';
 
@@ -10,17 +11,18 @@ export interface SetupArgs {
   review: Review;
 }
 
-/** `setup` has the network and no sandbox, so a manifest that a model has written is shown to a person first. */
+/** `setup` has the network, so a manifest that a model has written is shown to a person first. */
 export const runSetup: Effect<SetupArgs, Omit<SetupArgs, 'review'>> = {
   kind: 'run_setup',
 
-  async preview({ command, manifests, review }) {
+  async preview({ command, manifests, review }, { manifest }) {
+    const walls = confinesSetup(manifest) ? "your package managers' settings" : 'no sandbox';
     return {
       ...review,
       title: `Run ${command.includes('\n') ? 'setup' : `\`${command}\``} again, on manifests that a model has changed`,
       plan: { command, manifests },
       facts: [['Command', command], ...review.facts],
-      warnings: ['It has the network and no sandbox, and runs whatever these manifests make it install.'],
+      warnings: [`It has the network and ${walls}, and runs whatever these manifests make it install.`],
     };
   },
 
