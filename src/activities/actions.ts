@@ -6,10 +6,11 @@ import {
   type ActionResult,
   idempotencyKey,
   type Position,
+  type Postponed,
   type RunRef,
   type SignedDecision,
 } from '../contracts/protocol.ts';
-import { offer, perform, undo } from '../effects/perform.ts';
+import { offer, perform, undo, withoutWaiting } from '../effects/perform.ts';
 import { recordSignature, type SignatureContext, whyNotApproved } from '../signatures/record.ts';
 import { getJsonArtifact } from '../store/artifacts.ts';
 import { runKey } from '../store/runs.ts';
@@ -32,13 +33,20 @@ export function actionActivities({ env }: Dependencies) {
       offer(await getJsonArtifact<Proposal>(context.store, proposal), { ...context, env, actions }),
     checkSignature: (context: ActivityContext, _: RunRef, signed: SignedDecision) =>
       recordSignature({ ...context, env }, signed),
-    performAction: (context: ActivityContext, { actions }: Position, action: Action, key: string, wasBegun?: boolean) =>
-      afterEarlierAttempts(key, async (): Promise<ActionResult> => {
+    performAction: (
+      context: ActivityContext,
+      { actions }: Position,
+      action: Action,
+      key: string,
+      wasBegun?: boolean,
+      canWait?: boolean,
+    ) =>
+      afterEarlierAttempts(key, async (): Promise<ActionResult | Postponed> => {
         const attempt = { ...context, env, actions, key };
         const refusal = await whyNotAllowed(attempt, action, key);
-        return refusal
-          ? { status: 'failed', reason: `It was not carried out. ${refusal}` }
-          : perform(action, attempt, wasBegun);
+        if (refusal) return { status: 'failed', reason: `It was not carried out. ${refusal}` };
+        const result = await perform(action, attempt, wasBegun);
+        return canWait ? result : withoutWaiting(result);
       }),
     async undoAction(context: ActivityContext, { actions }: Position, action: Action, key: string) {
       const attempt = { ...context, env, actions, key };

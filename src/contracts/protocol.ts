@@ -176,6 +176,22 @@ export interface Receipt {
 export type ActionResult =
   { status: 'done'; receipt: Receipt } | { status: 'stale' | 'failed' | 'unknown'; reason: string };
 
+/** A rate limit is in the way of an action until then. `mayBeDone` if an earlier attempt has yet to be looked up. */
+export interface Postponed {
+  status: 'postponed';
+  reason: string;
+  untilMs: number;
+  mayBeDone: boolean;
+}
+
+/** How many pull requests are open, and how many of those need a person. */
+export interface PullRequestCounts {
+  open: number;
+  needPerson: number;
+  /** How often one has come to need a person. It never falls, so it tells a new need from an old one. */
+  needsSoFar: number;
+}
+
 export interface Action extends Omit<Offer, 'impossible'> {
   /** Never given to other content. */
   id: string;
@@ -270,6 +286,8 @@ export interface RunState extends RunRef {
   pause?: Pause;
   /** Set while it waits and has something to look at again: when, in milliseconds since 1970. */
   wakeAtMs?: number;
+  /** Set once it follows pull requests. A campaign has the sums of its runs. */
+  following?: PullRequestCounts;
   /** Set where a team's own workers serve all of the run, effects too. */
   teamQueue?: string;
   /** Set for a run of a campaign: that campaign, what it has lent, and the number of its latest signal. */

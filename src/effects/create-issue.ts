@@ -1,13 +1,12 @@
 import { issueDestination } from './destination.ts';
 import type { Effect } from './effect.ts';
-import { closePost, createPost, findPost, PostArgs, type Project, receiptFor } from './github.ts';
+import type { Project } from './forges/forge.ts';
+import { bodyFor, closePost, findPost, openPost, PostArgs } from './posts.ts';
 
 interface IssuePlan extends Project {
   title: string;
   body: string;
 }
-
-const CLOCK_SKEW_MS = 3_600_000;
 
 export const createIssue: Effect<{ title: string; body?: string }, IssuePlan> = {
   kind: 'create_issue',
@@ -16,8 +15,9 @@ export const createIssue: Effect<{ title: string; body?: string }, IssuePlan> = 
     args: PostArgs,
   },
 
-  async preview({ title, body = '' }, { manifest, env }) {
+  async preview({ title, body: given = '' }, { manifest, env }) {
     const { project, warnings } = await issueDestination(manifest.snapshot.origin, env);
+    const body = bodyFor(project, given);
     return {
       title: `Open the issue "${title}" in ${project.repository}`,
       plan: { ...project, title, body },
@@ -27,16 +27,7 @@ export const createIssue: Effect<{ title: string; body?: string }, IssuePlan> = 
     };
   },
 
-  async apply({ title, body, ...project }, attempt) {
-    const fields = { title, body };
-    return receiptFor('Opened', await createPost(project, 'issues', fields, attempt));
-  },
-
-  async lookUp(plan, attempt) {
-    const since = new Date(Date.parse(attempt.manifest.createdAt) - CLOCK_SKEW_MS).toISOString().replace(/\.\d+/, '');
-    const found = await findPost(plan, 'issues', { since }, attempt);
-    return found && receiptFor('Opened', found);
-  },
-
+  apply: ({ title, body, ...project }, attempt) => openPost(project, { title, body }, attempt),
+  lookUp: ({ title, body, ...project }, attempt) => findPost(project, { title, body }, attempt),
   undo: (plan, receipt, attempt) => closePost(plan, 'issues', receipt, attempt),
 };

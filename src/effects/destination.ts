@@ -1,23 +1,16 @@
-// Where an issue or a pull request goes, and whether GitHub would take it. The launch asks, and each preview again.
+// Where an issue or a pull request goes, and whether the forge would take it. The launch asks, and each preview again.
 
-import { z } from 'zod';
 import { counted } from '../contracts/collections.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import type { Origin } from '../contracts/snapshot.ts';
 import { Repository } from '../workspace/git/repository.ts';
-import { findProject, type Project, parseAddress, tokenOf } from './github.ts';
-import { askGitHub, GitHubRefusal } from './github-request.ts';
+import { ForgeRefusal } from './forges/errors.ts';
+import type { Forge, Project, ProjectFacts } from './forges/forge.ts';
+import { badTokenMessage, forgeKindOf, forgeOf, tokenOf } from './forges/index.ts';
+import { findProject, parseAddress } from './forges/project.ts';
 
 /** A check does not wait out a rate limit for longer. */
 const PATIENCE_MS = 10_000;
-
-const Described = z.object({
-  full_name: z.string(),
-  archived: z.boolean().optional(),
-  has_issues: z.boolean().optional(),
-  parent: z.object({ full_name: z.string() }).nullish(),
-});
-const Branch = z.object({ commit: z.object({ sha: z.string().regex(/^[0-9a-f]{40,64}$/) }) });
 
 export interface Destination {
   project: Project;
@@ -29,8 +22,8 @@ export interface Destination {
 type Env = NodeJS.ProcessEnv;
 
 export function issueDestination(origin: Origin, env: Env): Promise<Destination> {
-  return checked(origin, env, async ({ project }, { has_issues }) => {
-    if (has_issues === false)
+  return checked(origin, env, async ({ project }, { hasIssues }) => {
+    if (!hasIssues)
       throw new UsageError(`${project.repository} has issues turned off. Turn them on, or do not allow create_issue.`);
   });
 }
@@ -42,10 +35,9 @@ export async function pullDestination(origin: Origin, base: string | null | unde
   }
   return checked(origin, env, async (destination) => {
     const { repository } = destination.project;
-    const path = `/branches/${base.split('/').map(encodeURIComponent).join('/')}`;
     const missing = `${repository} has no branch ${base} for the pull request to go into. Push it, or launch from one that is there.`;
-    const { sha } = Branch.parse(await get(destination.project, path, env, missing)).commit;
-    const ahead = await commitsBeyond(sha, origin);
+    const tip = await ask(destination.project, env, missing, (forge) => forge.tipOf(base));
+    const ahead = await commitsBeyond(tip, origin);
     if (ahead > 0) {
       destination.warnings.push(
         `Your ${base} has ${counted(ahead, 'commit')} that ${repository} lacks, which the pull request will also hold.`,
@@ -54,52 +46,53 @@ export async function pullDestination(origin: Origin, base: string | null | unde
   });
 }
 
-/** Only GitHub's own "no" refuses. If it cannot be asked, the person is told so, and decides. */
+/** Only the forge's own "no" refuses. If it cannot be asked, the person is told so, and decides. */
 async function checked(
   origin: Origin,
   env: Env,
-  check: (destination: Destination, described: z.infer<typeof Described>) => Promise<void>,
+  check: (destination: Destination, facts: ProjectFacts) => Promise<void>,
 ): Promise<Destination> {
   const destination: Destination = { project: await findProject(origin, env), warnings: [] };
   const { warnings } = destination;
+  const isOnGitHub = destination.project.forge === undefined;
+  const named = isOnGitHub ? env.GITHUB_REPOSITORY : undefined;
   const describe = async ({ project } = destination) => {
-    const hidden = `GitHub has no ${project.repository} that the token may see. Check the remote, and the token's access.`;
-    const described = Described.parse(await get(project, '', env, hidden));
-    // The name is another once the repository has been renamed or moved.
-    destination.project = { ...project, repository: described.full_name };
-    return described;
+    const hidden = `${forgeKindOf(project).label} has no ${project.repository} that the token may see. Check the remote, and the token's access.`;
+    const facts = await ask(project, env, hidden, (forge) => forge.describe());
+    destination.project = { ...project, repository: facts.name };
+    return facts;
   };
-  tokenOf(env);
+  tokenOf(destination.project, env);
   try {
-    let described = await describe();
-    const { full_name: own, parent } = described;
-    if (parent && (await isMeantFor(parent.full_name, own, origin, env))) {
-      Object.assign(destination, { fork: own, project: { ...destination.project, repository: parent.full_name } });
-      described = await describe();
-    } else if (parent && !isSame(env.GITHUB_REPOSITORY, own)) {
-      warnings.push(`${own} is a fork. To post in ${parent.full_name} instead, set GITHUB_REPOSITORY to that.`);
+    let facts = await describe();
+    const { name: own, parent } = facts;
+    if (parent && (await isMeantFor(parent, own, origin, named))) {
+      Object.assign(destination, { fork: own, project: { ...destination.project, repository: parent } });
+      facts = await describe();
+    } else if (parent && !isSame(named, own)) {
+      const remedy = isOnGitHub ? 'set GITHUB_REPOSITORY to that' : 'have your branch pull from that';
+      warnings.push(`${own} is a fork. To post in ${parent} instead, ${remedy}.`);
     }
-    if (described.archived) throw new UsageError(`${described.full_name} is archived, so nothing can be opened there.`);
-    await check(destination, described);
+    if (facts.isArchived) throw new UsageError(`${facts.name} is archived, so nothing can be opened there.`);
+    await check(destination, facts);
   } catch (error) {
-    if (error instanceof UsageError && !(error instanceof GitHubRefusal)) throw error;
-    const cause = error instanceof z.ZodError ? 'its answer is not one of GitHub' : messageOf(error);
-    warnings.push(`${destination.project.repository} could not be checked: ${cause}`);
+    if (error instanceof UsageError && !(error instanceof ForgeRefusal)) throw error;
+    warnings.push(`${destination.project.repository} could not be checked: ${messageOf(error)}`);
   }
   const { repository } = destination.project;
-  if (env.GITHUB_REPOSITORY && !isSame(env.GITHUB_REPOSITORY, repository)) {
-    warnings.push(`GITHUB_REPOSITORY names ${env.GITHUB_REPOSITORY}, but the target's own project is ${repository}.`);
+  if (named && !isSame(named, repository)) {
+    warnings.push(`GITHUB_REPOSITORY names ${named}, but the target's own project is ${repository}.`);
   }
   return destination;
 }
 
-/** A fork's parent is posted to only if GITHUB_REPOSITORY names it, or else the checked-out branch pulls from it. */
-async function isMeantFor(parent: string, fork: string, { repository }: Origin, env: Env): Promise<boolean> {
-  if (isSame(env.GITHUB_REPOSITORY, parent)) return true;
-  if (isSame(env.GITHUB_REPOSITORY, fork) || !repository) return false;
+/** A fork's parent is posted to only if the user has `named` it, or else the checked-out branch pulls from it. */
+async function isMeantFor(parent: string, fork: string, { repository }: Origin, named?: string): Promise<boolean> {
+  if (isSame(named, parent)) return true;
+  if (isSame(named, fork) || !repository) return false;
   // With no remote named, git takes the current branch's. It only prints the address.
   const address = await new Repository(repository).ask(['ls-remote', '--get-url']).catch(() => '');
-  return isSame(parseAddress(address)?.repository, parent);
+  return isSame(parseAddress(address)?.path, parent);
 }
 
 /** Zero if the remote's commit has never been fetched, since then nothing can be told. */
@@ -110,14 +103,12 @@ async function commitsBeyond(tip: string, { repository, commit }: Origin): Promi
     : 0;
 }
 
-async function get({ api, repository }: Project, path: string, env: Env, ifMissing: string): Promise<unknown> {
-  const request = { method: 'GET', url: `${api}/repos/${repository}${path}`, token: tokenOf(env) };
-  const { json } = await askGitHub(request, AbortSignal.timeout(PATIENCE_MS)).catch((error) => {
-    const status = error instanceof GitHubRefusal && error.status;
-    if (status === 401) throw new UsageError('GitHub does not accept the token. Set GITHUB_TOKEN to a valid one.');
+function ask<T>(project: Project, env: Env, ifMissing: string, question: (forge: Forge) => Promise<T>): Promise<T> {
+  return question(forgeOf(project, { env, signal: new AbortController().signal }, PATIENCE_MS)).catch((error) => {
+    const status = error instanceof ForgeRefusal && error.status;
+    if (status === 401) throw new UsageError(badTokenMessage(project));
     throw status === 404 ? new UsageError(ifMissing) : error;
   });
-  return json;
 }
 
 function isSame(name: string | undefined, other: string): boolean {

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Preview, Proposal } from '../contracts/actions.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
-import type { Action, ActionResult, Offer } from '../contracts/protocol.ts';
+import type { Action, ActionResult, Offer, Postponed } from '../contracts/protocol.ts';
 import { getJsonArtifact, putJsonArtifact } from '../store/artifacts.ts';
 import { runKey } from '../store/runs.ts';
 import { checksummed, getJson, unlessDamaged } from '../store/store.ts';
 import { OverdueError } from '../tools/deadline.ts';
 import type { Effect, EffectAttempt, EffectContext } from './effect.ts';
+import { RateLimited } from './forges/errors.ts';
 import { effectOf } from './index.ts';
 
 /** How long a request that was under way when its host died may take to show in a look-up. */
@@ -31,7 +32,11 @@ export async function offer({ kind, args, subject }: Proposal, context: EffectCo
  * Carries an approved action out once, however often and wherever it is called. `wasBegun` is what the workflow knows of
  * earlier attempts, which holds even if the store has lost their records.
  */
-export async function perform(action: Action, attempt: EffectAttempt, wasBegun = false): Promise<ActionResult> {
+export async function perform(
+  action: Action,
+  attempt: EffectAttempt,
+  wasBegun = false,
+): Promise<ActionResult | Postponed> {
   const { store, manifest, key } = attempt;
   const folder = runKey(manifest.run, `effects/${key}`);
   const damage: string[] = [];
@@ -42,7 +47,7 @@ export async function perform(action: Action, attempt: EffectAttempt, wasBegun =
   const { plan } = await getJsonArtifact<Preview>(store, action.digest);
   const outcome = await tryOnce(await effectOf(action.kind, attempt), plan, attempt, folder, wasBegun);
   // What is unknown now may be found out later.
-  if (outcome.status === 'unknown') return outcome;
+  if (outcome.status === 'unknown' || outcome.status === 'postponed') return outcome;
   if (damage.length > 0) await store.remove(`${folder}/outcome.json`);
   return (await store.create(`${folder}/outcome.json`, checksummed(outcome))) ? outcome : perform(action, attempt);
 }
@@ -53,7 +58,7 @@ async function tryOnce(
   attempt: EffectAttempt,
   folder: string,
   wasBegun = false,
-): Promise<ActionResult> {
+): Promise<ActionResult | Postponed> {
   const { store, signal } = attempt;
   const names = await store.list(folder);
   const earlier = Math.max(names.length, ...names.map((name) => Number(/\d+$/.exec(name)?.[0] ?? 0)));
@@ -63,7 +68,8 @@ async function tryOnce(
   if (earlier >= MAX_ATTEMPTS) return { status: 'failed', reason: `It was cut short ${earlier} times.` };
 
   // The attempt is on record before it is made, so the next one knows to look first.
-  if (!(await store.create(`${folder}/attempt-${earlier + 1}`, new Date().toISOString()))) {
+  const mark = `${folder}/attempt-${earlier + 1}`;
+  if (!(await store.create(mark, new Date().toISOString()))) {
     return tryOnce(effect, plan, attempt, folder);
   }
   try {
@@ -72,6 +78,11 @@ async function tryOnce(
   } catch (error) {
     signal.throwIfAborted();
     const reason = messageOf(error);
+    if (error instanceof RateLimited) {
+      // It was no attempt, so the next has nothing to look up.
+      await store.remove(mark);
+      return postponed(error, false);
+    }
     if (error instanceof UsageError) return { status: 'failed', reason };
     if (error instanceof OverdueError) return unknown(reason, 'it may yet take effect');
     return (await lookUp(effect, plan, attempt, reason)) ?? { status: 'failed', reason };
@@ -84,7 +95,7 @@ async function lookUp(
   plan: unknown,
   attempt: EffectAttempt,
   cause: string,
-): Promise<ActionResult | undefined> {
+): Promise<ActionResult | Postponed | undefined> {
   if (effect.repeatable) return undefined;
   if (!effect.lookUp) return unknown(cause, 'it has no way to be looked up');
   try {
@@ -96,8 +107,21 @@ async function lookUp(
     return receipt && { status: 'done', receipt };
   } catch (error) {
     attempt.signal.throwIfAborted();
+    if (error instanceof RateLimited) return postponed(error, true);
     return unknown(cause, `looking it up failed (${messageOf(error)})`);
   }
+}
+
+function postponed({ message: reason, untilMs }: RateLimited, mayBeDone: boolean): Postponed {
+  return { status: 'postponed', reason, untilMs, mayBeDone };
+}
+
+/** For a workflow that a released version compiled, which cannot wait for a rate limit. */
+export function withoutWaiting(result: ActionResult | Postponed): ActionResult {
+  if (result.status !== 'postponed') return result;
+  return result.mayBeDone
+    ? unknown(result.reason, 'it could not be looked up')
+    : { status: 'failed', reason: result.reason };
 }
 
 function unknown(cause: string, why: string): ActionResult {

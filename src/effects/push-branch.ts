@@ -1,13 +1,8 @@
 import { UsageError } from '../contracts/errors.ts';
-import { DEFAULT_TIMEOUT_MS, withDeadline } from '../tools/deadline.ts';
-import { git } from '../workspace/git/git.ts';
-import { Repository } from '../workspace/git/repository.ts';
 import { short } from './commits.ts';
-import { type Effect, type EffectAttempt, receiptOf } from './effect.ts';
-import { pushAddress, REMOTE } from './remote.ts';
-
-/** Git is otherwise kept from the user's variables, but needs these to reach their remote. */
-const TRANSPORT_VARIABLES = /^GIT_(SSH|SSL|ASKPASS|PROXY|CONFIG_(COUNT|KEY|VALUE))/;
+import { type Effect, receiptOf } from './effect.ts';
+import { afterUpdates } from './push-update.ts';
+import { pushAddress, REMOTE, Remote } from './remote.ts';
 
 interface PushPlan {
   repository: string;
@@ -40,57 +35,30 @@ export const pushBranch: Effect<{ branch?: string }, PushPlan> = {
   async apply(plan, attempt) {
     const { address, branch, head } = plan;
     if ((await pushAddress(plan)) !== address) return { stale: `The address of ${REMOTE} has changed.` };
-    const tip = await remoteTip(plan, attempt);
+    const remote = await Remote.of(plan.repository, attempt);
+    const tip = await remote.tipOf(branch);
     if (tip && tip !== head) throw new UsageError(`${address} already has another branch named ${branch}.`);
-    if (!tip) await swapRemote(plan, '', head, attempt);
+    if (!tip) await remote.swap(branch, '', head);
     return receipt(plan);
   },
 
   async lookUp(plan, attempt) {
-    return (await remoteTip(plan, attempt)) === plan.head ? receipt(plan) : undefined;
+    const remote = await Remote.of(plan.repository, attempt);
+    return (await remote.tipOf(plan.branch)) === plan.head ? receipt(plan) : undefined;
   },
 
   async undo(plan, _, attempt) {
     const { address, branch, head } = plan;
     if ((await pushAddress(plan)) !== address) throw new UsageError(`${REMOTE} is no longer ${address}.`);
-    const tip = await remoteTip(plan, attempt);
-    if (tip && tip !== head) throw new UsageError(`Others have pushed to ${branch} at ${address}.`);
-    if (tip) await swapRemote(plan, head, '', attempt);
+    const remote = await Remote.of(plan.repository, attempt);
+    const tip = await remote.tipOf(branch);
+    if (tip && tip !== head && tip !== afterUpdates(attempt.actions, branch, head))
+      throw new UsageError(`Others have pushed to ${branch} at ${address}.`);
+    if (tip) await remote.swap(branch, tip, '');
     return `Deleted ${branch} at ${address}.`;
   },
 };
 
 function receipt({ address, branch, head }: PushPlan) {
   return { message: `Pushed ${branch} to ${address}.`, data: { branch, head } };
-}
-
-async function remoteTip({ repository, branch }: PushPlan, attempt: EffectAttempt): Promise<string> {
-  const ref = `refs/heads/${branch}`;
-  // By its push address, which need not be the one that it is fetched from.
-  const address = await new Repository(repository).ask(['remote', 'get-url', '--push', REMOTE]);
-  const listed = await askRemote(repository, ['ls-remote', '--', address, ref], attempt).catch((error) => {
-    throw new UsageError(error.message.replace(/(https?:\/\/)[^/\s]*@/g, '$1'));
-  });
-  const line = listed.split('\n').find((each) => each.endsWith(`\t${ref}`));
-  return line?.split('\t')[0] ?? '';
-}
-
-/** The lease makes it a compare-and-swap on the remote. */
-async function swapRemote(
-  { repository, branch }: PushPlan,
-  expected: string,
-  value: string,
-  attempt: EffectAttempt,
-): Promise<void> {
-  const ref = `refs/heads/${branch}`;
-  const only = ['--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
-  const args = ['push', '--quiet', ...only, `--force-with-lease=${ref}:${expected}`, REMOTE, `${value}:${ref}`];
-  await askRemote(repository, args, attempt);
-}
-
-/** Git itself would wait for a silent remote for ever. */
-async function askRemote(cwd: string, args: string[], attempt: EffectAttempt): Promise<string> {
-  const wanted = Object.entries(attempt.env).filter(([name]) => TRANSPORT_VARIABLES.test(name));
-  const env = Object.fromEntries(wanted.map(([name, value = '']) => [name, value]));
-  return String(await withDeadline(DEFAULT_TIMEOUT_MS, attempt, (signal) => git(args, { cwd, env, signal })));
 }

@@ -1,5 +1,11 @@
 import { CancellationScope } from '@temporalio/workflow';
-import { type Action, type ActionStatus, idempotencyKey, type Position } from '../contracts/protocol.ts';
+import {
+  type Action,
+  type ActionResult,
+  type ActionStatus,
+  idempotencyKey,
+  type Position,
+} from '../contracts/protocol.ts';
 import { onceOnHost, onHost, persist } from './activities.ts';
 import type { Run } from './run.ts';
 
@@ -32,7 +38,7 @@ export async function seekApproval(
 }
 
 /** The action is in the state before anyone hears of it, so no decision can come too early. */
-async function request(run: Run, proposal: string): Promise<void> {
+export async function request(run: Run, proposal: string): Promise<void> {
   const { actions } = run.state;
   const { impossible, ...offer } = await onHost(run.state).offerAction(run.position, proposal);
   actions.push({
@@ -52,22 +58,34 @@ async function carryOut(run: Run, action: Action): Promise<void> {
   if (outcome === 'stale') await request(run, action.proposal);
 }
 
+/** Carries an approved action out. A long rate limit is waited for at rest, where the run can be paused or cancelled. */
+export async function perform(run: Run, action: Action): Promise<ActionResult['status']> {
+  for (;;) {
+    const performed = await attempt(run, action);
+    if (performed.status !== 'postponed') return performed.status;
+    await run.waitUntil('waiting', () => run.state.pause !== undefined, performed.untilMs);
+    await run.waitWhilePaused();
+  }
+}
+
 /** Shielded from cancellation: an effect that has begun is seen to its end, and recorded. */
-function perform(run: Run, action: Action) {
+function attempt(run: Run, action: Action) {
   return CancellationScope.nonCancellable(async () => {
     const wasBegun = action.status !== 'approved';
     action.status = 'executing';
     await run.publish();
     const [position, key] = [run.position, idempotencyKey(run.state, action)];
     const performed = await persist((hostsLost) =>
-      onceOnHost(run.state).performAction(position, action, key, wasBegun || hostsLost > 0),
+      onceOnHost(run.state).performAction(position, action, key, wasBegun || hostsLost > 0, true),
     );
     if (performed.status === 'done') Object.assign(action, performed, { outcome: performed.receipt.message });
     else if (performed.status === 'stale')
       Object.assign(action, { status: 'failed', outcome: performed.reason, stale: true });
+    else if (performed.status === 'postponed')
+      Object.assign(action, { status: performed.mayBeDone ? 'executing' : 'approved', outcome: performed.reason });
     else Object.assign(action, { status: performed.status, outcome: performed.reason });
     await run.publish();
-    return performed.status;
+    return performed;
   });
 }
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Session } from '../../src/client/session.ts';
 import { issueDestination, pullDestination } from '../../src/effects/destination.ts';
-import { findProject } from '../../src/effects/github.ts';
+import { findProject } from '../../src/effects/forges/project.ts';
 import { openPullRequest } from '../../src/effects/open-pull-request.ts';
 import { kinds } from '../../src/kinds/index.ts';
 import { prepareLaunch } from '../../src/launch/launch.ts';
@@ -30,8 +30,46 @@ test.each([
   expect(await findProject(cloneOf(address), env)).toEqual({ api, repository });
 });
 
+test.each([
+  ['git@gitlab.com:acme/platform/shop.git', {}, 'gitlab https://gitlab.com/api/v4 acme/platform/shop'],
+  [
+    'ssh://git@git.example.com:2222/a/b/c',
+    { GITLAB_HOST: 'git.example.com' },
+    'gitlab https://git.example.com/api/v4 a/b/c',
+  ],
+  [
+    'https://me:secret@example.com/git/a/b.git',
+    { GITEA_SERVER_URL: 'https://example.com/git/' },
+    'gitea https://example.com/git/api/v1 a/b',
+  ],
+  [
+    'http://example.com:3000/a/b',
+    { GITLAB_HOST: 'http://example.com', GITEA_SERVER_URL: 'http://example.com:3000' },
+    'gitea http://example.com:3000/api/v1 a/b',
+  ],
+  ['https://gitlab.com/a/mirror', { GITHUB_REPOSITORY: 'a/b' }, 'github https://api.github.com a/b'],
+  [
+    'https://gitlab.com/a/own',
+    { GITHUB_REPOSITORY: 'a/b', GITLAB_TOKEN: 'token' },
+    'gitlab https://gitlab.com/api/v4 a/own',
+  ],
+])('the remote %s, with %j, is the project %s', async (address, env, expected) => {
+  const { forge = 'github', api, repository } = await findProject(cloneOf(address), env);
+
+  expect(`${forge} ${api} ${repository}`).toBe(expected);
+});
+
+test.each([
+  ['https://gitlab.example.com/a/b', { GITLAB_TOKEN: 'token', GITEA_TOKEN: 'token' }],
+  ['https://gitlab.com/a/b', { GITLAB_TOKEN: 'token', GITLAB_HOST: 'git.example.com' }],
+  ['https://git.example.com:8443/a/b', { GITEA_TOKEN: 'token', GITEA_SERVER_URL: 'https://git.example.com' }],
+  ['https://gitlab.com/a/../b', { GITLAB_TOKEN: 'token' }],
+])('the remote %s gets no token from %j', async (address, env) => {
+  await expect(findProject(cloneOf(address), env)).rejects.toThrow('set GITLAB_HOST, GITEA_SERVER_URL or');
+});
+
 test("another site's project is never looked for on github.com under the same name", async () => {
-  const finding = findProject(cloneOf('https://gitlab.com/acme/shop'), { GITHUB_API_URL: 'https://api.github.com' });
+  const finding = findProject(cloneOf('https://bitbucket.org/acme/shop'), { GITHUB_API_URL: 'https://api.github.com' });
 
   await expect(finding).rejects.toThrow('is not on github.com');
 });
@@ -74,7 +112,7 @@ test("a fork's pull request goes to its parent only if the branch pulls from tha
   const attempt = {
     env,
     key: 'key',
-    manifest: { checkout: { branch: 'main' }, snapshot: { origin } },
+    manifest: { createdAt: new Date().toISOString(), checkout: { branch: 'main' }, snapshot: { origin } },
     actions: [{ kind: 'push_branch', status: 'done', receipt: { data: { branch: 'muster/renew' } } }],
     signal: new AbortController().signal,
   };

@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
 import { UsageError } from '../../src/contracts/errors.ts';
 import { createIssue } from '../../src/effects/create-issue.ts';
-import { findProject, tokenOf } from '../../src/effects/github.ts';
+import { RateLimited } from '../../src/effects/forges/errors.ts';
+import { tokenOf } from '../../src/effects/forges/index.ts';
+import { Pace } from '../../src/effects/forges/pace.ts';
+import { findProject } from '../../src/effects/forges/project.ts';
 import { startGitHub } from '../support/github.ts';
 import { runGit, tempRepository } from '../support/repository.ts';
 
@@ -34,7 +37,7 @@ test('a short rate limit is waited out, and the issue is opened once', async () 
 });
 
 test.each([
-  ['a long rate limit', { 'retry-after': '3600' }, 1, /lasts for another 3600 s/],
+  ['a long rate limit', { 'retry-after': '3600' }, 1, /rate limit lasts until/],
   ['a rate limit that does not lift', { 'retry-after': '0' }, 4, /rate limit lasts/],
   ['a missing permission', { 'x-ratelimit-remaining': '99' }, 1, /403.*Not accessible"}$/],
 ])('%s says that nothing was done', async (_, headers, tries, message) => {
@@ -44,6 +47,28 @@ test.each([
   const error = await apply().catch((thrown) => thrown);
   expect(error).toBeInstanceOf(UsageError);
   expect([error.message, requests]).toEqual([expect.stringMatching(message), tries]);
+});
+
+test('the writes of all runs go one at a time, a second apart, and none is sent while a limit lasts', async () => {
+  const times = [];
+  const { apply } = await issueAt((_, carryOut) =>
+    times.push(Date.now()) < 3 ? carryOut() : [429, {}, { 'retry-after': '3600' }],
+  );
+
+  const outcomes = await Promise.allSettled(Array.from({ length: 40 }, apply));
+  expect(times).toHaveLength(3);
+  expect(Math.min(times[1] - times[0], times[2] - times[1])).toBeGreaterThanOrEqual(990);
+  expect(outcomes.filter(({ reason }) => reason instanceof RateLimited)).toHaveLength(38);
+});
+
+test("a write beyond the hour's allowance is put off until the first is an hour old", async () => {
+  const pace = new Pace('GitHub', { gapMs: 0, perHour: 2 });
+  const write = () =>
+    pace.write(async () => 'sent', { untilMs: Date.now() + 1000, signal: new AbortController().signal });
+
+  expect([await write(), await write()]).toEqual(['sent', 'sent']);
+  const { untilMs } = await write().catch((error) => error);
+  expect((untilMs - Date.now()) / 60_000).toBeCloseTo(60, 0);
 });
 
 test("the project is found over GitHub's SSH port for firewalls, and an empty variable is an unset one", async () => {
@@ -57,6 +82,6 @@ test("the project is found over GitHub's SSH port for firewalls, and an empty va
 });
 
 test('a token that was pasted with a line break is refused without being quoted', () => {
-  expect(tokenOf({ GITHUB_TOKEN: 'token\n' })).toBe('token');
-  expect(() => tokenOf({ GITHUB_TOKEN: 'half\nhalf' })).toThrow(/^The token for GitHub holds a character/);
+  expect(tokenOf({}, { GITHUB_TOKEN: 'token\n' })).toBe('token');
+  expect(() => tokenOf({}, { GITHUB_TOKEN: 'half\nhalf' })).toThrow(/^The token for GitHub holds a character/);
 });

@@ -13,6 +13,7 @@ import { withoutCredentials } from './address.ts';
 import { GitError, git } from './git.ts';
 import { Repository } from './repository.ts';
 import { locateTarget } from './target.ts';
+import { transportOf } from './transport.ts';
 
 /** Safe to store and to show: the address has no credentials. */
 export interface Remote {
@@ -28,13 +29,6 @@ export interface Remote {
 
 const FETCH_MS = 30 * 60_000;
 const LOCK_POLL_MS = 200;
-/** Git is otherwise kept from the user's variables, but needs these to reach their remote. */
-const TRANSPORT_VARIABLES = /^GIT_(SSH|SSL|ASKPASS|PROXY|CONFIG_(COUNT|KEY|VALUE))/;
-
-export function transportOf(env: NodeJS.ProcessEnv): Record<string, string> {
-  const wanted = Object.entries(env).filter(([name]) => TRANSPORT_VARIABLES.test(name));
-  return Object.fromEntries(wanted.map(([name, value = '']) => [name, value]));
-}
 
 export function clonesFolder(home: string): string {
   return join(home, 'clones');
