@@ -3,7 +3,7 @@ import { sum } from '../contracts/collections.ts';
 import type { Config } from '../contracts/config.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { RunState } from '../contracts/protocol.ts';
-import { announcementOf } from '../reports/announcement.ts';
+import { announcementOf, awaitedBy } from '../reports/announcement.ts';
 import { readState, runKey, writeState } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 
@@ -51,10 +51,18 @@ export class Publisher {
 
   /** A run at rest publishes again at every signal, and that is no new event. */
   private async eventOf(manifest: Manifest, state: RunState): Promise<string | undefined> {
-    const { status, steps, actions, revision, members = [] } = state;
+    const { status, steps, actions, revision, following, members = [] } = state;
     if (status === 'running') return undefined;
-    if (status === 'waiting')
-      return `wait-${Object.keys(steps).length}-${actions.length + sum(members, ({ asked = 0 }) => asked)}`;
+    if (status === 'waiting') {
+      const needs = following?.needsSoFar ? `-${following.needsSoFar}` : '';
+      const asked = actions.length + sum(members, ({ asked = 0 }) => asked);
+      const events = {
+        decision: `wait-${Object.keys(steps).length}-${asked}`,
+        'rate limit': `limit-${asked}`,
+        merge: 'follow',
+      };
+      return events[awaitedBy(state)] + needs;
+    }
     if (status !== 'paused') return 'end';
     const last = await readState(this.store, manifest);
     return last.status !== 'paused' && last.revision < revision ? `pause-${revision}` : undefined;

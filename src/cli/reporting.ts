@@ -7,6 +7,7 @@ import { kindOf } from '../kinds/kind.ts';
 import { currentState, reportOf } from '../record/runs.ts';
 import { filterReport, type ReportFilter } from '../reports/filter.ts';
 import { type Format, formats } from '../reports/formats.ts';
+import { waitOf } from '../reports/wording.ts';
 import { renderTerminal } from '../terminal/report.ts';
 import { Exit, exitOfReport } from './exit.ts';
 import type { OutputFlags } from './options.ts';
@@ -48,8 +49,22 @@ export async function showReport(session: Session, manifest: Manifest, flags: Re
         limit: flags.all ? Infinity : FINDINGS_SHOWN,
       }),
     );
-  if (report.status === 'waiting') say(howToDecide(report));
+  if (report.status === 'waiting') say(howToGoOn(report));
   return error ? Exit.badUsage : exitOfReport(report, flags.failOn ?? manifest.failOn);
+}
+
+function howToGoOn(report: Report): string {
+  const waitsFor = waitOf(report);
+  if (!waitsFor) return howToDecide(report);
+  const [what, how, now] =
+    waitsFor === 'merge'
+      ? ['follows its pull requests until each is merged or closed', 'keeps following them', 'looks at them once, now']
+      : ['goes on once the rate limit has lifted', 'goes on then', 'tries now'];
+  return [
+    '',
+    `The run ${what}. There is nothing to decide.`,
+    `\`muster worker\` ${how}, for as long as it runs. \`muster resume ${report.run}\` ${now}.`,
+  ].join('\n');
 }
 
 function howToDecide({ run, mode, actions }: Report): string {

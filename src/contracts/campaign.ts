@@ -1,6 +1,6 @@
 // What passes between a campaign's workflow and those of its runs.
 
-import type { Budget, Pause, RunStatus, Spend } from './protocol.ts';
+import type { Budget, Pause, PullRequestCounts, RunStatus, Spend } from './protocol.ts';
 
 /** The part of a campaign's limits that one of its runs may use, until that run next comes to rest. */
 export interface Loan {
@@ -28,6 +28,7 @@ export interface Rest {
   waiting: number;
   pause?: Pause;
   wakeAtMs?: number;
+  following?: PullRequestCounts;
   /** It could go on, with a loan. */
   isReady?: boolean;
 }

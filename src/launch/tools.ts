@@ -16,7 +16,7 @@ const DEFAULT_ROLES = ['subagent', 'researcher'];
 export const MAX_TOOLS_OF_A_ROLE = 112;
 
 const RESERVED =
-  /^(list_|submit_)(files|findings|questions|result|verdicts|decision)$|^(read|edit|write|move)_(file|artifact|finding|handoff)$|^(search|ranked_search|rewrite|run_test|run_setup|create_branch|continue_after_pilot)$/;
+  /^(list_|submit_)(files|findings|questions|result|verdicts|decision)$|^(read|edit|write|move)_(file|artifact|finding|handoff)$|^(search|ranked_search|rewrite|run_test|run_setup|create_branch|push_update|continue_after_pilot)$/;
 
 /** Describes the tools once, at launch. A file's are stored with the run, so that editing it changes nothing. */
 export async function pinTools(

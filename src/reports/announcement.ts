@@ -19,11 +19,16 @@ export function announcementOf({ run, request, schedule }: Manifest, state: RunS
   const waiting =
     status === 'waiting' || status === 'paused' ? sum(state.members ?? [], (member) => member.waiting ?? 0) : 0;
   const undone = state.actions.filter((action) => action.status === 'undone');
+  const { open, needPerson = 0 } = state.following ?? {};
+  const following = status === 'waiting' && open ? { open, needPerson } : undefined;
   const lines = [
     `Muster: the ${kind} ${name} of ${target} (${run}) ${describeStatus(state)}.`,
     ...(status === 'paused' && state.pause ? [state.pause.message] : []),
     ...actions.slice(0, MAX_ACTIONS_NAMED).map(({ id, title }) => `${title}: muster show ${run} ${id}`),
     ...(waiting > 0 ? [`${counted(waiting, 'action')} to decide: muster approvals ${run}`] : []),
+    ...(following?.needPerson
+      ? [`${counted(needPerson, 'pull request needs', 'pull requests need')} a person: muster report ${run}`]
+      : []),
     ...undone.slice(0, MAX_ACTIONS_NAMED).map(({ title }) => `Undone: ${title}`),
     ...(outcome && undone.length === 0 ? [outcome] : []),
     ...(outcome !== undefined ? [`muster report ${run}`] : []),
@@ -32,7 +37,7 @@ export function announcementOf({ run, request, schedule }: Manifest, state: RunS
     text: lines.filter(Boolean).map(inert).join('\n'),
     mrkdwn: false,
     unfurl_links: false,
-    muster: { run, kind, playbook: name, status, findings, tokens, actions, schedule },
+    muster: { run, kind, playbook: name, status, findings, tokens, actions, schedule, following },
   };
 }
 
@@ -56,9 +61,27 @@ export function describeNews({ findings, comparison, gaps }: Report): string {
     .join(' ');
 }
 
-function describeStatus({ status }: RunState): string {
-  if (status === 'waiting') return 'waits for a decision';
-  return status === 'failed' ? 'has failed' : `is ${status}`;
+/** Of a run that is `waiting`. One that waits on a timer, and follows nothing, has met a rate limit. */
+export function awaitedBy({
+  actions,
+  members = [],
+  following,
+  wakeAtMs,
+}: RunState): 'decision' | 'merge' | 'rate limit' {
+  const isAsking = actions.some(({ status }) => status === 'requested') || members.some(({ waiting }) => waiting);
+  if (isAsking || wakeAtMs === undefined) return 'decision';
+  return following?.open ? 'merge' : 'rate limit';
+}
+
+function describeStatus(state: RunState): string {
+  const { status, following } = state;
+  if (status !== 'waiting') return status === 'failed' ? 'has failed' : `is ${status}`;
+  const goesOn = 'while `muster worker` runs, or at each `muster resume`';
+  return {
+    decision: 'waits for a decision',
+    merge: `follows ${counted(following?.open ?? 0, 'open pull request')}, ${goesOn}`,
+    'rate limit': `waits for a rate limit to lift, and goes on ${goesOn}`,
+  }[awaitedBy(state)];
 }
 
 /** Outside text must not become a link or a mention. */

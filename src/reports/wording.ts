@@ -23,6 +23,8 @@ const statusWords: Record<RunStatus, string> = {
   failed: 'failed',
 };
 
+const waitWords = { 'rate limit': 'waiting for a rate limit to lift', merge: 'following its pull requests' };
+
 const droppedWords: Record<DroppedFinding['by'], string> = {
   evidence: 'without true evidence',
   auditor: 'dismissed by an auditor',
@@ -37,7 +39,16 @@ const decisionWords = { approve: 'Approved', reject: 'Rejected', revise: 'Sent b
 /** "Audit complete", "Audit paused, rules only". */
 export function headline(report: Report, { modelBenefit }: KindWords): string {
   const status = report.status === 'complete' && !isWhole(report) ? 'incomplete' : report.status;
-  return `${capitalize(report.kind)} ${statusWords[status]}${report.mode === 'rules' && modelBenefit ? ', rules only' : ''}`;
+  const waitsFor = waitOf(report);
+  return `${capitalize(report.kind)} ${waitsFor ? waitWords[waitsFor] : statusWords[status]}${report.mode === 'rules' && modelBenefit ? ', rules only' : ''}`;
+}
+
+/** What a run waits for, where that is no decision. */
+export function waitOf({ status, actions, pullRequests = [] }: Report): keyof typeof waitWords | undefined {
+  const has = (wanted: ActionReport['status']) => actions.some((action) => action.status === wanted);
+  if (status !== 'waiting' || has('requested')) return undefined;
+  if (has('approved') || has('executing')) return 'rate limit';
+  return pullRequests.some(({ state }) => state === 'open') ? 'merge' : undefined;
 }
 
 /** Whether the run did all that it set out to do. */

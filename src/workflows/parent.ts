@@ -17,11 +17,24 @@ export function takeLoan(state: RunState, loan: unknown): void {
 
 /** Gives the loan back, and tells the campaign where the run stands. */
 export async function tellParent(state: RunState, status: RunStatus, isReady = false): Promise<void> {
-  const { parent, run, heard = 0, spent, unused, findings, actions, pause, wakeAtMs } = state;
+  const { parent, run, heard = 0, spent, unused, findings, actions, pause, wakeAtMs, following } = state;
   if (!parent) return;
   state.loan = undefined;
   const [asked, waiting] = [actions.length, actions.filter((action) => action.status === 'requested').length];
-  const rest: Rest = { run, heard, status, spent, unused, findings, asked, waiting, pause, wakeAtMs, isReady };
+  const rest: Rest = {
+    run,
+    heard,
+    status,
+    spent,
+    unused,
+    findings,
+    asked,
+    waiting,
+    pause,
+    wakeAtMs,
+    following,
+    isReady,
+  };
   // A campaign that has closed reads the store when it starts again.
   await getExternalWorkflowHandle(parent.run)
     .signal(signals.rest, rest)

@@ -8,9 +8,12 @@ import { isDone, lastDecision, leadsOf, resultsOf } from '../../record/ledger.ts
 import { shortHash } from '../../store/artifacts.ts';
 import type { Planning } from './assign.ts';
 
-/** What the lead has asked for, or with no lead what the launch allows. One that builds on another waits for it. */
+/**
+ * What the lead has asked for. With no lead, or where the run goes on until merged, code asks for the push and the pull
+ * request that the launch allows. One that builds on another waits for it.
+ */
 export function proposeRequests({ manifest, ledger, actions, epoch }: Planning): Proposal[] {
-  const { playbook } = manifest.request;
+  const { playbook, untilMerged } = manifest.request;
   const allow = allowedActions(manifest);
   const proposalsOf = (requests: LeadWork['requests']) =>
     requests.flatMap(({ kind, args }): Proposal[] => {
@@ -24,14 +27,13 @@ export function proposeRequests({ manifest, ledger, actions, epoch }: Planning):
         subject: shortHash(foundation),
       }));
     });
-  if (!manifest.models) {
-    const args = { title: playbook.name, body: playbook.goal };
-    return proposalsOf(allow.filter((kind) => outwardEffect(kind)?.buildsOn).map((kind) => ({ kind, args })));
-  }
+  const args = { title: playbook.name, body: playbook.goal };
+  const byCode = proposalsOf(allow.filter((kind) => outwardEffect(kind)?.buildsOn).map((kind) => ({ kind, args })));
+  if (!manifest.models) return byCode;
   const rounds = resultsOf(leadsOf(ledger).filter((entry) => isDone(entry) && entry.batch.epoch === epoch));
   const isNew = ({ kind, subject }: Proposal) =>
     !actions.some((action) => action.kind === kind && action.subject === subject);
   const latest = proposalsOf(lastDecision(ledger)?.requests ?? []);
   const earlier = proposalsOf(rounds.flatMap(({ requests }) => requests)).filter(isNew);
-  return uniqueBy([...latest, ...earlier], ({ kind, subject }) => `${kind} ${subject}`);
+  return uniqueBy([...latest, ...earlier, ...(untilMerged ? byCode : [])], ({ kind, subject }) => `${kind} ${subject}`);
 }

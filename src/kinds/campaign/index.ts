@@ -1,6 +1,6 @@
 import { counted } from '../../contracts/collections.ts';
 import type { Report } from '../../contracts/report.ts';
-import { describeRuns } from '../../reports/outcomes.ts';
+import { describePullRequests, describeRuns } from '../../reports/outcomes.ts';
 import { describeFindings } from '../../reports/wording.ts';
 import { type Kind, kindNamed } from '../kind.ts';
 import { campaignActivities } from './activities.ts';
@@ -36,5 +36,10 @@ export function campaignOver(kinds: Record<string, Kind>): Kind<CampaignOptions>
 }
 
 function outcome(report: Report): string {
-  return [describeRuns(report.runs ?? []), ...(report.checks.length > 0 ? [describeFindings(report)] : [])].join(' ');
+  const { runs = [], checks, pullRequests } = report;
+  return [
+    describeRuns(runs),
+    ...(checks.length > 0 ? [describeFindings(report)] : []),
+    ...(pullRequests ? [describePullRequests(pullRequests)] : []),
+  ].join(' ');
 }

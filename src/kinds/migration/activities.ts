@@ -1,12 +1,23 @@
-import { noteWriter, planner, proposer, storeBatch, withRecord } from '../../activities/define.ts';
+import {
+  type ActivityContext,
+  noteWriter,
+  planner,
+  proposer,
+  storeBatch,
+  withRecord,
+} from '../../activities/define.ts';
 import { assign, type Planning } from '../../agents/planning/assign.ts';
 import { allowedActions } from '../../contracts/manifest.ts';
-import type { Batch } from '../../contracts/protocol.ts';
+import type { Batch, Position } from '../../contracts/protocol.ts';
 import { putJsonArtifact } from '../../store/artifacts.ts';
 import { DamagedError } from '../../store/store.ts';
 import { noteSetup, runBaseline, setUp } from './baseline.ts';
 import { planFixers, planFixVerifiers } from './fixes/plan.ts';
 import { provesFixes } from './fixes/tries.ts';
+import { look } from './follow/look.ts';
+import { planUpdaters } from './follow/migrators.ts';
+import { proposeUpdate } from './follow/proposal.ts';
+import { runUpdateBaseline, testUpdate } from './follow/tests.ts';
 import { adoptPlan, planPlanner, proposePlan } from './plan/planner.ts';
 import { firstPlan } from './plan/units.ts';
 import { proposeBranch, proposeContinuing, proposeSetup } from './result/proposals.ts';
@@ -60,6 +71,14 @@ export const migrationActivities = {
     const branch = actions.findLast(({ kind }) => kind === 'create_branch');
     return allowedActions(manifest).length > 0 || (branch !== undefined && branch.status !== 'done');
   }),
+
+  followsPullRequests: withRecord(({ manifest }) => manifest.request.untilMerged === true),
+  lookAtPullRequests: (context: ActivityContext, position: Position) =>
+    withRecord(stacked(look))(context, position, context.launching.env),
+  runUpdateBaseline: noteWriter(stacked(runUpdateBaseline)),
+  planUpdaters: planner(stacked(planUpdaters)),
+  testUpdate: noteWriter(stacked(testUpdate)),
+  proposeUpdate: proposer(stacked(proposeUpdate)),
 };
 
 function stacked<Rest extends unknown[], T>(work: (planning: MigrationPlanning, ...rest: Rest) => T | Promise<T>) {

@@ -8,6 +8,7 @@ import type { RunRecord } from '../../record/record.ts';
 import { describeFixes } from '../../reports/outcomes.ts';
 import { fixesOf, fixGaps } from './fixes/outcomes.ts';
 import { provesFixes } from './fixes/tries.ts';
+import { pullRequestsOf } from './follow/record.ts';
 import { planOf, unitsOf, whyUnplanned } from './plan/plan.ts';
 import { noticesOf, stageGaps, testGaps } from './result/remarks.ts';
 import { baselineOf, currentFinalTest } from './result/tests.ts';
@@ -41,6 +42,7 @@ export function assessMigration(
   return {
     files,
     fixes,
+    pullRequests: pullRequestsOf(record),
     ...questionsOf(record, stack),
     gaps: [...fixGaps(fixes), ...testGaps(final, baseline?.unreadable), ...stageGaps(stack), ...fileGaps(files)],
     notices: noticesOf(record, stack, final),

@@ -1,8 +1,9 @@
 // What is run on the untouched files, before any token is spent.
 import type { Planning } from '../../agents/planning/assign.ts';
-import type { TestCase } from '../../contracts/changes.ts';
+import type { Changes, TestCase } from '../../contracts/changes.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { CommandRun } from '../../contracts/migration.ts';
+import type { Ref } from '../../contracts/snapshot.ts';
 import { formatDuration } from '../../reports/text.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
 import { lacksDependencies } from '../../workspace/commands/known-failures.ts';
@@ -50,14 +51,7 @@ export async function runBaseline(planning: MigrationPlanning): Promise<Migratio
   if (baselineOf(planning, stack) || (!isFirst && !stack.rebase)) return undefined;
   const command = baseline ?? finalTestOf(playbook);
   const units = unitsOf(planning);
-  const job: Omit<Job, 'command'> = {
-    changes: stack.untouched,
-    setUpWith: stack.rebase?.upstream,
-    files: units.flat(),
-    purpose: 'test',
-    reader: readerFor(playbook, baseline ? 'baseline' : 'finalTest'),
-    timeoutMs: timeoutMsOf(playbook, 'baseline'),
-  };
+  const job = baselineJob(planning, stack.untouched, stack.rebase?.upstream);
   const trial = command === undefined ? undefined : await workspace.run({ ...job, command }, signal);
 
   if (isFirst && !setup) {
@@ -72,8 +66,7 @@ export async function runBaseline(planning: MigrationPlanning): Promise<Migratio
     await requireDependencies(planning, async () => [trial, isSame ? undefined : await workspace.run(probe, signal)]);
   }
   if (!trial) return undefined;
-  const isUsable =
-    trial.status === 'passed' || (trial.status === 'failed' && (await namesItsFailures(planning, trial)));
+  const isUsable = await canCompareWith(planning, trial);
   if (isFirst && baseline) {
     if (!isUsable) throw refusal(planning, 'baseline', baseline, trial);
     if (trial.unreadable)
@@ -85,6 +78,37 @@ export async function runBaseline(planning: MigrationPlanning): Promise<Migratio
   return baseline || (isUsable && !trial.unreadable)
     ? { type: 'baseline', trial, on: stack.rebase?.upstream }
     : undefined;
+}
+
+/** The baseline of a later commit. Undefined if there is none that can be compared with. */
+export async function baselineOn(
+  planning: Planning,
+  changes: Changes,
+  setUpWith: Ref,
+): Promise<CommandRun | undefined> {
+  const playbook = migrationOf(planning.manifest);
+  const command = playbook.baseline ?? finalTestOf(playbook);
+  if (command === undefined) return undefined;
+  const job = baselineJob(planning, changes, setUpWith);
+  const files = job.files?.filter((path) => changes[path] !== null);
+  const trial = await planning.workspace.run({ ...job, files, command }, planning.signal);
+  return !trial.unreadable && (await canCompareWith(planning, trial)) ? trial : undefined;
+}
+
+function baselineJob(planning: Planning, changes: Changes, setUpWith: Ref | undefined): Omit<Job, 'command'> {
+  const playbook = migrationOf(planning.manifest);
+  return {
+    changes,
+    setUpWith,
+    files: unitsOf(planning).flat(),
+    purpose: 'test',
+    reader: readerFor(playbook, playbook.baseline ? 'baseline' : 'finalTest'),
+    timeoutMs: timeoutMsOf(playbook, 'baseline'),
+  };
+}
+
+async function canCompareWith(planning: Planning, trial: CommandRun): Promise<boolean> {
+  return trial.status === 'passed' || (trial.status === 'failed' && (await namesItsFailures(planning, trial)));
 }
 
 /** A baseline that fails is still of use if some of its tests ran, or a compiler lists its complaints. */

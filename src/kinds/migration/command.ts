@@ -18,6 +18,7 @@ export const migrateCommand: LaunchCommand = {
     ['--split <by>', 'a branch for each owner in CODEOWNERS, or each folder', { choices: ['owners', 'folders'] }],
     ['--review-plan', 'ask before following the plan'],
     ['--review-pilot', 'ask before going on from the first unit'],
+    ['--until-merged', 'ask to open a pull request, and to update it until it is merged or closed'],
     ['--no-sandbox', "run a model's code with no sandbox"],
   ],
 };

@@ -2,7 +2,8 @@ import { counted } from '../../contracts/collections.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Report } from '../../contracts/report.ts';
 import { createBranch } from '../../effects/create-branch.ts';
-import { describeFixes } from '../../reports/outcomes.ts';
+import { pushUpdate } from '../../effects/push-update.ts';
+import { describeFixes, describePullRequests } from '../../reports/outcomes.ts';
 import { printable } from '../../reports/text.ts';
 import type { Kind } from '../kind.ts';
 import { migrationActivities } from './activities.ts';
@@ -27,7 +28,7 @@ export const migration: Kind<MigrationOptions> = {
   playbook: migrationPlaybooks,
   roles: { planner, migrator, fixer, 'fix-verifier': fixVerifier, lead: migrationLead },
   activities: migrationActivities,
-  effects: [createBranch, runSetup, followPlan, continueAfterPilot],
+  effects: [createBranch, pushUpdate, runSetup, followPlan, continueAfterPilot],
   commandSettings(manifest) {
     const playbook = migrationOf(manifest);
     return {
@@ -42,7 +43,7 @@ export const migration: Kind<MigrationOptions> = {
   wording: { findings: 'if any', modelBenefit: 'do what rules cannot', outcome, doneWhen },
 };
 
-function outcome({ coverage, tests, actions, fixes }: Report): string {
+function outcome({ coverage, tests, actions, fixes, pullRequests = [] }: Report): string {
   const migrated = coverage.files.filter(({ status }) => status === 'migrated').length;
   const test = tests
     ? `, and the final test ${tests.knownFailures ? 'fails only as before' : tests.status.replace('_', ' ')}`
@@ -50,7 +51,10 @@ function outcome({ coverage, tests, actions, fixes }: Report): string {
   const branches = actions.filter(({ kind, status }) => kind === 'create_branch' && status === 'done');
   const made = branches.map((branch) => branch.outcome).join(' ');
   const done = fixes ? describeFixes(fixes).slice(0, -1) : `${counted(migrated, 'file')} migrated`;
-  return `${done}${test}. ${printable(made || 'Your repository is unchanged.')}`;
+  const followed = pullRequests.some(({ updates }) => updates !== undefined)
+    ? ` ${describePullRequests(pullRequests)}`
+    : '';
+  return `${done}${test}. ${printable(made || 'Your repository is unchanged.')}${followed}`;
 }
 
 function doneWhen(manifest: Manifest): string[] {
@@ -60,5 +64,6 @@ function doneWhen(manifest: Manifest): string[] {
     ...done.absent.map((pattern) => `No migrated file matches /${pattern}/.`),
     ...done.present.map((pattern) => `Every migrated file matches /${pattern}/.`),
     'A person has approved the branch.',
+    ...(manifest.request.untilMerged ? ['Each pull request has been merged or closed.'] : []),
   ];
 }

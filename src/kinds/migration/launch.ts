@@ -31,6 +31,7 @@ export const migrationLaunch: KindLaunch<MigrationOptions> = {
     split: z.enum(['owners', 'folders']).optional(),
     reviewPlan: Flag,
     reviewPilot: Flag,
+    untilMerged: Flag,
     sandbox: Flag,
   },
 

@@ -27,6 +27,8 @@ export interface MigrationOptions extends LaunchOptions {
   split?: RunRequest['split'];
   reviewPlan?: boolean;
   reviewPilot?: boolean;
+  /** Ask to push the branch and open a pull request, and follow that until it is merged or closed. */
+  untilMerged?: boolean;
   sandbox?: boolean;
 }
 
@@ -93,7 +95,17 @@ export async function migrationRequest(context: LaunchContext, options: Migratio
     throw new UsageError('--finding needs --from, the audit that has it.');
   // A unit stands or falls as one, so it is as small as can be.
   const common = await requestOf(options, await choosePlaybook(context, options), 1);
-  return { ...common, branch, split, reviewPlan, reviewPilot, sandbox: sandbox === false ? false : undefined };
+  const allow = [...new Set([...(common.allow ?? []), 'push_branch', 'open_pull_request'])];
+  const following = options.untilMerged ? { untilMerged: true as const, allow } : {};
+  return {
+    ...common,
+    ...following,
+    branch,
+    split,
+    reviewPlan,
+    reviewPilot,
+    sandbox: sandbox === false ? false : undefined,
+  };
 }
 
 async function choosePlaybook(context: LaunchContext, options: MigrationOptions): Promise<MigrationPlaybook> {

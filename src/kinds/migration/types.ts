@@ -6,11 +6,12 @@ import type { Tests } from '../../contracts/report.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
 import type { Entry, Ledger } from '../../record/ledger.ts';
 import { notesOfType, type RunRecord } from '../../record/record.ts';
+import type { FollowNote } from './follow/types.ts';
 import type { MigrationPlaybook } from './playbook.ts';
 
 export interface MigratorTask extends Task {
   role: 'migrator' | 'fixer';
-  stage: 'prepare' | 'unit' | 'fix' | 'follow-up' | 'repair' | 'finish';
+  stage: 'prepare' | 'unit' | 'fix' | 'follow-up' | 'repair' | 'finish' | 'update';
   /** The planned files that it answers for, by their paths in the snapshot. */
   sources: string[];
   /** What it may change: these paths, and whatever matches these globs. */
@@ -60,6 +61,12 @@ export interface MigratorTask extends Task {
   example?: Ref;
   failure?: string;
   settles?: string[];
+  /** The id of the update of a pull request that it is for. */
+  update?: number;
+  /** What checks and reviewers have said, each in its fence. */
+  feedback?: string[];
+  /** Set where a reviewer has spoken, who may want a file left as it was. */
+  mayRevert?: true;
 }
 
 export interface MigratorWork extends Work {
@@ -86,8 +93,12 @@ export interface Blame {
 export type MigratorContext = ToolContext<MigratorTask, MigratorWork>;
 export type MigratorEntry = Entry<MigratorTask, MigratorWork>;
 
-export const migratorsOf = (ledger: Ledger) =>
+const editorsOf = (ledger: Ledger) =>
   ledger.filter((entry): entry is MigratorEntry => entry.task.role === 'migrator' || entry.task.role === 'fixer');
+
+/** Those that make the result. Updates are made on a pull request's own commits, and are no part of it. */
+export const migratorsOf = (ledger: Ledger) => editorsOf(ledger).filter(({ task }) => task.stage !== 'update');
+export const updatersOf = (ledger: Ledger) => editorsOf(ledger).filter(({ task }) => task.stage === 'update');
 
 /** Whether it only ran a test, so that its failure is not the last word on its files. */
 export const wasOnlyTested = ({ task, result }: MigratorEntry) => Boolean(task.onlyTests || result?.isDeferred);
@@ -170,6 +181,7 @@ export interface Part {
 export type MigrationNote =
   | Plan
   | Rebase
+  | FollowNote
   | { type: 'setup'; trial: CommandRun }
   /** The final test, where it fails on the untouched files in a way that cannot serve as a baseline. */
   | { type: 'failed before'; trial: CommandRun }

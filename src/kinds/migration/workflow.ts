@@ -7,6 +7,7 @@ import type { Pacing, SidePlan } from '../../workflows/lanes.ts';
 import { actOnRequests, consultLead } from '../../workflows/lead.ts';
 import type { Run } from '../../workflows/run.ts';
 import type { migrationActivities } from './activities.ts';
+import { followUntilMerged } from './workflow/follow.ts';
 
 const activities = activitiesOf<typeof migrationActivities>();
 
@@ -32,6 +33,7 @@ export const migration = definePhases(async (run) => {
 
   if (await run.step('lead', activities.leadHasMoreToDo)) await consultLead(run, false);
   await actOnRequests(run);
+  await followUntilMerged(run);
 });
 
 /** What differs between a run whose units are files and one whose units are findings. */

@@ -6,6 +6,7 @@ import {
   memberRun,
   NOTHING,
   type Pause,
+  type PullRequestCounts,
   plus,
   signals,
   usedBy,
@@ -168,7 +169,7 @@ export class Supervisor {
       unused: some.map(({ unused = NOTHING }) => unused).reduce(plus, NOTHING),
       findings: total(some, ({ findings }) => findings),
     });
-    Object.assign(run.state, spendOf(members));
+    Object.assign(run.state, spendOf(members), { following: followingOf(members) });
     // Those at work publish their own figures, which whoever reads the progress adds.
     const others = spendOf(members.filter(({ loan }) => !loan));
     const ended = members.filter(isOver);
@@ -189,4 +190,14 @@ export class Supervisor {
 
 function isAwake(member: Member): boolean {
   return member.status !== undefined && !isOver(member) && (member.loan !== undefined || owesAnswer(member));
+}
+
+function followingOf(members: Member[]): PullRequestCounts | undefined {
+  if (!members.some(({ following }) => following)) return undefined;
+  const going = members.filter((member) => !isOver(member));
+  return {
+    open: total(going, ({ following }) => following?.open),
+    needPerson: total(going, ({ following }) => following?.needPerson),
+    needsSoFar: total(members, ({ following }) => following?.needsSoFar),
+  };
 }

@@ -14,7 +14,10 @@ import type { FinalTest } from './tests.ts';
 const MAX_TESTS_NAMED = 10;
 
 /** They come first, since an approver must see them first. */
-export function testGaps(final: FinalTest | undefined, baselineUnreadable: string | undefined): string[] {
+export function testGaps(
+  final: Pick<FinalTest, 'trial' | 'knownFailures' | 'comparison'> | undefined,
+  baselineUnreadable: string | undefined,
+): string[] {
   if (!final) return [];
   const { trial, comparison } = final;
   const unreadable = baselineUnreadable ?? trial.unreadable;

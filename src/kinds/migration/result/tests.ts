@@ -1,6 +1,7 @@
 // The final test, and its comparison with the baseline.
 import type { Changes, TestCase } from '../../../contracts/changes.ts';
 import type { CommandRun } from '../../../contracts/migration.ts';
+import type { Ref } from '../../../contracts/snapshot.ts';
 import type { RunRecord } from '../../../record/record.ts';
 import { getJsonArtifact, putJsonArtifact } from '../../../store/artifacts.ts';
 import { compareTests } from '../../../workspace/commands/inventory.ts';
@@ -26,6 +27,18 @@ export function currentFinalTest(record: RunRecord, stack: Stack): FinalTest | u
 /** Of the commit that the result now stands on. */
 export function baselineOf(record: RunRecord, { rebase }: Stack): CommandRun | undefined {
   return notesOf(record, 'baseline').findLast(({ on }) => on === rebase?.upstream)?.trial;
+}
+
+/** What a tree is tested against. */
+export interface Ground {
+  untouched: Changes;
+  setUpWith?: Ref;
+  baseline?: CommandRun;
+}
+
+function groundOf(planning: MigrationPlanning): Ground {
+  const { untouched, setUpWith } = planning.stack;
+  return { untouched, setUpWith, baseline: baselineOf(planning, planning.stack) };
 }
 
 /** Tests the combined result. If it fails, finds the units at fault. */
@@ -66,34 +79,38 @@ export async function testTwice(...args: Parameters<typeof testTree>): Promise<V
 }
 
 /** `{files}` stands for the planned files, or those of `sources`. */
-function testTree(planning: MigrationPlanning, command: string, changes: Changes, sources = unitsOf(planning).flat()) {
-  const { stack, signal } = planning;
+function testTree(
+  planning: MigrationPlanning,
+  command: string,
+  changes: Changes,
+  sources = unitsOf(planning).flat(),
+  { untouched, setUpWith, baseline } = groundOf(planning),
+) {
   const playbook = playbookOf(planning);
   const moved = new Map(Object.entries(changes).map(([path, content]) => [content?.from, path]));
   const job: Job = {
     command,
     changes,
-    setUpWith: stack.setUpWith,
+    setUpWith,
     files: sources.map((path) => moved.get(path) ?? path).filter((path) => changes[path] !== null),
     purpose: 'test',
     reader: readerFor(playbook, 'finalTest'),
     timeoutMs: timeoutMsOf(playbook, 'finalTest'),
   };
-  const baseline = baselineOf(planning, stack);
   const before = {
     baseline: baseline?.status === 'failed' ? baseline : undefined,
-    untouched: stack.untouched,
+    untouched,
     isWholeProject: !command.includes('{files}'),
   };
-  return runAndJudge(planning, job, before, signal);
+  return runAndJudge(planning, job, before, planning.signal);
 }
 
 export async function compareWithBaseline(
   planning: MigrationPlanning,
   after: CommandRun,
   changes: Changes,
+  { baseline: before } = groundOf(planning),
 ): Promise<TestComparison | undefined> {
-  const before = baselineOf(planning, planning.stack);
   if (!before?.tests || !after.tests) return undefined;
   const moved = new Map(Object.entries(changes).map(([path, content]) => [content?.from, path]));
   const read = (ref: string) => getJsonArtifact<TestCase[]>(planning.store, ref);

@@ -14,7 +14,7 @@ export const revertFile = defineTool({
       path,
       async (draft, { base, untouched }) => {
         // What `prepare` and accepted units did is not a unit's to undo.
-        const back = deltaOf(draft.changes, context.task.stage === 'follow-up' ? untouched : base);
+        const back = deltaOf(draft.changes, ['follow-up', 'update'].includes(context.task.stage) ? untouched : base);
         return {
           changes: applyDelta(
             draft.changes,

@@ -58,10 +58,8 @@ export class UnitDraft {
     const { task, context, draft, base, untouched } = this;
     const playbook = { ...migrationOf(context.manifest), ...(task.done && { done: task.done }) };
     // Only a reviewer can have a file left as it was.
-    const isLeftOut = (path: string) =>
-      task.stage === 'follow-up' &&
-      task.notes.length > 0 &&
-      isSame(slotOf(draft.changes, path), slotOf(untouched, path));
+    const isReviewed = task.mayRevert || (task.stage === 'follow-up' && task.notes.length > 0);
+    const isLeftOut = (path: string) => isReviewed && isSame(slotOf(draft.changes, path), slotOf(untouched, path));
     const files = this.files.filter((path) => task.sources.includes(draft.originOf(path)) && !isLeftOut(path));
     const unmet = (await unmetConditions(draft, files, playbook)).map(({ message }) => message);
     if (task.test === null || (files.length === 0 && !testsWholeProject(task))) return { unmet };
