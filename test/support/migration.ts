@@ -88,3 +88,14 @@ export function addingUnit(request) {
   if (request.role === 'lead') return call('submit_decision', { summary: 'Done.' });
   return together(call('rewrite', { regex: 'area\\((\\w+)\\)', fix: 'area($1, unit)' }), submit);
 }
+
+/** Also makes the change to a.txt that a check or a reviewer asks for with "write X for Y". */
+export function obligingModel(request) {
+  const [, wanted, present] = (request.role !== 'lead' && /write (\w+) for (\w+)/.exec(request.brief)) || [];
+  return wanted ? together(edit('a.txt', present, wanted), submit) : renewingModel(request);
+}
+
+/** The actions of a report that wait for a decision. */
+export function asked({ actions }) {
+  return actions.filter(({ status }) => status === 'requested');
+}

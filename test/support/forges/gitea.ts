@@ -13,12 +13,12 @@ const PASSWORD = 'test-password';
 const HOW_TO_INSTALL = 'micromamba create -p ~/.cache/muster/gitea --override-channels -c conda-forge gitea';
 
 /** All that would reach beyond loopback is off: update checks, avatars, mail, mirrors, webhooks and sign-in by others. */
-const settingsFor = (folder: string, port: number) => `
+const settingsFor = (folder: string, port: number, site: string) => `
 WORK_PATH = ${folder}
 [server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = ${port}
-ROOT_URL = http://127.0.0.1:${port}/
+ROOT_URL = ${site}/
 DISABLE_SSH = true
 OFFLINE_MODE = true
 [database]
@@ -52,7 +52,7 @@ LEVEL = Error
 `;
 
 /** A real Gitea on loopback. It refuses to run as root, so under root it runs as `nobody`, from a copy that it can reach. */
-export async function startGitea(): Promise<Server> {
+export async function startGitea(site: string): Promise<Server> {
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'muster/gitea/bin');
   const places = [cache, ...process.env.PATH.split(delimiter)].map((place) => join(place, 'gitea'));
   const installed = places.find((path) => existsSync(path));
@@ -61,7 +61,7 @@ export async function startGitea(): Promise<Server> {
   const [port] = await freePorts(1);
   const [program, settings] = [join(folder, 'gitea'), join(folder, 'app.ini')];
   copyFileSync(installed, program);
-  writeFileSync(settings, settingsFor(folder, port));
+  writeFileSync(settings, settingsFor(folder, port, site));
   const isRoot = process.getuid() === 0;
   if (isRoot) execFileSync('chown', ['-hRP', `${NOBODY.uid}:${NOBODY.gid}`, folder]);
   const options = { ...(isRoot && NOBODY), cwd: folder, env: { PATH: process.env.PATH, HOME: folder, USER: 'git' } };
@@ -114,13 +114,13 @@ export async function startGitea(): Promise<Server> {
   const untilConflict = (project, number, conflicts) =>
     until(async () => (await api('acme', 'GET', `/repos/${project}/pulls/${number}`)).mergeable !== conflicts);
   return {
-    url,
+    address: url,
     owner: 'acme',
     env: {
-      GITEA_SERVER_URL: url,
+      GITEA_SERVER_URL: site,
       GITEA_TOKEN: token,
       GIT_CONFIG_COUNT: '1',
-      GIT_CONFIG_KEY_0: `http.${url}/.extraHeader`,
+      GIT_CONFIG_KEY_0: `http.${site}/.extraHeader`,
       GIT_CONFIG_VALUE_0: `Authorization: Basic ${btoa(`robot:${token}`)}`,
     },
     stop,

@@ -3,7 +3,9 @@
 import { execFile } from 'node:child_process';
 import { devNull } from 'node:os';
 import { promisify } from 'node:util';
+import { onTestFinished } from 'vitest';
 import { commitAll, type Files, runGit, tempFolder, tempRepository, writeFiles } from '../repository.ts';
+import { startFront } from './front.ts';
 import { startGitea } from './gitea.ts';
 import { gitHubRoutes } from './github.ts';
 import { gitLabRoutes } from './gitlab.ts';
@@ -30,7 +32,8 @@ export interface ReviewOptions {
 
 /** What each server does in its own way. A project is named by its whole path. */
 export interface Server {
-  url: string;
+  /** Where it listens. It calls itself by the address of the site in front of it. */
+  address: string;
   /** What Muster needs to reach it: its address, a token, and git's credentials. */
   env: Record<string, string>;
   /** The owner, or the groups, that projects are made under. */
@@ -49,29 +52,31 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-/** Its owner stops it. Repositories are made and used within a test, since their clones go with it. */
+/** Starts one for the present test. */
 export async function startForge(name: (typeof FORGES)[number]) {
-  const server: Server =
-    name === 'gitea' ? await startGitea() : await startStandIn(name === 'github' ? gitHubRoutes : gitLabRoutes);
+  const { url: site, leadTo, stop, ...front } = await startFront();
+  onTestFinished(stop);
+  const routes = name === 'github' ? gitHubRoutes : gitLabRoutes;
+  const server = await (name === 'gitea' ? startGitea(site) : startStandIn(routes, site));
+  onTestFinished(() => server.stop());
+  leadTo(server.address);
   return {
-    url: server.url,
+    ...front,
     env: server.env,
-    stop: () => server.stop(),
+    token: server.env[`${name.toUpperCase()}_TOKEN`],
     /** With these files on `main`. */
     async createRepository(repository: string, files: Files) {
       const project = `${server.owner}/${repository}`;
       await server.create(project);
-      const hosted = hostedRepository(server, project);
+      const hosted = hostedRepository(server, site, project);
       await git(server, tempRepository(files), 'push', '--quiet', hosted.url, 'main');
       return hosted;
     },
   };
 }
 
-export type HostedRepository = ReturnType<typeof hostedRepository>;
-
-function hostedRepository(server: Server, project: string) {
-  const url = `${server.url}/${project}.git`;
+function hostedRepository(server: Server, site: string, project: string) {
+  const url = `${site}/${project}.git`;
   async function clone(branch = 'main') {
     const folder = tempFolder();
     await git(server, folder, 'clone', '--quiet', '--branch', branch, url, '.');
@@ -84,7 +89,7 @@ function hostedRepository(server: Server, project: string) {
     /** It holds no credentials. Those are in the server's `env`. */
     url,
     clone,
-    fork: async () => hostedRepository(server, await server.fork(project)),
+    fork: async () => hostedRepository(server, site, await server.fork(project)),
     /** A person's commit. Null deletes a file. Returns its id. */
     async commit(branch: string, files: Record<string, string | null>, message = "A person's change") {
       const folder = await clone(branch);

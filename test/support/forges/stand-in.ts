@@ -91,7 +91,7 @@ export interface Routes {
   table: [RegExp, (call: ApiCall, ...groups: string[]) => Reply | undefined][];
 }
 
-export async function startStandIn(routes: Routes): Promise<Server> {
+export async function startStandIn(routes: Routes, site: string): Promise<Server> {
   const root = sharedFolder();
   const projects: Project[] = [];
   let lastId = 0;
@@ -108,7 +108,7 @@ export async function startStandIn(routes: Routes): Promise<Server> {
 
   async function answer(request: IncomingMessage, { pathname, searchParams: query }: URL): Promise<Reply> {
     if (request.headers.authorization !== `Bearer ${TOKEN}`) return [401, { message: 'Bad credentials' }];
-    const call = { site: url, projects, query, body: request.method === 'GET' ? {} : await json(request) };
+    const call = { site, projects, query, body: request.method === 'GET' ? {} : await json(request) };
     for (const [pattern, handle] of routes.table) {
       const [isMatch, ...groups] = pattern.exec(`${request.method} ${pathname.slice(routes.api.length)}`) ?? [];
       if (isMatch) return handle(call, ...groups.map(decodeURIComponent)) ?? [404, { message: 'Not Found' }];
@@ -116,18 +116,17 @@ export async function startStandIn(routes: Routes): Promise<Server> {
     return [404, { message: 'Not Found' }];
   }
   const server = createServer(async (request, response) => {
-    const address = new URL(request.url, url);
+    const address = new URL(request.url, site);
     if (!address.pathname.startsWith(`${routes.api}/`)) return serveGit(root.path, address, request, response);
     const [status, body] = await answer(request, address);
     response.writeHead(status).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `http://127.0.0.1:${server.address().port}`;
 
   return {
-    url,
+    address: `http://127.0.0.1:${server.address().port}`,
     owner: routes.owner,
-    env: routes.env(url),
+    env: routes.env(site),
     async stop() {
       server.close().closeAllConnections();
       root.remove();
@@ -139,7 +138,7 @@ export async function startStandIn(routes: Routes): Promise<Server> {
         const { number, title, body, branch, state } = pull;
         return {
           number,
-          url: routes.urlOf(url, named(name), pull),
+          url: routes.urlOf(site, named(name), pull),
           title,
           body,
           branch,
