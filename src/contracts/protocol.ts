@@ -188,6 +188,8 @@ export interface Postponed {
 export interface PullRequestCounts {
   open: number;
   needPerson: number;
+  /** Without being merged. */
+  closed: number;
   /** How often one has come to need a person. It never falls, so it tells a new need from an old one. */
   needsSoFar: number;
 }

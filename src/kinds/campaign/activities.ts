@@ -92,10 +92,10 @@ function startOf(manifest: Manifest, stored: RunState): Start {
 async function figuresOf(
   store: Store,
   manifest: Manifest,
-): Promise<Pick<Member, 'status' | 'spent' | 'unused' | 'findings' | 'asked'>> {
+): Promise<Pick<Member, 'status' | 'spent' | 'unused' | 'findings' | 'asked' | 'following'>> {
   const state = await readState(store, manifest);
-  const { status, findings, actions } = state;
+  const { status, findings, actions, following } = state;
   const { spent, unused } =
     status === 'complete' ? state : spendingOf(await new RecordReader(store, manifest).readWhatIsSound(state));
-  return { status, spent, unused, findings, asked: actions.length };
+  return { status, spent, unused, findings, asked: actions.length, following };
 }

@@ -93,12 +93,13 @@ export class Supervisor {
     }
   }
 
-  /** A change is not made on top of one that did not complete. */
+  /** A change is not made on top of one that did not complete, or whose pull request was closed. */
   private passOver(): void {
-    const broken = this.members.filter((member) => isOver(member) && member.status !== 'complete');
-    for (const { name } of this.changesCode ? broken : []) {
+    for (const { name, status: ended, following } of this.changesCode ? this.members.filter(isOver) : []) {
+      if (ended === 'complete' && !following?.closed) continue;
+      const why = ended === 'complete' ? 'whose pull request was closed' : 'which did not complete';
       for (const member of this.members.filter(({ status, after }) => !status && after?.includes(name))) {
-        Object.assign(member, { status: 'failed', problem: `It comes after ${name}, which did not complete.` });
+        Object.assign(member, { status: 'failed', problem: `It comes after ${name}, ${why}.` });
         this.changed = true;
       }
     }
@@ -198,6 +199,7 @@ function followingOf(members: Member[]): PullRequestCounts | undefined {
   return {
     open: total(going, ({ following }) => following?.open),
     needPerson: total(going, ({ following }) => following?.needPerson),
+    closed: total(members, ({ following }) => following?.closed),
     needsSoFar: total(members, ({ following }) => following?.needsSoFar),
   };
 }

@@ -41,6 +41,7 @@ export async function look(planning: MigrationPlanning, env: NodeJS.ProcessEnv):
     sightings: await putJsonArtifact(store, { type: 'pull requests', changedAtMs, byUrl } satisfies Sightings),
     replaces: before && (await putJsonArtifact(store, before)),
     open: open.length,
+    closed: Object.values(byUrl).filter(({ state }) => state === 'closed').length,
     needPerson: open.filter(({ needs }) => needs).length,
     newNeeds: Object.entries(byUrl).filter(([url, { needs }]) => needs && !before?.byUrl[url]?.needs).length,
     overtaken,

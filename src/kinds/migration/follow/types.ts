@@ -83,6 +83,7 @@ export interface Look {
   sightings: Ref;
   replaces?: Ref;
   open: number;
+  closed: number;
   needPerson: number;
   /** How many of those did not at the last look. */
   newNeeds: number;

@@ -39,9 +39,9 @@ async function watch(run: Run): Promise<boolean> {
 }
 
 function record({ state }: Run, look: Look): void {
-  const { sightings, replaces, update, open, needPerson, newNeeds, overtaken } = look;
+  const { sightings, replaces, update, open, closed, needPerson, newNeeds, overtaken } = look;
   state.notes = [...state.notes.filter((note) => note !== replaces), sightings, ...(update ? [update] : [])];
-  state.following = { open, needPerson, needsSoFar: (state.following?.needsSoFar ?? 0) + newNeeds };
+  state.following = { open, closed, needPerson, needsSoFar: (state.following?.needsSoFar ?? 0) + newNeeds };
   for (const action of state.actions) {
     const how = overtaken[action.id];
     if (how && (action.status === 'requested' || action.status === 'approved'))
