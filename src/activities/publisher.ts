@@ -3,7 +3,8 @@ import { sum } from '../contracts/collections.ts';
 import type { Config } from '../contracts/config.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { RunState } from '../contracts/protocol.ts';
-import { announcementOf, awaitedBy } from '../reports/announcement.ts';
+import { awaitedBy } from '../record/waits.ts';
+import { announcementOf } from '../reports/announcement.ts';
 import { readState, runKey, writeState } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import type { Session } from '../client/session.ts';
+import { counted } from '../contracts/collections.ts';
 import type { Severity } from '../contracts/findings.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { Report } from '../contracts/report.ts';
@@ -60,9 +61,12 @@ function howToGoOn(report: Report): string {
     waitsFor === 'merge'
       ? ['follows its pull requests until each is merged or closed', 'keeps following them', 'looks at them once, now']
       : ['goes on once the rate limit has lifted', 'goes on then', 'tries now'];
+  const needing = report.pullRequests?.filter(({ needs }) => needs).length ?? 0;
+  const yours =
+    needing > 0 ? `${counted(needing, 'of them needs', 'of them need')} a person.` : 'There is nothing to decide.';
   return [
     '',
-    `The run ${what}. There is nothing to decide.`,
+    `The run ${what}. ${yours}`,
     `\`muster worker\` ${how}, for as long as it runs. \`muster resume ${report.run}\` ${now}.`,
   ].join('\n');
 }

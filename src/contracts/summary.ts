@@ -8,7 +8,7 @@ export interface RunSummary {
   path: string;
   createdAt: string;
   status: RunStatus;
-  /** Why it is paused, or about to be. */
+  /** Why it is paused, or about to be; or what it waits for, if that is no decision. */
   reason?: string;
   findings: number;
   tokens: number;

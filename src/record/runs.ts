@@ -16,6 +16,7 @@ import { resultsOf } from './ledger.ts';
 import { progressOf } from './progress.ts';
 import { RecordReader } from './record.ts';
 import { compileReport, headOf, totalsOf } from './report.ts';
+import { describeNeeds, describeTimedWait } from './waits.ts';
 
 /** `name` is a run's id, a prefix that only one has, or `last`. */
 export async function findRun({ store }: RunStorage, name: string): Promise<Manifest> {
@@ -60,7 +61,9 @@ export async function summarize(
   if (!state) return { ...head, ...damagedStatus(damage.join(' ')) };
   const { status, pause, spent, unused } = state;
   const progress = hasEnded(status) ? undefined : await progressOf(storage.store, manifest);
-  const summary = { ...head, status, reason: pause?.message };
+  const wait = describeTimedWait(state);
+  const waiting = wait && [`It ${wait}.`, ...describeNeeds(run, state.following?.needPerson)].join(' ');
+  const summary = { ...head, status, reason: pause?.message ?? waiting };
   if (status === 'running' || !Object.hasOwn(storage.kinds, head.kind)) {
     const used = usedBy(state);
     const isPriced = Object.values(manifest.models ?? {}).every(([first]) => first.price);

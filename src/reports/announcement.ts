@@ -2,6 +2,7 @@ import { counted, sum } from '../contracts/collections.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import { type RunState, usedBy } from '../contracts/protocol.ts';
 import type { Report } from '../contracts/report.ts';
+import { describeNeeds, describeTimedWait } from '../record/waits.ts';
 import { printable } from './text.ts';
 import { bySeverity } from './wording.ts';
 
@@ -26,9 +27,7 @@ export function announcementOf({ run, request, schedule }: Manifest, state: RunS
     ...(status === 'paused' && state.pause ? [state.pause.message] : []),
     ...actions.slice(0, MAX_ACTIONS_NAMED).map(({ id, title }) => `${title}: muster show ${run} ${id}`),
     ...(waiting > 0 ? [`${counted(waiting, 'action')} to decide: muster approvals ${run}`] : []),
-    ...(following?.needPerson
-      ? [`${counted(needPerson, 'pull request needs', 'pull requests need')} a person: muster report ${run}`]
-      : []),
+    ...describeNeeds(run, following?.needPerson),
     ...undone.slice(0, MAX_ACTIONS_NAMED).map(({ title }) => `Undone: ${title}`),
     ...(outcome && undone.length === 0 ? [outcome] : []),
     ...(outcome !== undefined ? [`muster report ${run}`] : []),
@@ -61,27 +60,10 @@ export function describeNews({ findings, comparison, gaps }: Report): string {
     .join(' ');
 }
 
-/** Of a run that is `waiting`. One that waits on a timer, and follows nothing, has met a rate limit. */
-export function awaitedBy({
-  actions,
-  members = [],
-  following,
-  wakeAtMs,
-}: RunState): 'decision' | 'merge' | 'rate limit' {
-  const isAsking = actions.some(({ status }) => status === 'requested') || members.some(({ waiting }) => waiting);
-  if (isAsking || wakeAtMs === undefined) return 'decision';
-  return following?.open ? 'merge' : 'rate limit';
-}
-
 function describeStatus(state: RunState): string {
-  const { status, following } = state;
-  if (status !== 'waiting') return status === 'failed' ? 'has failed' : `is ${status}`;
-  const goesOn = 'while `muster worker` runs, or at each `muster resume`';
-  return {
-    decision: 'waits for a decision',
-    merge: `follows ${counted(following?.open ?? 0, 'open pull request')}, ${goesOn}`,
-    'rate limit': `waits for a rate limit to lift, and goes on ${goesOn}`,
-  }[awaitedBy(state)];
+  const { status } = state;
+  if (status === 'waiting') return describeTimedWait(state) ?? 'waits for a decision';
+  return status === 'failed' ? 'has failed' : `is ${status}`;
 }
 
 /** Outside text must not become a link or a mention. */

@@ -91,8 +91,10 @@ test.each(FORGES)(
     // After one more look at the last, which sets a short timer, only the worker moves the campaign.
     const last = others.pop();
     for (const hosted of [conflicting, failing, helped, ...others.slice(1)]) await hosted.merge(1);
-    const quickly = (...args) => startProgram('dist/src/cli/main.js', args, { ...env, MUSTER_FOLLOW_INTERVAL_MS: '2000' });
-    const looksAtLast = () => forge.requests.filter((line) => /^GET .*r9\/(pulls|merge_requests)\/1$/.test(line)).length;
+    const quickly = (...args) =>
+      startProgram('dist/src/cli/main.js', args, { ...env, MUSTER_FOLLOW_INTERVAL_MS: '2000' });
+    const looksAtLast = () =>
+      forge.requests.filter((line) => /^GET .*r9\/(pulls|merge_requests)\/1$/.test(line)).length;
     const [looks, resumed] = [looksAtLast(), quickly('resume', name)];
     await until(() => looksAtLast() > looks);
     await resumed.kill();

@@ -82,7 +82,7 @@ async function decideOne(session: Session, run: string, choice: Choice & OutputF
 
 async function decideMany(session: Session, token: string, choice: ListedChoice & OutputFlags): Promise<number> {
   const { decideListed } = await import('../../client/control/decide-listed.ts');
-  const { pendingActions } = await import('../../client/inspect/actions.ts');
+  const { pendingActions, timedWaitsOf } = await import('../../client/inspect/actions.ts');
   const { renderOutcomes } = await import('../../terminal/approvals.ts');
   const { live } = await import('../live.ts');
   const outcomes = await live((watching) => decideListed(session, token, choice, watching));
@@ -91,6 +91,7 @@ async function decideMany(session: Session, token: string, choice: ListedChoice 
   const waiting = (await pendingActions(session)).filter(({ run }) => runs.has(run));
   if (waiting.length > 0)
     say(`Still waiting in these runs: ${counted(waiting.length, 'action')}. See \`muster approvals\`.`);
+  for (const line of await timedWaitsOf(session, runs)) say(line);
   if (outcomes.some(({ result }) => result === 'refused')) return Exit.badUsage;
   if (waiting.length > 0) return Exit.waiting;
   const isSettled = outcomes.every(

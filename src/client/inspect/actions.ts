@@ -5,9 +5,10 @@ import type { Manifest } from '../../contracts/manifest.ts';
 import type { Action, RunState } from '../../contracts/protocol.ts';
 import { movedSince } from '../../effects/create-branch.ts';
 import { signaturesOf } from '../../record/actions.ts';
+import { describeTimedWait } from '../../record/waits.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
-import { membersOf, resolveId } from '../../store/members.ts';
-import { listManifests, readState } from '../../store/runs.ts';
+import { membersOf, resolveId, rootOf } from '../../store/members.ts';
+import { findManifest, listManifests, readState } from '../../store/runs.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import { gitPatch } from '../../workspace/editing/patch.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
@@ -107,4 +108,16 @@ export function findAction({ run, actions }: RunState, id: string): Action {
   const known =
     actions.length > 0 ? `It has ${actions.map((other) => other.id).join(', ')}.` : 'It has asked for none.';
   throw new UsageError(`Run ${run} has no action "${id}". ${known}`);
+}
+
+/** A sentence for each of these runs, or their campaigns, that now waits on a timer, and so needs a worker. */
+export async function timedWaitsOf({ store }: Session, runs: Iterable<string>): Promise<string[]> {
+  const lines = new Set<string>();
+  for (const run of runs) {
+    const manifest = await unlessDamaged(findManifest(store, run));
+    const state = manifest && (await unlessDamaged(rootOf(store, manifest).then((root) => readState(store, root))));
+    const wait = state && describeTimedWait(state);
+    if (wait) lines.add(`Run ${state.run} ${wait}.`);
+  }
+  return [...lines];
 }
