@@ -83,7 +83,9 @@ test.each(FORGES)(
       { id: 'r1/a4', title: expect.stringMatching(/for a failed check$/) },
       { id: 'r2/a4', title: expect.stringMatching(/for a conflict$/) },
     ]);
-    await killAfter(PUSH, 1, await approvingAll());
+    const listed = await report('approvals', name);
+    expect(listed.map(({ risks }) => risks.length)).toEqual([0, 1, 0]);
+    await killAfter(PUSH, 1, ['approve', '--listed', listed[0].token, '--risky']);
 
     const updated = await report('resume', name);
     expect(updated.pullRequests.map(({ updates }) => updates)).toEqual([1, 1, 1, 0, 0, 0, 0, 0, 0, 0]);
@@ -134,4 +136,6 @@ test.each(FORGES)(
     const texts = [...said, sent, gunzipSync(readFileSync(bundle)), ...written];
     expect(texts.filter((text) => text.includes(forge.token)).length).toBe(0);
   },
+  // Each takes a few minutes on a machine that is busy.
+  1_200_000,
 );

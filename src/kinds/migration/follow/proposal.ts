@@ -75,6 +75,8 @@ async function reviewOf(planning: MigrationPlanning, progress: Progress): Promis
       ...(isUnrevised
         ? [`Your note was not applied, so this is the same change as before. ${last?.result?.summary}`]
         : []),
+      // A warning also keeps it out of an approval of many at once.
+      ...(merge ? [] : ['A model made this from what a check or a reviewer wrote, which may have misled it.']),
       ...testGaps(test, undefined),
       ...start.warnings,
       ...(migrationOf(planning.manifest).setup && byModel.some(isManifest)
