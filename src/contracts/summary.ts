@@ -1,4 +1,5 @@
 import type { Progress, RunStatus, Spend } from './protocol.ts';
+import type { MemberReport } from './report.ts';
 
 /** A run at a glance. */
 export interface RunSummary {
@@ -20,6 +21,8 @@ export interface RunSummary {
   damage?: string;
   /** Absent once it has ended. */
   progress?: Progress;
+  /** A campaign's, unless it is running. */
+  runs?: Pick<MemberReport, 'repository' | 'status'>[];
 }
 
 /** The part of a kind's wording that is plain data, and so can reach the console's page. */

@@ -80,12 +80,14 @@ export async function summarize(
       progress,
     };
   }
-  const { charged, ...totals } = (state.report && state.totals) || totalsOf(await report());
+  const whole = manifest.members && (await report());
+  const { charged, ...totals } = (state.report && state.totals) || totalsOf(whole ?? (await report()));
   const counts = { findings: totals.findings, tokens: totals.tokens, usd: totals.costUsd ?? undefined };
   return {
     ...summary,
     ...totals,
     charged,
+    ...(whole && { runs: whole.runs?.map(({ repository, status }) => ({ repository, status })) }),
     progress: progress && {
       ...progress,
       ...counts,

@@ -48,7 +48,7 @@ function tally(items: { outcome: string }[], noun: string, words: readonly strin
 }
 
 /** "40 repositories: 38 complete, 2 failed." */
-export function describeRuns(runs: MemberReport[]): string {
+export function describeRuns(runs: Pick<MemberReport, 'status'>[]): string {
   return tally(
     runs.map(({ status }) => ({ outcome: status })),
     'repository',

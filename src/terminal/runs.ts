@@ -1,5 +1,6 @@
 import type { RunRow } from '../contracts/browsing.ts';
 import { counted } from '../contracts/collections.ts';
+import { describeRuns } from '../reports/outcomes.ts';
 import { formatCompact, formatDuration, formatNumber, formatUsd } from '../reports/text.ts';
 import { describeCharge } from '../reports/wording.ts';
 import { progressLine } from './progress.ts';
@@ -13,9 +14,7 @@ export function renderRuns(runs: RunRow[], style: TerminalStyle, now: number): s
     ...runs.map(({ run, words, status, damage, findings, createdAt, playbook, path }) => [
       run,
       damage ? 'damaged' : status,
-      !damage && (words.findings === 'always' || (words.findings === 'if any' && findings > 0))
-        ? formatNumber(findings)
-        : '-',
+      !damage && countsFindings({ words, findings }) ? formatNumber(findings) : '-',
       playbook ? formatDuration(now - Date.parse(createdAt)) : '-',
       playbook,
       path,
@@ -27,16 +26,21 @@ export function renderRuns(runs: RunRow[], style: TerminalStyle, now: number): s
 
 export function renderStatus(summary: RunRow, style: TerminalStyle): string {
   const screen = new Screen(style);
-  const { run, status, kind, words, playbook, path, reason, progress, findings, tokens, costUsd, charged, damage } =
+  const { run, status, kind, playbook, path, reason, progress, runs, findings, tokens, costUsd, charged, damage } =
     summary;
-  const found = words.findings === 'always' ? `${counted(findings, 'finding')}, ` : '';
-  const figures = progress ? progressLine(progress) : `${found}${formatCompact(tokens)} tokens`;
+  const found = countsFindings(summary) ? `${counted(findings, 'finding')}, ` : '';
+  const figures = progress && !runs ? progressLine(progress) : `${found}${formatCompact(tokens)} tokens`;
   const lines = [
     ...screen.wrap('', `${screen.paint.bold(run)} is ${screen.paint.bold(damage ? 'damaged' : status)}`),
     ...screen.prose('  ', `The ${kind} of ${path}, by the playbook ${playbook}`),
+    ...screen.prose('  ', runs ? describeRuns(runs) : ''),
     ...screen.prose('  ', damage ? '' : `${figures}${costUsd ? `, ${formatUsd(costUsd)}` : ''}`),
     ...screen.prose('  ', charged ? describeCharge(charged) : '', screen.paint.dim),
     ...screen.prose('  ', reason ?? '', screen.paint.yellow),
   ];
   return sheet([lines]);
+}
+
+function countsFindings({ words, findings }: Pick<RunRow, 'words' | 'findings'>): boolean {
+  return words.findings === 'always' || (words.findings === 'if any' && findings > 0);
 }

@@ -51,6 +51,7 @@ describe('an audit', () => {
     expect((await muster('list', '--json')).json).toMatchObject([
       { run: 'all', findings: 2, tokens: tokensOf(report) },
     ]);
+    expect((await muster('status', 'last')).stdout).toMatch(/3 repositories: 2 complete, 1 failed.*\n {2}2 findings/);
     expect((await muster('explain', 'last', report.findings[1].id, '--json')).json.run).toBe('all.late');
 
     const bundle = join(tempFolder(), 'all.muster');

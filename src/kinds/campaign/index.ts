@@ -21,7 +21,7 @@ export function campaignOver(kinds: Record<string, Kind>): Kind<CampaignOptions>
       const { each, repositories } = campaignOf(manifest);
       return {
         files: [],
-        summary: `The ${each.kind} ${each.name}, over ${counted(repositories.length, 'repository', 'repositories')}.`,
+        summary: `The ${each.name} ${each.kind}, over ${counted(repositories.length, 'repository', 'repositories')}.`,
       };
     },
     rollUp: (own, record, state) =>
