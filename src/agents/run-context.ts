@@ -41,6 +41,7 @@ export function withoutExcluded(source: Source, { request: { exclude } }: Manife
   return {
     files: source.files.filter(({ path }) => !isExcluded(path)),
     hidden: source.files.filter(({ path }) => isExcluded(path)),
+    packed: source.packed,
     file: (path) => (isExcluded(path) ? undefined : source.file(path)),
     read: (path) => (isExcluded(path) ? Promise.reject(new Error(`${path} is excluded.`)) : source.read(path)),
   };

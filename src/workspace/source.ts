@@ -1,6 +1,7 @@
 import type { MaskingEdition, SnapshotFile, SnapshotRef } from '../contracts/snapshot.ts';
 import { isNotebook, notebookScript } from './documents/notebook.ts';
 import { shorten } from './long-lines.ts';
+import type { PackedText } from './search/packed-text.ts';
 import { MASKING, maskSecrets } from './secrets/masking.ts';
 import { decodeText, splitLines } from './text.ts';
 
@@ -22,6 +23,8 @@ export interface Source {
   read(path: string): Promise<TextView>;
   /** Those that exist, and that the user has put out of sight. */
   hidden?: readonly SnapshotFile[];
+  /** Of the snapshot beneath it. Without it a search reads every file. */
+  packed?: PackedText;
 }
 
 export interface Snapshot extends Source {

@@ -12,12 +12,18 @@ export function linesThatFit(lines: readonly string[], pageBytes: number): numbe
   return over < 0 ? lines.length : Math.max(1, over);
 }
 
-/** One page of a list, which says how to get the next. `total` may be more than `lines` holds. */
-export function page(lines: readonly string[], cursor: number, pageBytes: number, total = lines.length): string {
+/** One page of a list, which says how to get the next. `total` may be more than `lines` holds, and less than there are. */
+export function page(
+  lines: readonly string[],
+  cursor: number,
+  pageBytes: number,
+  total = lines.length,
+  isOpen = false,
+): string {
   if (total === 0) return 'None.';
   if (cursor >= total) return `There are only ${total}.`;
   const rest = lines.slice(cursor);
   const end = cursor + linesThatFit(rest, pageBytes);
-  const more = end < total ? [`(${total - end} more: call again with cursor ${end}.)`] : [];
+  const more = end < total ? [`(${total - end}${isOpen ? '+' : ''} more: call again with cursor ${end}.)`] : [];
   return [...lines.slice(cursor, end), ...more].join('\n');
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../../contracts/errors.ts';
-import { SearchTimeout, searchSource } from '../../workspace/rules/search.ts';
+import { SearchTimeout, searchSource } from '../../workspace/search/search.ts';
 import type { Source } from '../../workspace/source.ts';
 import { defuse, oneLine } from '../prompt.ts';
 import { filesMatching, Glob, hiddenNote } from './list-files.ts';
@@ -8,6 +8,8 @@ import { Cursor, page } from './paging.ts';
 import { defineTool, LineNumber, toolError } from './tool.ts';
 
 const PAGE_MATCHES = 60;
+/** Past a page, so many matches are counted. The search then stops. */
+const COUNTED_MATCHES = 1000;
 const MATCH_CHARS = 240;
 const MAX_CONTEXT_LINES = 20;
 
@@ -26,7 +28,14 @@ export const search = defineTool({
   async run({ pattern, glob, context = 0, cursor = 0 }, { source, pageBytes }) {
     const found = await findLines(source, pattern, glob, cursor + PAGE_MATCHES, Math.min(context, MAX_CONTEXT_LINES));
     if ('problem' in found) return toolError('bad_search', found.problem, 'Change the pattern or the glob.');
-    return { output: page(found.lines, cursor, pageBytes / 2, found.total) + found.notSearched };
+    const output = page(
+      found.lines,
+      cursor,
+      pageBytes / 2,
+      found.total,
+      found.total >= found.lines.length + COUNTED_MATCHES,
+    );
+    return { output: output + found.notSearched };
   },
 });
 
@@ -41,10 +50,11 @@ export async function findLines(
   if (readable.length === 0) return { problem: `No text file matches the glob ${glob}.${hiddenNote(source, glob)}` };
   // Vendored and generated files are searched only where the glob is for nothing else.
   const own = readable.filter((file) => !file.foreign);
-  const paths = (own.length > 0 ? own : readable).map((file) => file.path);
+  const files = own.length > 0 ? own : readable;
   try {
     const expression = pattern.startsWith('(?i)') ? new RegExp(pattern.slice(4), 'i') : new RegExp(pattern);
-    const { matches, total } = await searchSource(source, { pattern: expression, paths, limit });
+    const counted = await searchSource(source, { pattern: expression, files, limit: limit + COUNTED_MATCHES });
+    const [matches, total] = [counted.slice(0, limit), counted.length];
     const lines = await Promise.all(
       matches.map(async ({ path, line, text }, at) => {
         const match = oneLine(`${path}:${line}: ${text}`, path.length + MATCH_CHARS);
@@ -60,7 +70,7 @@ export async function findLines(
         return [...numbered(lines, first, line - 1), match, ...numbered(lines, line + 1, last), ...closing].join('\n');
       }),
     );
-    const isPartial = total === 0 && paths.length < readable.length;
+    const isPartial = total === 0 && files.length < readable.length;
     const vendored = isPartial
       ? '\n(Vendored and generated files were not searched. A glob for them alone does that.)'
       : '';

@@ -170,7 +170,9 @@ async function spareFolders({ home }: Session, goingOn: Manifest[]): Promise<str
   for (const folder of [
     ...(await under(cacheFolder(home))),
     ...(
-      await Promise.all(['work', 'embeddings', 'ocr', 'modules', 'indexes'].map((name) => under(join(home, name))))
+      await Promise.all(
+        ['work', 'embeddings', 'ocr', 'modules', 'indexes', 'texts'].map((name) => under(join(home, name))),
+      )
     ).flat(),
     ...hosts,
   ]) {

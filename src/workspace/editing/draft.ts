@@ -50,6 +50,10 @@ export class Draft implements Source {
     return this.listing;
   }
 
+  get packed(): Source['packed'] {
+    return this.snapshot.packed;
+  }
+
   file(path: string): SnapshotFile | undefined {
     const content = changeAt(this.changes, path);
     if (!content) return content === null ? undefined : this.snapshot.file(path);

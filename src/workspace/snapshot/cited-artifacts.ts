@@ -26,6 +26,7 @@ export function withArtifacts(source: Source, store: Store, mayRead: (ref: strin
       return source.files;
     },
     hidden: source.hidden,
+    packed: source.packed,
     file(path) {
       if (!refIn(path)) return source.file(path);
       return allowed(path) ? { path, mode: '', blob: null, bytes: 0, lines: 0 } : undefined;

@@ -1,10 +1,13 @@
+import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { sum } from '../../contracts/collections.ts';
+import { version } from '../../contracts/package.ts';
 import type { SnapshotFile, SnapshotRef } from '../../contracts/snapshot.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
 import { storeIdentity } from '../../store/identity.ts';
 import type { Store } from '../../store/store.ts';
 import { BlobReader } from '../git/blob-reader.ts';
+import { PackedText } from '../search/packed-text.ts';
 import { type Snapshot, type TextView, viewOf } from '../source.ts';
 import { ensureCache, type Storage } from './cache.ts';
 
@@ -53,5 +56,6 @@ export async function openSnapshot(storage: Storage, ref: SnapshotRef): Promise<
   }
 
   const file = (path: string) => byPath.get(path);
-  return { ref, files, gitDir, tree, masking, file, bytes, read, close: () => reader.close() };
+  const packed = new PackedText(join(storage.home, 'texts'), { files, read }, [version, masking, maskKey]);
+  return { ref, files, gitDir, tree, masking, packed, file, bytes, read, close: () => reader.close() };
 }
