@@ -12,6 +12,8 @@ const FILES = {
   resume: 'latency',
   everyday: 'everyday',
   search: 'search',
+  grep: 'grep',
+  reaudit: 'reaudit',
   scale: 'scale',
   campaign: 'campaign',
   loop: 'loop',

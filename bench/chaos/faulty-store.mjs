@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { FilesystemStore } from '../../dist/src/store/filesystem.js';
 
-const WRITES = ['create', 'put'];
+const WRITES = ['create', 'put', 'link'];
 
 function currentFault() {
   try {

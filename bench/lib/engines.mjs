@@ -34,8 +34,10 @@ export function startMuster({ folder, repository, atOnce, unitFiles = 1, env }) 
   writeFileSync(playbook, JSON.stringify(PLAYBOOK));
   const muster = (...args) => startNode([MUSTER, ...args], { ...env, MUSTER_HOME: home, MUSTER_MODEL: 'scripted' });
   const limits = ['--unit-files', `${unitFiles}`, '--concurrency', `${atOnce}`, '--budget-tokens', '10000m'];
+  const audit = (...more) => muster('audit', repository, '--playbook', playbook, ...limits, ...more);
   return {
-    program: muster('audit', repository, '--playbook', playbook, '--id', 'bench', ...limits),
+    program: audit('--id', 'bench'),
+    audit,
     muster,
     home,
     serverPid: () => pidOfTemporal(home),

@@ -8,7 +8,7 @@ import { ModelFailure } from '../models/failure.ts';
 import type { Journal } from '../store/journal.ts';
 import { capRange } from './caps.ts';
 import type { Interruption } from './loop.ts';
-import type { ReusableReplies } from './reuse.ts';
+import type { ReusableReplies } from './reuse/replies.ts';
 import type { Transcript } from './transcript.ts';
 
 export interface CallContext {
@@ -23,7 +23,7 @@ export interface CallContext {
 /** The flex tier refuses while the provider is busy, which can last all evening. */
 const FLEX_PATIENCE_MS = 6 * 3_600_000;
 
-/** Gets the next reply into the journal: from an earlier run if one had this very request, else from the model. */
+/** Gets the next reply into the journal: from an earlier run if one has seen the same, else from the model. */
 export async function askModel(transcript: Transcript, context: CallContext): Promise<Interruption | undefined> {
   const { call, journal, signal, record } = context;
   const { model } = transcript.opening;
@@ -33,7 +33,7 @@ export async function askModel(transcript: Transcript, context: CallContext): Pr
     record({ type: 'claim', epoch: call.epoch, request: hash, ...size, at: new Date().toISOString() });
   };
 
-  const known = context.reusable?.get(hash);
+  const known = context.reusable?.replyAfter(journal.steps);
   if (known) {
     claim(NOTHING, model.maxOutputTokens);
     record(known);

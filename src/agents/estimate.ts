@@ -5,9 +5,11 @@ import { type Budget, NOTHING, type Spend } from '../contracts/protocol.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import { worstCase } from '../models/bill.ts';
 import { tokensOf } from '../plan/units.ts';
+import { sha256 } from '../store/artifacts.ts';
 import { plannedCap } from './caps.ts';
 import { preambleOf } from './conversation.ts';
 import { roomOf } from './limits.ts';
+import { reuseKeyOf } from './reuse/replies.ts';
 import { roleOf } from './role.ts';
 import type { RunContext } from './run-context.ts';
 import { Transcript } from './transcript.ts';
@@ -26,10 +28,15 @@ export async function firstCallOf(context: RunContext, tasks: readonly Task[], b
 export async function firstRequestOf(context: RunContext, task: Task, model?: PinnedModel) {
   const { text } = await roleOf(context.kind, task).brief(task, context, model ? roomOf(model) : Infinity);
   const preamble = preambleOf(task, context);
-  const opening = { type: 'open', choice: 0, preamble: '', brief: text.toWellFormed() } as const;
+  const opening = {
+    type: 'open',
+    choice: 0,
+    preamble: sha256(JSON.stringify(preamble)),
+    brief: text.toWellFormed(),
+  } as const;
   return {
     bytes: Buffer.byteLength(JSON.stringify([preamble, text])),
-    hash: model && new Transcript({ ...opening, model, shown: [] }, preamble).measure().hash,
+    hash: model && reuseKeyOf(context, task, new Transcript({ ...opening, model, shown: [] }, preamble)),
   };
 }
 

@@ -75,13 +75,16 @@ async function checkOutcome(step: ToolStep, replaying: Replaying): Promise<Fault
   if (call?.name !== step.name) return difference('The model asked for another tool.', step.name, call?.name ?? null);
   if (!step.finished || !onlyReads(role)) return undefined;
   try {
-    const again = await useTool(call, {
-      role,
-      transcript,
-      context,
-      task,
-      signal: new AbortController().signal,
-    });
+    const again = await useTool(
+      { ...call, arguments: step.arguments ?? call.arguments },
+      {
+        role,
+        transcript,
+        context,
+        task,
+        signal: new AbortController().signal,
+      },
+    );
     checked.results++;
     return difference('The reply does not lead to the work that was recorded.', step.work ?? {}, again.work ?? {});
   } catch (error) {

@@ -11,7 +11,8 @@ import { askModel } from './ask-model.ts';
 import { beginTranscript, opening, resumeTranscript } from './conversation.ts';
 import { NeedsBudget, searchModelsOf } from './embedding.ts';
 import { type Ending, type Interruption, runLoop } from './loop.ts';
-import { findReusableReplies, offerForReuse } from './reuse.ts';
+import { offerForReuse } from './reuse/offers.ts';
+import { ReusableReplies, reuseKeyOf } from './reuse/replies.ts';
 import { type Role, roleOf } from './role.ts';
 import type { RunContext } from './run-context.ts';
 import { useTool } from './tools/use.ts';
@@ -49,15 +50,18 @@ export async function runAgent(attempt: Attempt): Promise<AgentOutcome> {
 async function work(attempt: Attempt, journal: Journal, progressed: () => boolean): Promise<AgentExit> {
   const { context, task, call } = attempt;
   const role = roleOf(context.kind, task);
+  // Until a call is claimed, a reader has nothing that is worth a write.
+  if (role.capability !== 'edit') journal.holdUntilSync();
   let transcript = (await resumeTranscript(context.store, journal.steps, role)) ?? (await begin(attempt, journal, 0));
   while (transcript instanceof Transcript) {
-    const ending = settle(await converse(attempt, journal, transcript), call.lastTry && !progressed());
+    const key = reuseKeyOf(context, task, transcript);
+    const ending = settle(await converse(attempt, journal, transcript, key), call.lastTry && !progressed());
     const choice = transcript.opening.choice + 1;
     if (modelsFor(attempt)[choice] && isModelsFault(ending)) transcript = await begin(attempt, journal, choice);
     else if (ending.kind === 'needs' || ending.kind === 'setback') return ending;
     else {
       const stop = ending.kind === 'stopped' ? ending.stop : undefined;
-      const exit = await conclude(attempt, journal, resultOf(role, transcript, stop));
+      const exit = await conclude(attempt, journal, resultOf(role, transcript, stop), key);
       return { ...exit, warning: warningOf(journal.steps, transcript, stop) };
     }
   }
@@ -86,12 +90,16 @@ function modelsFor({ context, task }: Attempt): PinnedModel[] {
   return models?.[roleOf(context.kind, task).capability] ?? [];
 }
 
-async function converse(attempt: Attempt, journal: Journal, transcript: Transcript): Promise<Ending | Interruption> {
+async function converse(
+  attempt: Attempt,
+  journal: Journal,
+  transcript: Transcript,
+  reuseKey: string,
+): Promise<Ending | Interruption> {
   const { context, task, call, models, signal } = attempt;
   const role = roleOf(context.kind, task);
-  const reusable = context.manifest.request.fresh
-    ? undefined
-    : await findReusableReplies(context.store, firstRequest(journal.steps) ?? transcript.measure().hash);
+  const reusable = await ReusableReplies.find(context, task, reuseKey);
+  journal.borrowsFrom = reusable?.journal;
   const record = (step: Step) => {
     journal.append(step);
     transcript.add(step);
@@ -104,7 +112,12 @@ async function converse(attempt: Attempt, journal: Journal, transcript: Transcri
     transcript,
     signal,
     record,
-    useTool: (toolCall) => useTool(toolCall, { role, transcript, context, task, signal, searchModels }),
+    async useTool(asked) {
+      const moved = reusable?.argumentsAfter(journal.steps, asked);
+      const caller = { role, transcript, context, task, signal, searchModels };
+      const step = await useTool({ ...asked, arguments: moved ?? asked.arguments }, caller);
+      return moved ? { ...step, arguments: moved } : step;
+    },
     askModel: () => askModel(transcript, calling),
   }).catch((error): Interruption => {
     if (error instanceof NeedsBudget) return { kind: 'needs', needs: error.needs };
@@ -126,15 +139,14 @@ function isModelsFault(ending: Ending | Interruption): boolean {
   return ending.kind === 'setback' && ending.failure !== 'flaky' && ending.failure !== 'busy';
 }
 
-async function conclude({ context, task, call }: Attempt, journal: Journal, reached: Result) {
+async function conclude({ context, task, call }: Attempt, journal: Journal, reached: Result, reuseKey?: string) {
   const { stop } = reached;
   const result = { ...reached, ...(await roleOf(context.kind, task).epilogue?.(task, context, reached, stop)) };
   journal.append({ type: 'result', result, bill: billOf(journal.steps) });
   await journal.sync();
-  const request = firstRequest(journal.steps);
   const lookedOutside = journal.steps.some((step) => step.type === 'tool' && step.outside);
-  if (request && !stop && result.skipped.length === 0 && !lookedOutside) {
-    await offerForReuse(context.store, request, { run: call.run, agent: task.agent });
+  if (reuseKey && !stop && result.skipped.length === 0 && !lookedOutside) {
+    await offerForReuse(context.store, reuseKey, { run: call.run, agent: task.agent });
   }
   return ended(result);
 }
@@ -158,10 +170,4 @@ function ended(result: Result): Extract<AgentExit, { kind: 'ended' }> {
     failed: result.status === 'failed' && !result.isDeferred,
     findings: isReporting(result) ? result.findings.length : 0,
   };
-}
-
-/** The hash of the current conversation's first request, once that has been made. */
-function firstRequest(steps: readonly Step[]): string | undefined {
-  const conversation = steps.slice(steps.findLastIndex((step) => step.type === 'open'));
-  return conversation.find((step) => step.type === 'claim')?.request;
 }

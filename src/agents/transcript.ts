@@ -63,6 +63,10 @@ export class Transcript {
     return { system: this.preamble.system, tools: this.context.tools, messages: this.context.messages };
   }
 
+  atStart(): Transcript {
+    return new Transcript(this.opening, this.preamble);
+  }
+
   /** The request's identity, and its size in bytes. */
   measure(): { hash: string; bytes: number } {
     const { provider, name } = this.opening.model;

@@ -81,6 +81,8 @@ export interface ToolOutcome<W extends Work = Work> {
 export interface ToolStep extends ToolOutcome {
   type: 'tool';
   name: string;
+  /** What it was run with, where those of a reused reply named lines that have moved since. */
+  arguments?: string;
 }
 
 /** The loop speaks: a reminder to finish, or the request for a handoff. */

@@ -25,6 +25,8 @@ export interface SnapshotRef {
   masking?: MaskingEdition;
   /** Absent where a migration's commands need nothing but `tree`. */
   clone?: CloneRef;
+  /** No command runs on its files, so its cache may go at any moment. */
+  isOnlyRead?: true;
 }
 
 /** The repository as a migration's commands see it. Its objects are in the snapshot's pack. */

@@ -35,6 +35,8 @@ export interface Kind<Options = LaunchOptions> {
   playbook?: PlaybookFormat;
   /** By the `role` of a task. A function makes the role from the task. */
   roles: Record<string, Role | ((task: never) => Role)>;
+  /** Set if its agents give line numbers only beside a `path`, so that their replies can be reused after lines have moved. */
+  followsMovedLines?: true;
   /** Added to each task of the lead. */
   leadFields?: object;
   /** What its workflow calls beside the engine's own. Histories hold their names and arguments. */

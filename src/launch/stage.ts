@@ -1,5 +1,5 @@
 import { firstRequestOf } from '../agents/estimate.ts';
-import { findReusableJournal } from '../agents/reuse.ts';
+import { findReusableJournal } from '../agents/reuse/offers.ts';
 import { roleOf } from '../agents/role.ts';
 import type { RunContext } from '../agents/run-context.ts';
 import type { Task } from '../contracts/agent.ts';

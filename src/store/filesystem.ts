@@ -48,6 +48,20 @@ export class FilesystemStore implements Store {
     if (durable) await syncFolder(dirname(path));
   }
 
+  async link(from: string, to: string): Promise<boolean> {
+    const path = this.path(to);
+    if (fs.existsSync(path)) return false;
+    await makeFolder(dirname(path));
+    try {
+      fs.linkSync(this.path(from), path);
+    } catch (error) {
+      if (hasCode(error, 'EEXIST', 'ENOENT', 'EXDEV')) return false;
+      throw error;
+    }
+    await syncFolder(dirname(path));
+    return true;
+  }
+
   async list(folder: string): Promise<string[]> {
     const names = await readdir(this.path(folder)).catch(whenMissing<string[]>([]));
     return names.filter((name) => !name.startsWith('.')).sort();

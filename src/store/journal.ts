@@ -1,5 +1,5 @@
 import type { Step } from '../contracts/journal.ts';
-import { sha256 } from './artifacts.ts';
+import { type Lender, packEntry, readEntry, stepsIn } from './journal-entry.ts';
 import type { Store } from './store.ts';
 
 /** Another attempt at the same agent wrote first. The journal is that attempt's now. */
@@ -12,22 +12,28 @@ const LINGER_MS = 20;
 
 /** One agent's steps, as numbered, create-only entries. */
 export class Journal {
+  /** An earlier agent's, whose texts the first entry need not hold again. */
+  borrowsFrom: Journal | undefined;
+  private isHeld = false;
   private unsaved: Step[] = [];
   private saving: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
 
   private constructor(
     private readonly store: Store,
+    readonly run: string,
     private readonly folder: string,
     private entries: number,
     readonly steps: Step[],
+    private readonly lenders: Lender[],
   ) {}
 
   static async open(store: Store, run: string, agent: string): Promise<Journal> {
     const folder = journalFolder(run, agent);
     const length = await lengthOf(store, folder);
-    const entries = await Promise.all(Array.from({ length }, (_, index) => readEntry(store, folder, index)));
-    return new Journal(store, folder, entries.length, entries.flat());
+    const entries = await Promise.all(Array.from({ length }, (_, index) => readEntry(store, entryKey(folder, index))));
+    const [steps, lenders] = [entries.flatMap((each) => each.steps), entries.flatMap((each) => each.lenders)];
+    return new Journal(store, run, folder, length, steps, lenders);
   }
 
   /** The step is saved within moments. Call `sync` before anything that relies on its being saved. */
@@ -35,10 +41,15 @@ export class Journal {
     this.steps.push(step);
     this.unsaved.push(step);
     // A failure stays in `saving`, where the next sync finds it.
-    this.timer ??= setTimeout(() => this.sync().catch(() => {}), LINGER_MS);
+    if (!this.isHeld) this.timer ??= setTimeout(() => this.sync().catch(() => {}), LINGER_MS);
+  }
+
+  holdUntilSync(): void {
+    this.isHeld = true;
   }
 
   sync(): Promise<void> {
+    this.isHeld = false;
     clearTimeout(this.timer);
     this.timer = undefined;
     this.saving = this.saving.then(() => (this.unsaved.length > 0 ? this.save() : undefined));
@@ -52,10 +63,10 @@ export class Journal {
   }
 
   private async save(): Promise<void> {
-    const body = JSON.stringify(this.unsaved);
-    this.unsaved = [];
+    const body = await packEntry(this.store, this.unsaved.splice(0), this.borrowsFrom?.lenders);
+    this.borrowsFrom = undefined;
     const key = entryKey(this.folder, this.entries++);
-    if (!(await this.store.create(key, sealed(body)))) throw new FencedError(`Another attempt has written ${key}.`);
+    if (!(await this.store.create(key, body))) throw new FencedError(`Another attempt has written ${key}.`);
   }
 }
 
@@ -63,7 +74,8 @@ export class Journal {
 export async function lastStep(store: Store, run: string, agent: string): Promise<Step | undefined> {
   const folder = journalFolder(run, agent);
   const length = await lengthOf(store, folder);
-  return length === 0 ? undefined : (await readEntry(store, folder, length - 1)).at(-1);
+  const key = entryKey(folder, length - 1);
+  return length === 0 ? undefined : stepsIn(key, await store.get(key)).at(-1);
 }
 
 /** By the last entry's number, since one before it may be missing. */
@@ -78,17 +90,4 @@ function journalFolder(run: string, agent: string): string {
 
 function entryKey(folder: string, index: number): string {
   return `${folder}/${String(index).padStart(5, '0')}.json`;
-}
-
-function sealed(body: string): string {
-  return `{"sha256":"${sha256(body)}","steps":${body}}`;
-}
-
-const SEAL_LENGTH = sealed('').length - 1;
-
-async function readEntry(store: Store, folder: string, index: number): Promise<Step[]> {
-  const key = entryKey(folder, index);
-  const text = (await store.get(key))?.toString() ?? '';
-  const body = text.slice(SEAL_LENGTH, -1);
-  return text === sealed(body) ? JSON.parse(body) : [{ type: 'damage', key }];
 }

@@ -35,6 +35,7 @@ export class RetryingStore implements Store {
   get: Store['get'] = (key) => this.persist(() => this.store.get(key));
   create: Store['create'] = (key, bytes) => this.persist(() => this.store.create(key, bytes));
   put: Store['put'] = (key, bytes, options) => this.persist(() => this.store.put(key, bytes, options));
+  link: Store['link'] = (from, to) => this.persist(async () => (await this.store.link?.(from, to)) ?? false);
   list: Store['list'] = (folder) => this.persist(() => this.store.list(folder));
   remove: Store['remove'] = (key) => this.persist(() => this.store.remove(key));
 

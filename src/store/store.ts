@@ -12,6 +12,8 @@ export interface Store {
   create(key: string, bytes: Uint8Array | string): Promise<boolean>;
   /** Replaces a value in one step. With `durable: false` a power cut may lose it. */
   put(key: string, bytes: Uint8Array | string, options?: { durable?: boolean }): Promise<void>;
+  /** Gives a value a second key durably, at no cost in space. False if it has not, as when that key is taken. */
+  link?(from: string, to: string): Promise<boolean>;
   /** The names directly under a folder, sorted. */
   list(folder: string): Promise<string[]>;
   /** Removes a key, or a folder with all it holds. */

@@ -23,6 +23,7 @@ export const audit: Kind<AuditOptions> = {
   launch: auditLaunch,
   playbook: auditPlaybooks,
   roles: { surveyor, auditor, researcher, verifier, rechecker, lead: auditLead },
+  followsMovedLines: true,
   activities: auditActivities,
   assess: assessAudit,
 

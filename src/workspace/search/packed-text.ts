@@ -8,8 +8,8 @@ import pLimit from 'p-limit';
 import type { SnapshotFile } from '../../contracts/snapshot.ts';
 import { shortHash } from '../../store/artifacts.ts';
 import { replaceFile } from '../../store/replace-file.ts';
-import { Splitter } from '../snapshot/splitter.ts';
 import type { Source } from '../source.ts';
+import { Splitter } from './splitter.ts';
 
 export interface Part {
   name: string;

@@ -1,20 +1,19 @@
 // A snapshot lives in the store as a git pack. The bare repository made from it is a cache that may be deleted.
-import { mkdir, mkdtemp, open, readdir, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { hasCode } from '../../contracts/errors.ts';
-import type { Ref, SnapshotRef } from '../../contracts/snapshot.ts';
-import { getArtifact, putArtifact } from '../../store/artifacts.ts';
+import type { SnapshotRef } from '../../contracts/snapshot.ts';
+import { shortHash } from '../../store/artifacts.ts';
 import type { Store } from '../../store/store.ts';
 import { GitError, git, requireGit } from '../git/git.ts';
-
-const PART_BYTES = 32_000_000;
+import { loadPack } from './pack-parts.ts';
 
 export interface Storage {
   home: string;
   store: Store;
 }
 
-type Contents = Pick<SnapshotRef, 'tree' | 'clone'>;
+type Contents = Pick<SnapshotRef, 'tree' | 'clone' | 'origin' | 'isOnlyRead'>;
 
 export function cacheFolder(home: string): string {
   return resolve(home, 'snapshots');
@@ -53,37 +52,35 @@ export async function ensureCache({ home, store }: Storage, ref: SnapshotRef): P
   await rebuild();
   // A cache is cleared only now, when it cannot be one that another process has just made.
   if (!(await holdsTree(gitDir, tree))) {
-    const broken = await mkdtemp(join(dirname(gitDir), '.broken-'));
-    await rename(gitDir, join(broken, 'cache')).catch((error) => {
-      if (!hasCode(error, 'ENOENT')) throw error;
-    });
-    await rm(broken, { recursive: true, force: true });
+    await discard(gitDir);
     await rebuild();
   }
   return gitDir;
 }
 
-/** Puts the repository's one pack in the store, a part at a time. */
-export async function storePack(store: Store, gitDir: string): Promise<Ref[]> {
+export async function packIn(gitDir: string): Promise<string> {
   const folder = join(gitDir, 'objects', 'pack');
   const name = (await readdir(folder)).find((each) => each.endsWith('.pack'));
   if (!name) throw new Error(`Git wrote no pack in ${folder}.`);
-  const pack = await open(join(folder, name));
-  try {
-    const { size } = await pack.stat();
-    const refs: Ref[] = [];
-    for (let start = 0; start < size; start += PART_BYTES) {
-      const { buffer } = await pack.read({ buffer: Buffer.alloc(Math.min(PART_BYTES, size - start)), position: start });
-      refs.push(await putArtifact(store, buffer));
-    }
-    return refs;
-  } finally {
-    await pack.close();
-  }
+  return join(folder, name);
 }
 
-async function* loadPack(store: Store, parts: Ref[]): AsyncGenerator<Buffer> {
-  for (const part of parts) yield await getArtifact(store, part);
+/** Removes the caches of the earlier snapshots of this one's folder, where they are only read. A reader makes its own again. */
+export async function dropEarlierCaches(home: string, ref: SnapshotRef): Promise<void> {
+  const folder = cacheFolder(home);
+  const earlier = (await readdir(folder)).filter(
+    (name) => name.endsWith(readerSuffix(ref)) && !name.startsWith(ref.tree),
+  );
+  for (const name of earlier) await discard(join(folder, name)).catch(() => {});
+}
+
+/** It never lies half removed under its name. */
+async function discard(gitDir: string): Promise<void> {
+  const bin = await mkdtemp(join(dirname(gitDir), '.broken-'));
+  await rename(gitDir, join(bin, 'cache')).catch((error) => {
+    if (!hasCode(error, 'ENOENT')) throw error;
+  });
+  await rm(bin, { recursive: true, force: true });
 }
 
 async function holdsTree(gitDir: string, tree: string): Promise<boolean> {
@@ -97,6 +94,11 @@ async function holdsTree(gitDir: string, tree: string): Promise<boolean> {
 }
 
 /** Two snapshots of one tree may differ in what else their packs hold. */
-function cachePath(home: string, { tree, clone }: Contents): string {
-  return join(cacheFolder(home), clone ? `${tree}-${clone.tree}.git` : `${tree}.git`);
+function cachePath(home: string, ref: Contents): string {
+  const { tree, clone, isOnlyRead } = ref;
+  return join(cacheFolder(home), tree + (isOnlyRead ? readerSuffix(ref) : clone ? `-${clone.tree}.git` : '.git'));
+}
+
+function readerSuffix({ origin }: Contents): string {
+  return `-of-${shortHash(origin.path)}.git`;
 }

@@ -7,9 +7,10 @@ import { git } from '../git/git.ts';
 import { blobIdOf, importFile, importPath } from '../git/objects.ts';
 import { type Entry, locateTarget, records, type Target } from '../git/target.ts';
 import { MASKING } from '../secrets/masking.ts';
-import { buildCache, cacheFolder, type Storage, storePack } from './cache.ts';
+import { buildCache, cacheFolder, dropEarlierCaches, packIn, type Storage } from './cache.ts';
 import { classify, classifyUnread } from './classify.ts';
 import { committedFiles } from './committed-files.ts';
+import { storePack } from './pack-parts.ts';
 import { beginCommit, END_COMMIT, importOuterRules, importSubmodules } from './surroundings.ts';
 import { workingFiles } from './working-files.ts';
 
@@ -64,7 +65,7 @@ export async function takeSnapshot(
     yield `ls ""\n${END_COMMIT}done\n`;
   }
 
-  return buildCache(home, async (gitDir) => {
+  const ref = await buildCache(home, async (gitDir): Promise<SnapshotRef> => {
     const answers = await git(['fast-import', '--quiet', '--done', '--depth=0'], {
       gitDir,
       input: commands(),
@@ -75,9 +76,12 @@ export async function takeSnapshot(
     const clone = { tree: top, submodules: submodules.map((path, index) => ({ path, commit: lines[index] ?? '' })) };
     files.sort((a, b) => compareText(a.path, b.path));
     await claimOwnFiles(target, files);
-    const [pack, listing] = await Promise.all([storePack(store, gitDir), putJsonArtifact(store, files)]);
-    return { tree, listing, pack, origin: target.origin, masking: MASKING, ...(top !== tree && { clone }) };
+    const [pack, listing] = await Promise.all([storePack(store, await packIn(gitDir)), putJsonArtifact(store, files)]);
+    const use = options.committedOnly ? top !== tree && { clone } : ({ isOnlyRead: true } as const);
+    return { tree, listing, pack, origin: target.origin, masking: MASKING, ...use };
   });
+  await dropEarlierCaches(home, ref);
+  return ref;
 }
 
 function treeIn(answer = ''): string {

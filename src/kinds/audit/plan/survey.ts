@@ -1,5 +1,5 @@
 import type { Planning } from '../../../agents/planning/assign.ts';
-import { findReusableJournal, offerForReuse } from '../../../agents/reuse.ts';
+import { findReusableJournal, offerForReuse } from '../../../agents/reuse/offers.ts';
 import type { Result } from '../../../contracts/agent.ts';
 import type { Evidence, Survey } from '../../../contracts/findings.ts';
 import type { Manifest } from '../../../contracts/manifest.ts';

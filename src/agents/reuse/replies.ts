@@ -1,0 +1,92 @@
+// Tools always run anew, and an earlier agent's replies are reused only while all that it had seen is still true.
+
+import { isDeepStrictEqual } from 'node:util';
+import type { Task } from '../../contracts/agent.ts';
+import type { ReplyStep, Step } from '../../contracts/journal.ts';
+import type { ToolCall } from '../../contracts/model.ts';
+import { sha256 } from '../../store/artifacts.ts';
+import type { Journal } from '../../store/journal.ts';
+import { roleOf } from '../role.ts';
+import type { RunContext } from '../run-context.ts';
+import type { Transcript } from '../transcript.ts';
+import { Moves } from './moves.ts';
+import { findReusableJournal } from './offers.ts';
+import { type Files, rowsOf } from './rows.ts';
+
+/** Walks an earlier conversation beside the present one. */
+export class ReusableReplies {
+  /** How many steps the two have in common. */
+  private shared = 0;
+  private hasParted = false;
+
+  private constructor(
+    readonly journal: Journal,
+    private readonly earlier: Step[],
+    /** Absent where only the very same text will do. */
+    private readonly moves: Moves | undefined,
+  ) {}
+
+  static async find(context: RunContext, task: Task, key: string): Promise<ReusableReplies | undefined> {
+    const found = context.manifest.request.fresh ? undefined : await findReusableJournal(context.store, key);
+    const files = found && filesOf(context, task);
+    return found && new ReusableReplies(found, spoken(found.steps), files && new Moves(files));
+  }
+
+  /** The reply that follows these steps, if it still holds. */
+  replyAfter(steps: readonly Step[]): ReplyStep | undefined {
+    this.catchUp(spoken(steps));
+    const reply = this.earlier[this.shared];
+    if (this.hasParted || reply?.type !== 'reply') return undefined;
+    const { text, calls } = reply.message;
+    if (this.moves?.outdate([text, ...calls.map((call) => call.arguments)].join('\n'))) return undefined;
+    return { ...reply, reusedFrom: reply.reusedFrom ?? this.journal.run };
+  }
+
+  /** What to run for the call that follows these steps, if that is from a reused reply, and names lines that have moved. */
+  argumentsAfter(steps: readonly Step[], call: ToolCall): string | undefined {
+    const present = spoken(steps);
+    this.catchUp(present);
+    const isReused = this.shared > present.findLastIndex(({ type }) => type === 'reply');
+    const outcome = this.earlier[present.length];
+    const moved = isReused && outcome?.type === 'tool' && this.moves?.apply(outcome.arguments ?? call.arguments);
+    return moved && moved !== call.arguments ? moved : undefined;
+  }
+
+  private catchUp(present: Step[]): void {
+    for (const step of present.slice(this.shared)) {
+      this.hasParted ||= !this.agree(this.earlier[this.shared], step);
+      if (!this.hasParted) this.shared++;
+    }
+  }
+
+  private agree(before: Step | undefined, now: Step): boolean {
+    const holds = (old = '', shown = '') => (this.moves ? this.moves.follow(old, shown) : old === shown);
+    if (before?.type === 'open' && now.type === 'open') return holds(before.brief, now.brief);
+    if (before?.type === 'reply' && now.type === 'reply') return isDeepStrictEqual(before.message, now.message);
+    if (before?.type === 'tool' && now.type === 'tool')
+      return holds(before.output, now.output) && holds(before.handoff, now.handoff);
+    return JSON.stringify(before) === JSON.stringify(now);
+  }
+}
+
+/** The first request's hash; or one that is the same for requests which differ only in what `Moves` can follow. */
+export function reuseKeyOf(context: RunContext, task: Task, transcript: Transcript): string {
+  const files = filesOf(context, task);
+  if (!files) return transcript.atStart().measure().hash;
+  const { model, preamble, brief } = transcript.opening;
+  const said = rowsOf(brief, files).flatMap(({ text, isAside }) => (isAside ? [] : text));
+  return sha256([model.provider, model.name, preamble, ...said].join('\n'));
+}
+
+function filesOf({ kind, source }: RunContext, task: Task): Files | undefined {
+  const { paths, findings = [] } = roleOf(kind, task).outline(task);
+  const own = new Set([...paths, ...findings.flatMap(({ evidence }) => evidence[0]?.path ?? [])]);
+  return kind.followsMovedLines ? { own, exists: (path) => source.file(path) !== undefined } : undefined;
+}
+
+/** The steps of the last conversation that are part of a request. */
+function spoken(steps: readonly Step[]): Step[] {
+  return steps
+    .slice(steps.findLastIndex(({ type }) => type === 'open'))
+    .filter((step) => (step.type === 'reply' ? !step.discarded : ['open', 'tool', 'nudge'].includes(step.type)));
+}

@@ -1,0 +1,97 @@
+// What a model was shown, as rows that stay the same when lines only move.
+
+import { languageOf } from '../../workspace/rules/languages.ts';
+
+export interface Row {
+  /** Without line numbers, or the count of what is on later pages. */
+  text: string;
+  /** The line numbers that were taken out. */
+  places: [path: string, line: number][];
+  /** A blank line or a comment, in a file that is not the agent's own. */
+  isAside?: boolean;
+}
+
+/** Which files exist, and which of them the agent answers for. */
+export interface Files {
+  exists(path: string): boolean;
+  own: ReadonlySet<string>;
+}
+
+const OPENING = /^<(file|related) path="(.*)">$/;
+const NUMBERED = /^(\d+)\|(.*)$/s;
+const FOUND = /^(.+?):(\d+): (.*)$/s;
+const MENTION = /([^\s(]+):(\d+)(?:-(\d+))?/g;
+const COUNTS = /^(?:\(Lines \d+-\d+ of \d+\.\)$|\(\d+\+? more(?=: call again))/;
+const READ_ON = /^Read on with startLine (\d+)\.$/;
+
+const SLASHES = /^(?:javascript|typescript|tsx|go|java|c|cpp|csharp|dart|kotlin|php|rust|scala|solidity|swift|zig)$/;
+const HASHES = /^(?:python|ruby|bash|elixir|hcl|nix|yaml)$/;
+/** What looks like a comment may stand in a string, where these would make it code. */
+const MAY_BE_CODE = /[$\\]|[{<][{%]|#\{|\?>|"""|'''/;
+
+export function rowsOf(shown: string, files: Files): Row[] {
+  const lines = shown.split('\n');
+  const rows: Row[] = [];
+  let path = '';
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] ?? '';
+    const [, tag, named = ''] = OPENING.exec(line) ?? [];
+    const end = tag ? lines.indexOf(`</${tag}>`, at) : -1;
+    if (end < 0) {
+      rows.push(plainRow(line, path, files));
+      path = rows.at(-1)?.places[0]?.[0] ?? path;
+      continue;
+    }
+    path = named;
+    const code = lines.slice(at + 1, end).map((each) => (tag === 'file' ? codeRow(each, path) : bare(each)));
+    if (!files.own.has(path)) markAsides(code, languageOf(path) ?? '');
+    rows.push(bare(line));
+    for (const row of code) rows.push(row);
+    at = end - 1;
+  }
+  return rows;
+}
+
+/** `path` is the file that was last named. */
+function plainRow(line: string, path: string, { exists }: Files): Row {
+  if (NUMBERED.test(line)) return codeRow(line, path);
+  const [, next] = READ_ON.exec(line) ?? [];
+  if (next) return { text: 'Read on.', places: [[path, Number(next)]] };
+  const [, found = '', number, code] = FOUND.exec(line) ?? [];
+  if (exists(found)) return { text: `${found}: ${code}`, places: [[found, Number(number)]] };
+  const places: Row['places'] = [];
+  const text = line.replace(COUNTS, '(').replace(MENTION, (whole, named, start, end = start) => {
+    if (!exists(named)) return whole;
+    places.push([named, Number(start)], [named, Number(end)]);
+    return `${named}:`;
+  });
+  return { text, places };
+}
+
+function codeRow(line: string, path: string): Row {
+  const [, number, text] = NUMBERED.exec(line) ?? [];
+  return text === undefined ? bare(line) : { text, places: [[path, Number(number)]] };
+}
+
+function bare(text: string): Row {
+  return { text, places: [] };
+}
+
+/** A block counts only if each of its lines has a star, since one that is put around code takes that code out. */
+function markAsides(code: Row[], language: string): void {
+  const hasSlashes = SLASHES.test(language);
+  if (!hasSlashes && !HASHES.test(language)) return;
+  const comment = hasSlashes ? /^\s*(?:\/\/\/?(?: |$)|$)/ : /^\s*(?:#(?: [^{]*)?)?$/;
+  let block: Row[] = [];
+  for (const row of code) {
+    const { text } = row;
+    if (MAY_BE_CODE.test(text)) block = [];
+    else if (comment.test(text)) row.isAside = true;
+    else if (hasSlashes && (block.length > 0 ? /^\s*\*/ : /^\s*\/\*/).test(text)) {
+      block.push(row);
+      if (!text.includes('*/')) continue;
+      if (text.indexOf('*/') === text.trimEnd().length - 2) for (const each of block) each.isAside = true;
+      block = [];
+    } else block = [];
+  }
+}
