@@ -3,7 +3,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { say } from '../../scripts/lib/project.mjs';
 import { startMuster } from '../lib/engines.mjs';
 import { writeFiles } from '../lib/programs.mjs';
 import { programFile, programFiles, searchingAgents } from '../lib/searching-agents.mjs';
@@ -26,7 +25,6 @@ export function reaudit({ env }) {
       async function measured(running) {
         await succeeded(running);
         await close();
-        say(execFileSync('du', ['-kd2', '-t300k', home], { encoding: 'utf8' }));
         return { calls, megabytes: Number.parseInt(execFileSync('du', ['-sk', home]), 10) / 1000 };
       }
       const first = await measured(program);

@@ -1,6 +1,6 @@
 import { planLead } from '../agents/planning/lead.ts';
 import { type Attempt, runAgent } from '../agents/run.ts';
-import { type AgentCall, type AgentOutcome, NOTHING } from '../contracts/protocol.ts';
+import { type AgentCall, type AgentOutcome, type CARRIED, NOTHING } from '../contracts/protocol.ts';
 import { chargesIn } from '../models/bill.ts';
 import { Journal } from '../store/journal.ts';
 import { type ActivityContext, planner } from './define.ts';
@@ -10,11 +10,15 @@ import type { Dependencies } from './open-runs.ts';
 export function agentActivities(dependencies: Dependencies) {
   return {
     planLead: planner(planLead),
-    async runAgent(context: ActivityContext, call: AgentCall): Promise<AgentOutcome> {
+    async runAgent(context: ActivityContext, call: AgentCall): Promise<AgentOutcome | typeof CARRIED> {
       const task = (await context.reader.tasks(call.tasks))[call.index];
       if (!task) throw new Error(`Batch ${call.tasks} has no task ${call.index}.`);
       const models = await dependencies.models();
-      if (models) return observed({ context, task, call, models, signal: context.signal }, dependencies.observers);
+      if (models) {
+        return context.atWork.run(call, context.signal, (signal) =>
+          observed({ context, task, call, models, signal }, dependencies.observers),
+        );
+      }
       // This worker must not spend, so the agent hands its lease back and is parked.
       const journal = await Journal.open(context.store, call.run, task.agent);
       if (journal.steps.at(-1)?.type !== 'result') await journal.fence();

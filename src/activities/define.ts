@@ -10,9 +10,11 @@ import type { LaunchContext } from '../kinds/kind.ts';
 import { hasBeenAsked } from '../record/actions.ts';
 import type { Note, RecordReader } from '../record/record.ts';
 import { putJsonArtifact } from '../store/artifacts.ts';
+import type { AgentsAtWork } from './agents-at-work.ts';
 
 export interface ActivityContext extends RunContext {
   reader: RecordReader;
+  atWork: AgentsAtWork;
   /** For an activity that launches a run. */
   launching: LaunchContext;
   /** Trips when the run is cancelled, the attempt has timed out, or the worker stops. */

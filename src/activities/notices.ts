@@ -14,7 +14,7 @@ export function createNotices(runs: OpenRuns): Notices {
     unwritten.delete(nonce);
     if (!pulse) return;
     const { kind, store, reader } = await runs.get(pulse);
-    const { run, nonce: _, tasks, active, refilled = [], ...counts } = pulse;
+    const { run, nonce: _, tasks, active, refilled = [], closing: __, ...counts } = pulse;
     const names: string[] = [];
     for (const agent of [...active.flatMap((index) => (tasks ? { tasks, index } : [])), ...refilled]) {
       const task = (await reader.tasks(agent.tasks))[agent.index];
@@ -25,6 +25,12 @@ export function createNotices(runs: OpenRuns): Notices {
 
   return {
     pulse(pulse) {
+      const { closing } = pulse;
+      if (closing)
+        runs.get(pulse).then(
+          ({ atWork }) => atWork.letGo(closing),
+          () => {},
+        );
       // A failure here would also fail the run's activities, which report it.
       if (!unwritten.has(pulse.nonce)) setTimeout(() => write(pulse.nonce).catch(() => {}), PROGRESS_EVERY_MS).unref();
       unwritten.set(pulse.nonce, pulse);

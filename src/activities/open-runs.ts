@@ -1,6 +1,7 @@
 import { runContextOf } from '../agents/run-context.ts';
 import type { Config } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
+import { staysOnHost } from '../contracts/manifest.ts';
 import type { RunRef } from '../contracts/protocol.ts';
 import type { RunStorage } from '../kinds/kind.ts';
 import type { Models } from '../models/client.ts';
@@ -8,6 +9,7 @@ import { RecordReader } from '../record/record.ts';
 import { readManifest } from '../store/runs.ts';
 import type { ToolSources } from '../tools/toolbox.ts';
 import { openSnapshot } from '../workspace/snapshot/open.ts';
+import { AgentsAtWork } from './agents-at-work.ts';
 import type { ActivityContext } from './define.ts';
 import type { Observer } from './observer.ts';
 
@@ -50,9 +52,9 @@ export class OpenRuns {
 
   abort(ref: RunRef): void {
     for (const [controller, nonce] of this.attempts) if (nonce === ref.nonce) controller.abort();
-    // A setup goes on between one attempt and the next.
+    // A setup, or a carried agent, goes on between one attempt and the next.
     this.runs.get(ref.nonce)?.then(
-      ({ workspace }) => workspace.stopSetup(),
+      ({ workspace, atWork }) => Promise.all([workspace.stopSetup(), atWork.stop()]),
       () => {},
     );
   }
@@ -72,7 +74,9 @@ export class OpenRuns {
   private async closeRun(nonce: string): Promise<void> {
     const opening = this.runs.get(nonce);
     this.runs.delete(nonce);
-    await opening?.then(({ workspace, toolbox }) => Promise.all([workspace.close(), toolbox.close()])).catch(() => {});
+    const run = await opening?.catch(() => undefined);
+    await run?.atWork.stop();
+    await Promise.allSettled([run?.workspace.close(), run?.toolbox.close()]);
   }
 
   private async open({ run, nonce }: RunRef): Promise<OpenRun> {
@@ -83,6 +87,7 @@ export class OpenRuns {
     return {
       ...runContextOf(manifest, this.dependencies, snapshot),
       launching: { ...this.dependencies, server: manifest.server, notify() {} },
+      atWork: new AgentsAtWork(staysOnHost(manifest)),
       reader: new RecordReader(store, manifest, snapshot.files),
     };
   }

@@ -15,7 +15,9 @@ export function stateActivities({ observers }: Dependencies, publisher: Publishe
       return { ...spent, unused };
     },
     /** Stores the final report, so that it reads the same in every later version. */
-    async conclude({ kind, manifest, reader, store, workspace }: ActivityContext, state: RunState): Promise<RunStatus> {
+    async conclude(context: ActivityContext, state: RunState): Promise<RunStatus> {
+      const { kind, manifest, reader, store, workspace, atWork } = context;
+      await atWork.stop();
       const report = await compileReport(kind, reader, state);
       await workspace.clear();
       const { status, findings } = report;

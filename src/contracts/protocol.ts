@@ -107,12 +107,21 @@ export interface AgentSlot {
   waitedMs: number;
 }
 
+export interface LeasedAgent {
+  slot: AgentSlot;
+  lease: Spend;
+  ceiling: Budget;
+  lastTry: boolean;
+}
+
 /** How far a fan-out has come. */
 export interface Cursor {
   next: number;
   done: number;
   failed: number;
   parked: AgentSlot[];
+  /** Agents that are at work across a continue-as-new. */
+  carried?: LeasedAgent[];
   /** The batches that were planned while this one ran, and have agents left. */
   beside?: Lane[];
   /** How many of its agents have brought findings since the last of those was planned. */
@@ -351,7 +360,12 @@ export interface AgentCall extends RunRef {
   budget: Budget;
   /** Whether a failure without progress is final. */
   lastTry: boolean;
+  /** Temporal's id of the execution that asks. Absent where that one cannot carry agents. */
+  execution?: string;
 }
+
+/** In place of an outcome: the agent works on, and must be asked for again. */
+export const CARRIED = { kind: 'carried' } as const;
 
 export type AgentExit =
   | { kind: 'ended'; failed: boolean; findings: number; warning?: Warning }
@@ -401,6 +415,8 @@ export interface ProgressUpdate extends RunRef, Omit<Progress, 'active'> {
   tasks?: string;
   active: number[];
   refilled?: { tasks: string; index: number }[];
+  /** The id of an execution that would continue as new, if its agents were carried. */
+  closing?: string;
 }
 
 /** What a workflow tells its worker without adding to its history. */

@@ -42,6 +42,10 @@ export class BudgetPool {
     return mapBudget(lease, (amount, measure) => slot.charged[measure] + amount);
   }
 
+  restore(slot: AgentSlot, lease: Spend): void {
+    this.leases.set(slot, lease);
+  }
+
   settle(slot: AgentSlot, cost: Spend): void {
     this.leases.delete(slot);
     this.state.spent = plus(this.state.spent, cost);

@@ -1,3 +1,4 @@
+import { patched } from '@temporalio/workflow';
 import type { Batch, Cursor, Lane, Position, Progress, Refills } from '../contracts/protocol.ts';
 import type { Run } from './run.ts';
 /** Work that is planned while a fan-out runs, and is served before that fan-out's own. */
@@ -18,7 +19,7 @@ export interface Pacing {
   whenShort: SidePlan[];
 }
 
-/** Planning reads the whole record, so in a long fan-out it waits for one more arrival for every so many agents. */
+/** Planning reads the whole record, so in a long fan-out it waits for one more arrival for every so many agents, while others can start. */
 const AGENTS_AN_ARRIVAL = 20;
 
 export function newCursor(): Cursor {
@@ -79,7 +80,7 @@ export class Lanes {
   planRefill(isWellFilled: boolean): void {
     const side = this.pacing?.refill;
     if (!side || this.isPlanning || !this.wantsRefill) return;
-    if (this.open.some(({ batch, cursor }) => cursor.next < batch.count)) return;
+    if (!this.haveAllStarted) return;
     if (isWellFilled && this.refills.ends <= this.refills.done / AGENTS_AN_ARRIVAL) return;
     this.refills.ends = 0;
     void this.add(side);
@@ -95,8 +96,10 @@ export class Lanes {
   planForArrivals(): void {
     const { cursor } = this.main;
     const side = this.pacing?.onFindings;
-    if (!side || this.isPlanning || !isOpen(this.main) || (cursor.arrivals ?? 0) <= cursor.done / AGENTS_AN_ARRIVAL)
-      return;
+    if (!side || this.isPlanning || !isOpen(this.main) || !cursor.arrivals) return;
+    const isDue =
+      cursor.arrivals > cursor.done / AGENTS_AN_ARRIVAL || (this.haveAllStarted && patched('verify-in-the-tail'));
+    if (!isDue) return;
     cursor.arrivals = 0;
     void this.add(side);
   }
@@ -113,6 +116,10 @@ export class Lanes {
     cursor.shortages = (cursor.shortages ?? 0) + 1;
     if (side) void this.add(side);
     return true;
+  }
+
+  private get haveAllStarted(): boolean {
+    return this.open.every(({ batch, cursor }) => cursor.next === batch.count);
   }
 
   private get refills(): Refills {

@@ -82,7 +82,8 @@ export class Run {
     if (name in this.state.steps) return this.state.steps[name] as T;
 
     this.state.phase = phase;
-    await this.waitWhilePaused();
+    // A run is not at rest while carried agents are at work.
+    if (!carriesAgents(this.state)) await this.waitWhilePaused();
     // A run can take many steps without a fan-out or a wait, and its history grows with each.
     if (this.historyIsFull && this.hasStepped) await this.continueAsNew();
     if (this.hasNews) await this.publish();
@@ -183,6 +184,10 @@ export class Run {
       this.hasNews = true;
     });
   }
+}
+
+export function carriesAgents({ cursor }: RunState): boolean {
+  return [cursor, ...(cursor?.beside ?? []).map((lane) => lane.cursor)].some((each) => each?.carried?.length);
 }
 
 function isPositive(value: unknown): value is number {

@@ -1,12 +1,20 @@
-import { CancellationScope, condition, isCancellation, patched, scheduleActivity } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  condition,
+  isCancellation,
+  patched,
+  scheduleActivity,
+  workflowInfo,
+} from '@temporalio/workflow';
 import type { Lane, Spend } from '../contracts/protocol.ts';
 import {
   type AgentCall,
   type AgentOutcome,
   type AgentSlot,
   type Batch,
-  type Budget,
+  type CARRIED,
   type Cursor,
+  type LeasedAgent,
   minus,
   NOTHING,
   plus,
@@ -15,7 +23,7 @@ import { describeFailure, ONE_ATTEMPT, persist } from './activities.ts';
 import { BudgetPool, SHORT_OF_A_LOAN } from './budget.ts';
 import type { Pacing } from './lanes.ts';
 import { Lanes } from './lanes.ts';
-import type { Run } from './run.ts';
+import { carriesAgents, type Run } from './run.ts';
 import { Setbacks } from './setbacks.ts';
 
 /** How many units that the budget cannot start are passed over in search of one that it can. */
@@ -30,6 +38,8 @@ export class AgentPool {
   private changed = false;
   /** Whether a model has answered since the parked agents were last asked what they need. */
   private hasProgressed = false;
+  /** Until an attempt has ended in this execution, continuing as new would get nowhere. */
+  private hasSettled = false;
   private delay: string | undefined;
 
   constructor(
@@ -48,11 +58,12 @@ export class AgentPool {
   async drain(): Promise<void> {
     const { run, lanes } = this;
     try {
+      for (const lane of lanes.open) for (const agent of lane.cursor.carried?.splice(0) ?? []) this.start(lane, agent);
       while (lanes.open.length > 0 || lanes.isPlanning || lanes.wantsRefill) {
         this.fill();
         this.pulse();
         if (this.isBusy) await this.nextChange();
-        else if (run.state.pause) await run.waitWhilePaused();
+        else if (run.state.pause && !carriesAgents(run.state)) await run.waitWhilePaused();
         else await run.continueAsNew();
       }
     } finally {
@@ -64,6 +75,11 @@ export class AgentPool {
 
   private get isBusy(): boolean {
     return this.active.size > 0 || this.lanes.isPlanning;
+  }
+
+  private get isClosing(): boolean {
+    const { run } = this;
+    return carriesAgents(run.state) || (run.historyIsFull && this.hasSettled && !run.state.pause);
   }
 
   private async nextChange(): Promise<void> {
@@ -82,18 +98,27 @@ export class AgentPool {
       lanes.planForArrivals();
       lanes.planRefill(active.size * 2 > state.limits.concurrency);
       const [lane, slot] = this.next() ?? [];
-      if (lane && slot) {
-        active.set(slot, lane);
-        void this.serve(lane, slot).finally(() => {
-          active.delete(slot);
-          this.changed = true;
-        });
-      } else if (this.isBusy) return;
+      if (lane && slot) this.start(lane, this.lend(lane, slot));
+      else if (this.isBusy) return;
       else if (!this.forgetNeeds() && !(mayWindDown && lanes.windDown())) {
         const [{ batch, cursor } = lanes.main] = lanes.open;
         state.pause = this.pool.exhausted(cursor.parked[0]?.needs ?? batch.firstCall);
       }
     }
+  }
+
+  private lend(lane: Lane, slot: AgentSlot): LeasedAgent {
+    const ceiling = this.pool.lend(slot, slot.needs ?? lane.batch.firstCall, this.lanes.leavesOf(lane));
+    return { slot, ceiling, lease: this.pool.leaseOf(slot), lastTry: this.setbacks.isLastTry(slot) };
+  }
+
+  private start(lane: Lane, agent: LeasedAgent): void {
+    this.pool.restore(agent.slot, agent.lease);
+    this.active.set(agent.slot, lane);
+    void this.serve(lane, agent).finally(() => {
+      this.active.delete(agent.slot);
+      this.changed = true;
+    });
   }
 
   /** An agent's need follows the replies so far, and may have fallen since it was parked. False if none may have. */
@@ -131,12 +156,17 @@ export class AgentPool {
     return { index: cursor.next++, charged: NOTHING, failures: 0, waitedMs: 0 };
   }
 
-  /** One attempt, and the wait after it. The agent then has ended or is parked. */
-  private async serve(lane: Lane, slot: AgentSlot): Promise<void> {
+  /** One attempt, and the wait after it. The agent then has ended, or is parked or carried. */
+  private async serve(lane: Lane, agent: LeasedAgent): Promise<void> {
     const { state } = this.run;
+    const { slot, lastTry } = agent;
     try {
-      const lastTry = this.setbacks.isLastTry(slot);
-      const outcome = await this.attempt(lane, slot, lastTry);
+      const outcome = await this.attempt(lane, agent);
+      if (outcome.kind === 'carried') {
+        lane.cursor.carried = [...(lane.cursor.carried ?? []), agent];
+        return;
+      }
+      this.hasSettled = true;
       this.hasProgressed ||= outcome.progressed;
       if (outcome.progressed) this.setbacks.noteProgress(slot);
       else if (lastTry && outcome.kind === 'ended') this.setbacks.noteExhausted();
@@ -163,11 +193,10 @@ export class AgentPool {
   }
 
   /** A lost host repeats the attempt under the same lease, whose use the journal has kept count of. */
-  private async attempt(lane: Lane, slot: AgentSlot, lastTry: boolean): Promise<AgentOutcome> {
+  private async attempt(lane: Lane, { slot, ceiling, lastTry }: LeasedAgent): Promise<AgentOutcome | typeof CARRIED> {
     const { run, nonce, epoch, limits } = this.run.state;
     const { phase, batch } = lane;
     const { index, charged } = slot;
-    const ceiling: Budget = this.pool.lend(slot, slot.needs ?? batch.firstCall, this.lanes.leavesOf(lane));
     const call: AgentCall = {
       run,
       nonce,
@@ -177,15 +206,22 @@ export class AgentPool {
       ceiling,
       budget: { ...limits.budget },
       lastTry,
+      execution: workflowInfo().runId,
     };
     const options = { ...ONE_ATTEMPT, summary: `${phase} ${index + 1} of ${batch.count}` };
-    const outcome = await persist(() => scheduleActivity<AgentOutcome>('runAgent', [call], options)).catch((error) => {
+    const schedule = (hostsLost: number) => {
+      // The new host has yet to hear whether this execution is closing.
+      if (hostsLost > 0 && this.isClosing) this.pulse();
+      return scheduleActivity<AgentOutcome | typeof CARRIED>('runAgent', [call], options);
+    };
+    const outcome = await persist(schedule).catch((error) => {
       if (isCancellation(error)) throw error;
       this.run.noteError(`An agent of the ${phase} phase could not be run: ${describeFailure(error)}`);
       const atWorst = plus(charged, this.pool.leaseOf(slot));
       const unused = plus(slot.unused ?? NOTHING, this.pool.leaseOf(slot));
       return { kind: 'ended', failed: true, findings: 0, charged: atWorst, unused, progressed: false } as const;
     });
+    if (outcome.kind === 'carried') return outcome;
     this.pool.settle(slot, minus(outcome.charged, charged));
     const { unused = NOTHING }: AgentOutcome = outcome;
     this.run.state.unused = plus(this.run.state.unused ?? NOTHING, minus(unused, slot.unused ?? NOTHING));
@@ -196,7 +232,7 @@ export class AgentPool {
   private async wait(ms: number, reason: string): Promise<void> {
     this.delay = `Waiting to retry: ${reason}`;
     this.pulse();
-    await condition(() => this.run.state.pause !== undefined, ms);
+    await condition(() => this.run.state.pause !== undefined || carriesAgents(this.run.state), ms);
     this.delay = undefined;
   }
 
@@ -209,6 +245,7 @@ export class AgentPool {
       active: agents.flatMap(({ index, lane }) => (lane === lanes.main ? index : [])),
       refilled: agents.flatMap(({ index, lane }) => (lane.batch.isRefill ? { tasks: lane.batch.tasks, index } : [])),
       delay,
+      closing: this.isClosing ? workflowInfo().runId : undefined,
     });
   }
 }

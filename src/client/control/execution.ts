@@ -13,7 +13,7 @@ import { hostOf } from '../../store/host-lock.ts';
 import { leaseForFleet } from '../../store/leases.ts';
 import { rootOf } from '../../store/members.ts';
 import { readState } from '../../store/runs.ts';
-import { forgetLastHost } from '../hosting/host.ts';
+import { forgetLastHost } from '../hosting/reclaim.ts';
 import { requireReplayable } from '../hosting/upgrade.ts';
 import type { Session } from '../session.ts';
 

@@ -1,8 +1,6 @@
-import { ApplicationFailure } from '@temporalio/client';
 import { allowedActions, type Manifest, staysOnHost, teamWorkflowOf } from '../../contracts/manifest.ts';
-import { HOST_LOST, hasEnded, hostQueue } from '../../contracts/protocol.ts';
+import { hasEnded, hostQueue } from '../../contracts/protocol.ts';
 import { kindOf } from '../../kinds/kind.ts';
-import type { Temporal } from '../../runtime/temporal/connect.ts';
 import type { RunningWorker } from '../../runtime/worker.ts';
 import { lockForHosting } from '../../store/host-lock.ts';
 import { leaseToWrite } from '../../store/leases.ts';
@@ -11,6 +9,7 @@ import { readState } from '../../store/runs.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import type { Session } from '../session.ts';
 import { logToHome } from './host-log.ts';
+import { forgetLastHost, reclaim } from './reclaim.ts';
 import { ownCodeOf, requireReplayable } from './upgrade.ts';
 
 export function needsHost(session: Session, manifest: Manifest): boolean {
@@ -57,25 +56,4 @@ export async function tryHosting(
     await release();
     throw error;
   }
-}
-
-/** Otherwise the run's next task is offered to the dead host, and waits there until it times out. */
-export async function forgetLastHost({ client, namespace }: Temporal, workflowId: string): Promise<void> {
-  await client.workflowService.resetStickyTaskQueue({ namespace, execution: { workflowId } }).catch(() => {});
-}
-
-const STARTED = 2;
-
-/** Holding the lock proves that the last host is gone, so there is no need to wait for its work to time out. */
-async function reclaim(temporal: Temporal, workflowId: string): Promise<void> {
-  const { client } = temporal;
-  const { raw, runId } = await client.workflow.getHandle(workflowId).describe();
-  const orphans = (raw.pendingActivities ?? []).filter(
-    (activity) => activity.lastStartedTime || activity.state === STARTED,
-  );
-  const lost = ApplicationFailure.nonRetryable('Its host is gone.', HOST_LOST);
-  // Whatever fails here times out by itself.
-  await Promise.allSettled(
-    orphans.map(({ activityId }) => client.activity.fail({ workflowId, runId, activityId: activityId ?? '' }, lost)),
-  );
 }

@@ -67,7 +67,7 @@ class EventReader {
     const fields = fieldsOf(result);
     if (name === 'publish') return this.published(args[0] ?? {});
     if (name === 'conclude') return this.published({ ...args[0], status: result });
-    if (name === 'runAgent') return [agentNews(this.nameOf(activity), fields)];
+    if (name === 'runAgent') return fields.kind === 'carried' ? [] : [agentNews(this.nameOf(activity), fields)];
     if (name === 'checkSignature')
       return fields.by
         ? [['signal', `the signature to ${fields.decision} ${args[1]?.action} is that of ${fields.by}`]]

@@ -25,7 +25,7 @@ const GO_SETTINGS = { GOGC: '400', GOMEMLIMIT: '512MiB' };
 const dynamicConfig = {
   // By default, a hundred agents that end during one workflow task make it fail, and the run be replayed.
   'history.maximumBufferedEventsBatch': 5000,
-  // The window drains each time that a run continues as new, which it does by its own limit soon enough.
+  // A run continues as new by its own limit soon enough.
   'limit.historyCount.suggestContinueAsNew': 10_000,
   'system.enableActivityEagerExecution': true,
   // A run has one host. More partitions only make a task wait while it is forwarded to the one being polled.

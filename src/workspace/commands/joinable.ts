@@ -47,9 +47,9 @@ export class Joinable<T> {
     throw signal.reason;
   }
 
-  async stop(): Promise<void> {
+  async stop(reason?: unknown): Promise<void> {
     clearTimeout(this.deadline);
-    this.controller.abort();
+    this.controller.abort(reason);
     await Promise.allSettled([this.result]);
   }
 }

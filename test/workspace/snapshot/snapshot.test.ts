@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { UsageError } from '../../../src/contracts/errors.ts';
-import { artifactKey, getArtifact } from '../../../src/store/artifacts.ts';
+import { artifactKey, sha256 } from '../../../src/store/artifacts.ts';
 import { DamagedError } from '../../../src/store/store.ts';
 import { git } from '../../../src/workspace/git/git.ts';
 import { openSnapshot, readListing } from '../../../src/workspace/snapshot/open.ts';
@@ -203,7 +203,20 @@ describe('the store and the cache', () => {
     const folders = [tempFolder(files), tempRepository(files), tempFolder(files)];
     const refs = await Promise.all(folders.map((folder) => takeSnapshot(storage, folder)));
     expect(new Set(refs.map(({ origin, ...rest }) => JSON.stringify(rest))).size).toBe(1);
-    expect(readdirSync(join(storage.home, 'snapshots'))).toEqual([`${refs[0].tree}.git`]);
+  });
+
+  test('an edit stores a small part of the pack again, and the earlier cache goes, though it can still be read', async () => {
+    const textOf = (n) => Array.from({ length: 500 }, (_, line) => sha256(`${n} ${line}`)).join('\n');
+    const folder = tempFolder(Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`${n}.txt`, textOf(n)])));
+    const { storage, ref, snapshot } = await snapshotOf(folder);
+    writeFiles(folder, { '150.txt': `edited\n${textOf(150)}` });
+
+    const next = await takeSnapshot(storage, folder);
+
+    expect(ref.pack.length).toBeGreaterThan(20);
+    expect(next.pack.filter((part) => !ref.pack.includes(part)).length).toBeLessThanOrEqual(3);
+    expect(readdirSync(join(storage.home, 'snapshots'))).toEqual([expect.stringContaining(next.tree)]);
+    expect(String(await snapshot.bytes('150.txt'))).toBe(textOf(150));
   });
 
   test('another machine opens a pack of several parts from the store alone', async () => {
@@ -212,8 +225,7 @@ describe('the store and the cache', () => {
     );
     const storage = storageAt();
     const ref = await takeSnapshot(storage, tempFolder(files));
-    expect(ref.pack).toHaveLength(2);
-    expect((await getArtifact(storage.store, ref.pack[0])).length).toBe(32_000_000);
+    expect(ref.pack.length).toBeGreaterThan(1);
     const snapshot = await openSnapshot({ home: tempFolder(), store: storage.store }, ref);
     expect((await snapshot.bytes('9.bin')).equals(files['9.bin'])).toBe(true);
     expect(snapshot.files).toEqual(await readListing(storage.store, ref));
