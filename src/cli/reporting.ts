@@ -71,9 +71,11 @@ function howToGoOn(report: Report): string {
   ].join('\n');
 }
 
-function howToDecide({ run, mode, actions }: Report): string {
-  const lines = actions
-    .filter(({ status }) => status === 'requested')
+function howToDecide({ run, mode, actions, runs }: Report): string {
+  const waiting = actions.filter(({ status }) => status === 'requested');
+  if (runs && waiting.length > 1)
+    return `\n${waiting.length} actions wait for your decision, for as long as it takes. To read them, and decide all at once:\n  muster approvals ${run}`;
+  const lines = waiting
     .map((action) => ({ ...action, sign: action.signatures ? ' --sign KEYFILE' : '' }))
     .flatMap(({ id, kind, digest, title, sign }) => [
       `${id}: ${title}`,

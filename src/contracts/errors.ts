@@ -22,3 +22,13 @@ export function isOutOfSpace(error: unknown): boolean {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
+
+/** A launch that finds no file to work on. For a campaign that is an outcome, and no fault. */
+export class NothingToDo extends UsageError {
+  constructor(
+    readonly finding: string,
+    nextStep: string,
+  ) {
+    super(`${finding} ${nextStep}`);
+  }
+}

@@ -1,5 +1,5 @@
 import { countBy, groupBy, someOf } from '../contracts/collections.ts';
-import { UsageError } from '../contracts/errors.ts';
+import { NothingToDo, UsageError } from '../contracts/errors.ts';
 import type { RunRequest } from '../contracts/manifest.ts';
 import type { FileCoverage } from '../contracts/report.ts';
 import type { SnapshotFile } from '../contracts/snapshot.ts';
@@ -116,9 +116,9 @@ export function requireFiles(scope: Scope, { path }: RunRequest): void {
   if (scope.excluded.length === 0)
     throw new UsageError(`${path} holds no files. Name a folder that holds source code.`);
   const reasons = countBy(scope.excluded, (file) => file.reason).map(([reason, count]) => `${count} ${reason}`);
-  throw new UsageError(
-    `No file in ${path} is in scope (${reasons.join(', ')}). ` +
-      "Check --include, --exclude and the playbook's `files`; globs are relative to that path.",
+  throw new NothingToDo(
+    `No file in ${path} is in scope (${reasons.join(', ')}).`,
+    "Check --include, --exclude and the playbook's `files`; globs are relative to that path.",
   );
 }
 

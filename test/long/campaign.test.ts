@@ -1,10 +1,13 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { honestModel, playbookFile } from '../support/audit.ts';
 import { campaignFile, repositoriesOf, serviceFiles, statusesByName } from '../support/campaign.ts';
+import { clientOf } from '../support/history.ts';
 import { branchesOf, migrationFile, onBranch, ownPath, renewingModel, submit, together } from '../support/migration.ts';
 import { call, hang, until, useMuster } from '../support/muster.ts';
 import { commitAll, runGit, tempFolder, tempRepository, writeFiles } from '../support/repository.ts';
@@ -227,4 +230,42 @@ describe('a migration', () => {
     const { json: resumed } = await muster('resume', 'last', '--json');
     expect(statusesByName(resumed)).toEqual({ later: 'waiting', heir: 'pending', free: 'complete' });
   });
+
+  test('passes over what needs no change, and one resume takes up a signal and tries a failure again', async () => {
+    const { muster, env } = await setUp();
+    const missing = join(tempFolder(), 'later');
+    const heir = tempRepository(textFiles(1));
+    const file = campaignFile(migrationFile({ select: 'old', rewrites: [{ regex: 'old', fix: 'new' }] }), [
+      { name: 'done', path: tempRepository({ 'a.txt': 'new\n' }) },
+      { name: 'heir', path: heir, after: 'done' },
+      missing,
+    ]);
+    const { json: asked } = await muster('campaign', file, '--json');
+    expect(statusesByName(asked)).toEqual({ done: 'complete', heir: 'waiting', later: 'failed' });
+    expect(asked.runs[0]).toMatchObject({ run: null, reason: expect.stringMatching(/nothing to migrate\.$/) });
+
+    const { client } = await (await clientOf(env)).session.temporal();
+    const decision = { action: 'a1', digest: asked.actions[0].digest, decision: 'approve', by: 'ann' };
+    await client.workflow.getHandle(`${asked.run}.heir`).signal('decide', decision);
+    runGit(tempFolder(), 'clone', '--quiet', tempRepository(textFiles(0)), missing);
+    const { json: resumed } = await muster('resume', 'last', '--json');
+
+    expect(statusesByName(resumed)).toEqual({ done: 'complete', heir: 'complete', later: 'waiting' });
+    expect(branchesOf(heir)).toContain('muster/renew');
+  });
+});
+
+test('a cancel ends a clone that has stalled', async () => {
+  const sockets = new Set();
+  const server = createServer((socket) => sockets.add(socket.resume().on('close', () => sockets.delete(socket))));
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { muster, start } = await setUp(honestModel);
+  const host = start('campaign', campaignFile(playbookFile(), [`http://127.0.0.1:${server.address().port}/a.git`]));
+  await until(() => sockets.size > 0);
+
+  await muster('cancel', 'last');
+
+  expect((await host.ended).code).toBe(3);
+  await until(() => sockets.size === 0);
 });

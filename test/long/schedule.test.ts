@@ -61,6 +61,8 @@ test("a night pays only for the remote's new commit, and the webhook hears only 
   expect((await nights()).map(({ outcome }) => outcome)).toContain('failed');
   expect((await worker.kill('SIGTERM')).code).toBe(0);
   expect((await muster('schedule', 'remove', 'shop', '--json')).json).toEqual([]);
+  const never = await muster('schedule', 'add', tempRepository({ a: 'a' }), '--no-model', '--cron', '0 2 30 2 *');
+  expect(never).toMatchObject({ code: 2, stderr: expect.stringContaining('never comes') });
   expect((await muster('worker')).code).toBe(2);
 });
 

@@ -76,7 +76,7 @@ export async function addSchedule(session: Session, target: string, given: Sched
   const [{ client }, taskQueue] = [await session.temporal(), await queueOf(home)];
   const scheduleId = `${taskQueue}-${name}`;
   await (await handleOf(session, schedule)).delete().catch(unlessGone); // An add that was killed may have left one.
-  await client.schedule
+  const handle = await client.schedule
     .create({
       scheduleId,
       spec,
@@ -88,6 +88,10 @@ export async function addSchedule(session: Session, target: string, given: Sched
       if (!/cron|spec/i.test(said ?? error.message)) throw error;
       throw new UsageError(`--cron is not valid (${said ?? error.message}). Give five fields, such as "${NIGHTLY}".`);
     });
+  if ((await handle.describe()).info.nextActionTimes.length === 0) {
+    await handle.delete();
+    throw new UsageError(`--cron "${cron}" names a time that never comes. Check its day and month.`);
+  }
   await writeSchedule(home, { ...schedule, since: new Date().toISOString() });
   return schedule;
 }

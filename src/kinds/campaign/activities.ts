@@ -1,6 +1,6 @@
 import type { ActivityContext } from '../../activities/define.ts';
 import type { Member } from '../../contracts/campaign.ts';
-import { messageOf, UsageError } from '../../contracts/errors.ts';
+import { NothingToDo, UsageError } from '../../contracts/errors.ts';
 import { type Manifest, memoOf, workflowTypeOf } from '../../contracts/manifest.ts';
 import { hasEnded, isAtRest, NOTHING, nextEpoch, type Position, type RunState } from '../../contracts/protocol.ts';
 import { spendingOf } from '../../record/ledger.ts';
@@ -9,7 +9,7 @@ import { printable } from '../../reports/text.ts';
 import { findMember } from '../../store/members.ts';
 import { readState, writeState } from '../../store/runs.ts';
 import { type Store, unlessDamaged } from '../../store/store.ts';
-import { kindNamed } from '../kind.ts';
+import { kindNamed, type LaunchContext } from '../kind.ts';
 import { lessonOf, prepareMember } from './members.ts';
 import { campaignOf } from './types.ts';
 
@@ -25,7 +25,7 @@ const MAX_PROBLEM_CHARS = 600;
 export const campaignActivities = {
   /** The runs that an earlier epoch has completed stay as they are. */
   async planCampaign({ manifest, store, launching }: ActivityContext, _: Position) {
-    const { each, repositories } = campaignOf(manifest);
+    const { repositories } = campaignOf(manifest);
     const members: Member[] = [];
     for (const { name, after } of repositories) {
       const found = await unlessDamaged(findMember(store, manifest, name));
@@ -38,7 +38,7 @@ export const campaignActivities = {
         ...(status === 'complete' && { status }),
       });
     }
-    return { members, changesCode: kindNamed(launching, each.kind).teach !== undefined };
+    return { members, changesCode: changesCode(launching, manifest) };
   },
 
   /** On the host, which has the user's folders and git credentials. */
@@ -61,7 +61,10 @@ export const campaignActivities = {
       return startOf(member, await readState(store, member));
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      return { ended: { status: 'failed', problem: printable(messageOf(error)).slice(0, MAX_PROBLEM_CHARS) } };
+      // A repository that needs no change is done. One in which an audit would read nothing is not known to be clean.
+      const isDone = error instanceof NothingToDo && changesCode(launching, manifest);
+      const problem = printable(isDone ? error.finding : error.message).slice(0, MAX_PROBLEM_CHARS);
+      return { ended: { status: isDone ? 'complete' : 'failed', problem } };
     }
   },
 
@@ -77,6 +80,10 @@ export const campaignActivities = {
     return { ended: await figuresOf(store, member) };
   },
 };
+
+function changesCode(context: LaunchContext, campaign: Manifest): boolean {
+  return kindNamed(context, campaignOf(campaign).each.kind).teach !== undefined;
+}
 
 function startOf(manifest: Manifest, stored: RunState): Start {
   const state = isAtRest(stored) ? stored : nextEpoch(stored);

@@ -33,7 +33,7 @@ const CampaignFile = z.strictObject({
   description: z.string().optional(),
   playbook: Text,
   repositories: z
-    .array(z.preprocess((value) => (typeof value === 'string' ? entryOf(value.trim()) : value), Entry))
+    .array(z.preprocess(entryOf, Entry))
     .min(1, 'name at least one folder or git address')
     .max(MAX_REPOSITORIES, 'there are more than 1,000, which is the limit. Split the campaign'),
 });
@@ -67,7 +67,10 @@ export function pathFrom(folder: string, path: string): string {
   return resolve(folder, path.replace(/^~(?=$|[\\/])/, homedir()));
 }
 
-function entryOf(text: string) {
+function entryOf(value: unknown) {
+  // An address with a colon after it has become a key, and an error must not quote it.
+  if (typeof value !== 'string') return Object.keys(value ?? {}).some(looksLikeAddress) ? {} : (value ?? {});
+  const text = value.trim();
   return looksLikeAddress(text) || /^-|[^\\/]\.git\/?$/.test(text) ? { url: text } : { path: text };
 }
 
@@ -75,6 +78,7 @@ function entryProblems({ path, url, ref }: z.infer<typeof Entry>, index: number)
   const fault =
     (!path === !url && 'give either "path" or "url"') ||
     (path && looksLikeAddress(path) && 'this is an address, so call it "url"') ||
+    (path?.includes('*') && 'a glob is not expanded. List each folder') ||
     (path && ref && 'a folder is taken as it is. For a "ref", give the folder as "url", and it is cloned') ||
     (url && faultOfAddress(url));
   return fault ? [{ path: ['repositories', index], message: fault }] : [];
@@ -100,12 +104,12 @@ async function named(entries: CampaignFile['repositories'], folder: string): Pro
 }
 
 function duplicates(listed: ListedRepository[]): Problem[] {
-  const [places, names] = [new Map<string, string>(), new Set<string>()];
+  const [places, names] = [new Map<string, number>(), new Set<string>()];
   return listed.flatMap(({ name, place }, index) => {
     const message =
-      (places.has(place) && `this is the same repository as ${places.get(place)}, above. Keep one`) ||
+      (places.has(place) && `this is the same repository as repositories[${places.get(place)}]. Keep one`) ||
       (names.has(name.toLowerCase()) && `another repository is called ${name}. Give this one another "name"`);
-    places.set(place, places.get(place) ?? name);
+    places.set(place, places.get(place) ?? index);
     names.add(name.toLowerCase());
     return message ? { path: ['repositories', index], message } : [];
   });

@@ -14,7 +14,7 @@ import { existingPath, requestOf } from '../../launch/request.ts';
 import type { Problem } from '../../plan/problems.ts';
 import { printable } from '../../reports/text.ts';
 import { requireSetupSandbox } from '../../workspace/commands/setup-sandbox.ts';
-import { noteRemote, remoteOfFolder } from '../../workspace/git/clones.ts';
+import { clonesFolder, noteRemote, remoteOfFolder } from '../../workspace/git/clones.ts';
 import { takeSnapshot } from '../../workspace/snapshot/take.ts';
 import { type KindLaunch, kindNamed, type LaunchContext } from '../kind.ts';
 import { baselinesFrom } from './baselines.ts';
@@ -103,6 +103,13 @@ async function campaignRequest(context: LaunchContext, given: CampaignOptions): 
   if (missing.length > 0)
     context.notify(printable(`These folders do not exist, and will be gaps: ${someOf(missing)}.`));
 
+  const isPushed = given.untilMerged || given.allow?.includes('push_branch');
+  if (takes(context, each, 'branch') && !isPushed && listed.some(({ url }) => url)) {
+    context.notify(
+      `The branches of addresses will be only in Muster's clones, under ${clonesFolder(context.home)}. ` +
+        'To get them out, stop now and add --until-merged or --allow push_branch.',
+    );
+  }
   const hasSetup = [each, ...listed].some((entry) => Reflect.get(entry, 'setup'));
   if (hasSetup && given.sandbox !== false && context.server !== 'cluster') await requireSetupSandbox();
 

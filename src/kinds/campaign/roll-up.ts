@@ -79,14 +79,15 @@ async function readMember(
   repository: CampaignRepository,
 ): Promise<[MemberReport, Report?]> {
   const { name } = repository;
-  const { problem } = campaign.members?.find((member) => member.name === name) ?? {};
+  const { problem, status: told } = campaign.members?.find((member) => member.name === name) ?? {};
   const damage: string[] = [];
   const member = await unlessDamaged(findMember(store, manifest, name), damage);
   const state = member && (await unlessDamaged(readState(store, member), damage));
   const head = { run: member?.run ?? null, repository: name, source: describeSource(repository) };
   if (!member || !state || state.revision === 0) {
     const reason = damage[0] ?? problem;
-    const status = reason ? 'failed' : member && campaign.status === 'running' ? 'running' : 'pending';
+    const ended = told === 'complete' && problem ? told : 'failed';
+    const status = reason ? ended : member && campaign.status === 'running' ? 'running' : 'pending';
     return [{ ...head, status, reason: reason ?? '', findings: 0, tokens: 0, costUsd: 0 }];
   }
   // A run cannot say that its host has gone, and the campaign's state has been told.

@@ -7,7 +7,12 @@ const SCHEMES = ['https', 'http', 'ssh', 'git', 'file'];
 
 /** As opposed to a folder. */
 export function looksLikeAddress(text: string): boolean {
-  return WITH_SCHEME.test(text) || LIKE_SCP.test(text);
+  return WITH_SCHEME.test(text) || LIKE_SCP.test(text) || isMistyped(text);
+}
+
+/** Taken for a folder, or for SSH, it would be stored and shown with its password. */
+function isMistyped(text: string): boolean {
+  return /^\W*https?\W{2}|:[^/\\]*@|\/\/[^/]+@/i.test(text);
 }
 
 /** Why git must not be given this address. It never quotes the address, which may hold a password. */
@@ -22,7 +27,8 @@ export function faultOfAddress(address: string): string | undefined {
   )
     return 'this is a command, or holds a character that no address has. Give an address such as https://host/team/app.git';
   const scheme = WITH_SCHEME.exec(address)?.[1];
-  if (!scheme) return /^[^/]*:[^/]*@/.test(address) ? 'an address with a password starts with https://' : undefined;
+  if (!scheme)
+    return isMistyped(address) ? 'an address with a password, or on the web, starts with https://' : undefined;
   if (!SCHEMES.includes(scheme))
     return `an address starts with one of ${SCHEMES.join(', ')}, or has the form user@host:path`;
   if (!URL.canParse(address) || /[?#]/.test(address))

@@ -28,6 +28,7 @@ export interface Remote {
 }
 
 const FETCH_MS = 30 * 60_000;
+const GIVE_UP_A_STALL = { GIT_HTTP_LOW_SPEED_LIMIT: '1', GIT_HTTP_LOW_SPEED_TIME: '300' };
 const LOCK_POLL_MS = 200;
 
 export function clonesFolder(home: string): string {
@@ -61,7 +62,8 @@ export async function withClone<T>(
     const deadline = AbortSignal.timeout(FETCH_MS);
     const options = {
       cwd: folder,
-      env: { ...transportOf(env), GIT_ALLOW_PROTOCOL: 'https:http:ssh:git:file' },
+      isApart: true,
+      env: { ...GIVE_UP_A_STALL, ...transportOf(env), GIT_ALLOW_PROTOCOL: 'https:http:ssh:git:file' },
       signal: AbortSignal.any([deadline, ...(signal ? [signal] : [])]),
     };
     await update(folder, address, remote.ref, async (...args) => String(await git(args, options))).catch((error) => {

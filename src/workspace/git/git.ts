@@ -12,6 +12,8 @@ export interface GitOptions {
   input?: string | Uint8Array | AsyncIterable<string | Uint8Array>;
   env?: Record<string, string>;
   signal?: AbortSignal;
+  /** It gets no terminal, and `signal` also ends the programs that it starts, such as ssh. */
+  isApart?: boolean;
 }
 
 export class GitError extends Error {
@@ -101,15 +103,30 @@ export function emptyOnStatus1(error: unknown): Buffer {
   throw error;
 }
 
-export function spawnGit(args: string[], { cwd, gitDir, env, signal }: GitOptions): ChildProcessWithoutNullStreams {
+export function spawnGit(
+  args: string[],
+  { cwd, gitDir, env, signal, isApart }: GitOptions,
+): ChildProcessWithoutNullStreams {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_/i.test(name) || INHERITED.test(name));
   const own = gitDir && { GIT_DIR: gitDir, GIT_CONFIG_GLOBAL: NO_CONFIG, GIT_CONFIG_NOSYSTEM: '1' };
-  return spawn('git', [...[...SETTINGS, ...trustedFolders()].flatMap((setting) => ['-c', setting]), ...args], {
+  const detached = isApart && process.platform !== 'win32';
+  const child = spawn('git', [...[...SETTINGS, ...trustedFolders()].flatMap((setting) => ['-c', setting]), ...args], {
     cwd,
     env: { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...own, ...env },
     signal,
+    detached,
     windowsHide: true,
   });
+  if (detached) child.once('exit', () => signal?.aborted && endGroup(child));
+  return child;
+}
+
+function endGroup({ pid }: ChildProcessWithoutNullStreams): void {
+  try {
+    if (pid) process.kill(-pid);
+  } catch {
+    // Nothing of it is left.
+  }
 }
 
 /** The environment's own configuration is kept from git, but for its `safe.directory`. */

@@ -77,12 +77,15 @@ export class Supervisor {
     if (state.pause) return;
 
     for (const member of members.filter((each) => each.status && !isOver(each))) {
-      const { loan, pause, wakeAtMs = Infinity, isReady } = member;
+      const { loan, pause, wakeAtMs = Infinity, isReady, waiting } = member;
       const isDue = wakeAtMs <= Date.now() && !isReady && !isAwake(member);
       if (wasResumed) member.shortOf = undefined;
-      const isHeld = loan || wakeAtMs < Infinity || (pause && pause.cause !== 'budget');
+      // One that waits may have been sent a decision while it had no host.
+      const isHeld = loan || waiting || wakeAtMs < Infinity || (pause && pause.cause !== 'budget');
       if (isDue || (wasResumed && isHeld)) children.send(member, signals.resume);
     }
+    for (const member of wasResumed ? members.filter(({ status }) => status === 'failed') : [])
+      Object.assign(member, { status: undefined, problem: undefined });
     this.passOver();
     while (!run.historyIsFull) {
       const [member, loan] = nextLoan(members, state.limits, this.changesCode) ?? [];

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import type { RunContext } from '../../../agents/run-context.ts';
 import { chunks, groupBy } from '../../../contracts/collections.ts';
-import { UsageError } from '../../../contracts/errors.ts';
+import { NothingToDo, UsageError } from '../../../contracts/errors.ts';
 import type { RunRequest } from '../../../contracts/manifest.ts';
 import type { SnapshotFile } from '../../../contracts/snapshot.ts';
 import type { Scope } from '../../../plan/scope.ts';
@@ -38,8 +38,9 @@ export async function planWith(context: RunContext, scope: Scope, fields?: PlanF
   const playbook = withFields(migrationOf(manifest), fields);
   const units = await planMigrationUnits(source, scope.files, playbook, manifest.request);
   if (units.length === 0) {
-    throw new UsageError(
-      `No file in ${manifest.request.path} matches the playbook's \`select\`, so there is nothing to migrate. Check the path and the playbook.`,
+    throw new NothingToDo(
+      `No file in ${manifest.request.path} matches the playbook's \`select\`, so there is nothing to migrate.`,
+      'Check the path and the playbook.',
     );
   }
   const byDefault = scope.excluded.filter(({ cause }) => cause === 'by default');
