@@ -1,15 +1,13 @@
-// Measures, on the built command, what a re-audit costs and how long a replay takes. Run `npm run build` first.
-// Usage: history.mjs [replay | reuse [AUDIT FLAGS]]
+// Measures, on the built command, how long a replay takes. Run `npm run build` first.
 
 import { execFile } from 'node:child_process';
-import { appendFileSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { startScriptedModel } from '../dist/src/testing/scripted-model.js';
 import { root } from '../scripts/lib/project.mjs';
 
-const [only, ...flags] = process.argv.slice(2);
 const FILES = 1000;
 const stage = mkdtempSync(join(tmpdir(), 'muster-bench-'));
 const project = join(stage, 'project');
@@ -42,30 +40,11 @@ const env = { PATH, HOME, MUSTER_TEMPORAL_BIN, TEMPORAL_CONFIG_FILE: '', MUSTER_
 
 try {
   for (let n = 0; n < FILES; n++) write(pathOf(n), textOf(n));
-  if (only !== 'replay') await measureReuse();
-  if (only !== 'reuse') await measureReplay();
+  await measureReplay();
 } finally {
   await muster('down');
   await model.close();
   rmSync(stage, { recursive: true, force: true });
-}
-
-async function measureReuse() {
-  const first = (await audit(...flags)).calls;
-  console.log(`first audit: ${first} calls`);
-  const changes = {
-    unchanged: () => {},
-    'one file edited': () => appendFileSync(join(project, pathOf(501)), '// edited\n'),
-    'one flawed file edited': () => appendFileSync(join(project, pathOf(500)), '// edited\n'),
-    'one file added': () => write(pathOf(FILES + 1), textOf(FILES + 1)),
-    'one flawed file added': () => write(pathOf(FILES), textOf(FILES)),
-    'one file deleted': () => rmSync(join(project, pathOf(333))),
-  };
-  for (const [name, change] of Object.entries(changes)) {
-    change();
-    const { calls, reusedCalls } = await audit(...flags);
-    console.log(`${name}: ${calls} calls (${((100 * calls) / first).toFixed(1)}%), ${reusedCalls} reused`);
-  }
 }
 
 async function measureReplay() {

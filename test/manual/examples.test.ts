@@ -8,6 +8,7 @@ import { createProgram } from '../../src/cli/program.ts';
 import { MemoryFile } from '../../src/contracts/memory.ts';
 import { packageRoot } from '../../src/contracts/package.ts';
 import { readLabels } from '../../src/eval/labels.ts';
+import { readCampaignFile } from '../../src/kinds/campaign/file.ts';
 import { kinds } from '../../src/kinds/index.ts';
 import { loadPlaybook } from '../../src/launch/playbooks.ts';
 import { readYamlFile } from '../../src/plan/yaml-file.ts';
@@ -44,6 +45,7 @@ function load(language: string, code: string): Promise<unknown> {
   const saved = (name, text = code) => join(tempFolder({ [name]: text }), name);
   if (language === 'csv') return readLabels(saved('labels.csv'));
   const value = parse(code);
+  if (value.kind === 'campaign') return readCampaignFile(saved('campaign.yaml'), async () => []);
   if (value.kind) return loadPlaybook({ kinds }, saved('playbook.yaml'));
   if (value.dismissals) return readYamlFile(saved('dismissals.yaml'), MemoryFile, 'dismissals file');
   if (!Array.isArray(value)) return loadConfig({ MUSTER_HOME: tempFolder({ 'config.yaml': code }), HOME: '/home/me' });
@@ -86,7 +88,7 @@ function brokenLinksIn({ path, prose }): string[] {
 }
 
 const uses = examplesIn('sh').flatMap(({ place, code }) => usesIn(code).map((args) => ({ place, args })));
-const templates = ['audit', 'migration'].map((name) => `templates/${name}.yaml`);
+const templates = ['audit', 'migration', 'campaign'].map((name) => `templates/${name}.yaml`);
 const files = [...examplesIn('yaml', 'csv'), ...templates.map((place) => ({ place, code: read(place) }))];
 
 test.each(uses)('$place: muster $args.0 parses', ({ args }) => {

@@ -48,7 +48,7 @@ export class Moves {
 
   /** Whether these words give the number of a line that has moved. Code cannot correct that. */
   outdate(words: string): boolean {
-    const numbers = [...words.matchAll(IN_WORDS)].flatMap(([, ...each]) => each.map(Number));
+    const numbers = [...words.matchAll(IN_WORDS)].flatMap(([, ...each]) => each.filter(Boolean).map(Number));
     return [...this.byPath.values()].some((lines) => numbers.some((line) => (lines.get(line) ?? line) !== line));
   }
 }
