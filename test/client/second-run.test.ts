@@ -141,7 +141,10 @@ test('gc keeps what a kept run, an unended run or a launch needs, and gives way 
   for (const ref of [stray, ...old.manifest.snapshot.pack])
     await expect(getArtifact(store, ref)).rejects.toThrow('missing');
   for (const { snapshot } of [unended, launching]) await getArtifact(store, snapshot.pack[0]);
-  expect(readdirSync(join(home, 'snapshots')).sort()).toEqual(['.draft-busy', expect.stringContaining(unended.snapshot.tree)]);
+  expect(readdirSync(join(home, 'snapshots')).sort()).toEqual([
+    '.draft-busy',
+    expect.stringContaining(unended.snapshot.tree),
+  ]);
   expect([...readdirSync(join(home, 'work')), ...readdirSync(join(home, 'hosts'))]).toEqual([]);
   expect(await replay(session, kept.manifest.run, { agents: true })).toMatchObject({
     mismatch: undefined,
