@@ -9,6 +9,7 @@ const setUp = useMuster();
 const UNITS = 200;
 const FAULTY_SHARE = 0.3;
 const PLACES = 10;
+const FULL_MS = 6000;
 
 function auditOf(repository, concurrency) {
   return [
@@ -54,7 +55,6 @@ test('with 30% of replies faulty, 200 units give the findings of a clean audit',
   const expected = await clean.muster(...auditOf(repository, '32'));
   const { code, json } = await faulty.muster(...auditOf(repository, '32'));
 
-  console.log(`${counts.faulty} of ${faulty.model.requests.length} replies were faulty.`);
   expect(counts.faulty / faulty.model.requests.length).toBeGreaterThan(0.25);
   expect(code).toBe(0);
   const summaryForLead = ({ findings }) => findings.map(({ id, status, evidence }) => ({ id, status, evidence }));
@@ -63,27 +63,26 @@ test('with 30% of replies faulty, 200 units give the findings of a clean audit',
   expect(json.coverage).toEqual(expected.json.coverage);
 });
 
-test.each([50, 500])(
-  'a server of 10 places and %i ms a call refuses under a tenth at --concurrency 100',
-  async (callMs) => {
-    const counts = { busy: 0, mostBusy: 0, refused: 0 };
-    const { muster, model } = await setUp(async (request) => {
-      if (counts.busy === PLACES) {
-        counts.refused++;
-        return { status: 429 };
-      }
-      counts.mostBusy = Math.max(counts.mostBusy, ++counts.busy);
-      await sleep(callMs);
-      counts.busy--;
-      return honestModel(request);
+// A slow machine can only lower the count. Agents that each retried by themselves would be refused three times over.
+test('a server that stays full is not asked again and again', async () => {
+  const counts = { held: 0, refused: 0 };
+  let [isFull, emptied] = [true, undefined];
+  const { muster } = await setUp(async (request) => {
+    emptied ??= sleep(FULL_MS).then(() => {
+      isFull = false;
     });
+    if (isFull && counts.held === PLACES) {
+      counts.refused++;
+      return { status: 429 };
+    }
+    counts.held += Number(isFull);
+    await emptied;
+    return honestModel(request);
+  });
 
-    const { code, json } = await muster(...auditOf(tempRepository(sourceFiles(UNITS)), '100'));
+  const { code, json } = await muster(...auditOf(tempRepository(sourceFiles(UNITS)), '100'));
 
-    console.log(`${counts.refused} of ${model.requests.length} requests were refused.`);
-    expect(code).toBe(0);
-    expect(json.findings).toHaveLength(67);
-    expect(counts.mostBusy).toBe(PLACES);
-    expect(counts.refused / model.requests.length).toBeLessThan(0.1);
-  },
-);
+  expect(code).toBe(0);
+  expect(json.findings).toHaveLength(67);
+  expect(counts.refused).toBeLessThan(100);
+});

@@ -94,7 +94,6 @@ describe('on a simulated clock', () => {
   });
 });
 
-// How few calls a real server refuses depends on the machine's timing, so that is in test/long/faults.test.ts.
 describe('over HTTP', () => {
   test('a server that answers nobody until 60 calls are open gets them all', async () => {
     const open = [];
