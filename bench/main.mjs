@@ -12,6 +12,7 @@ const FILES = {
   resume: 'latency',
   everyday: 'everyday',
   search: 'search',
+  window: 'window',
   grep: 'grep',
   reaudit: 'reaudit',
   scale: 'scale',

@@ -1,6 +1,7 @@
 // How long a person waits for the first model call.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import { connectTemporal } from '../../dist/src/runtime/temporal/connect.js';
 import { startMuster } from '../lib/engines.mjs';
 import { until } from '../lib/programs.mjs';
 import { median, secondsSince, subagentFiles, succeeded, withEngine, withRepository } from '../lib/trial.mjs';
@@ -25,16 +26,35 @@ export function resume({ env }) {
     withSlowModel({ repository, env }, async (engine, firstCall) => {
       const times = [];
       await firstCall(engine.program);
-      while (times.length < KILLS) {
-        await sleep(2000 + 700 * times.length);
+      while (times.length < 2 * KILLS) {
+        await sleep(2000 + 700 * (times.length % KILLS));
+        if (times.length >= KILLS) await freezeInWorkflowTask(engine, env);
         await engine.program.kill();
         await sleep(100); // What it had sent arrives.
         engine.program = engine.muster('resume', 'bench');
         times.push(await firstCall(engine.program));
       }
-      return [row('`resume` after `kill -9`, to first model call', times)];
+      return [
+        row('`resume` after `kill -9`, to first model call', times.slice(0, KILLS)),
+        row('the same, after a kill inside a workflow task', times.slice(KILLS)),
+      ];
     }),
   );
+}
+
+/** A frozen host still has a poll open, so the server hands it the task that a signal makes. */
+async function freezeInWorkflowTask({ program, home }, env) {
+  const settings = { home, temporalBin: env.MUSTER_TEMPORAL_BIN };
+  const { client, close } = await connectTemporal(settings, { notify() {}, env: {} });
+  const run = client.workflow.getHandle('bench');
+  const isInTask = async () => (await run.describe()).raw.pendingWorkflowTask?.startedTime;
+  for (;;) {
+    program.child.kill('SIGSTOP');
+    await run.signal('look', {});
+    if (await until(isInTask, 500)) return close();
+    program.child.kill('SIGCONT');
+    await sleep(500);
+  }
 }
 
 function withSlowModel(job, use) {

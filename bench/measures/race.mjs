@@ -27,8 +27,8 @@ export async function throughput(options) {
     result: `${Math.round(rate)} (${details(results.get(name))})`,
     ...(name === 'Muster' &&
       best > 0 && {
-        target: `1.25 times the best durable peer: is ${(rate / best).toFixed(2)}`,
-        isMet: rate >= 1.25 * best,
+        target: `1.5 times the best durable peer: is ${(rate / best).toFixed(2)}`,
+        isMet: rate >= 1.5 * best,
       }),
   }));
 }
@@ -39,7 +39,7 @@ export async function fanout(options) {
     measure: '1,000 subagents, 200 at once, 1 s a call',
     engine: name,
     result: `${result.seconds.toFixed(1)} s, ${(result.seconds / IDEAL_SECONDS).toFixed(2)} times the ideal (${details(result)})`,
-    ...(name === 'Muster' && { target: 'within 1.15 times', isMet: result.seconds <= 1.15 * IDEAL_SECONDS }),
+    ...(name === 'Muster' && { target: 'within 1.1 times', isMet: result.seconds <= 1.1 * IDEAL_SECONDS }),
   }));
 }
 
