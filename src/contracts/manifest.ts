@@ -156,9 +156,9 @@ export function allowedActions({ request, tools = [] }: Pick<Manifest, 'request'
   return [...(request.allow ?? []), ...tools.flatMap(({ kind, name }) => (kind === 'action' ? name : []))];
 }
 
-/** Whether `setup` runs in the sandbox too. Nobody has read the install scripts of all of a campaign's repositories. */
+/** Whether `setup` runs in the sandbox too. Nobody has read the install scripts of all of a campaign, or of a base that moves. */
 export function confinesSetup({ parent, isFromCampaign, request }: Manifest): boolean {
-  return Boolean(parent ?? isFromCampaign) && request.sandbox !== false;
+  return Boolean(parent ?? isFromCampaign ?? request.untilMerged) && request.sandbox !== false;
 }
 
 /** Where the run is served, if by a team's own workers. */

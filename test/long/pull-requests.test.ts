@@ -6,7 +6,7 @@ import { campaignFile, statusesByName } from '../support/campaign.ts';
 import { FORGES, startForge } from '../support/forges/index.ts';
 import { asked, migrationFile, obligingModel } from '../support/migration.ts';
 import { until, useMuster } from '../support/muster.ts';
-import { runGit } from '../support/repository.ts';
+import { runGit, tempFolder } from '../support/repository.ts';
 import { startWebhook } from '../support/webhook.ts';
 
 const setUp = useMuster();
@@ -179,3 +179,18 @@ test('a campaign rests through a long rate limit, and changes nothing after a pu
   expect(ended.gaps).toEqual([expect.stringContaining('It comes after library, whose pull request was closed.')]);
   expect([await library.pullRequests(), await app.branches()]).toMatchObject([[{ state: 'closed' }], ['main']]);
 });
+
+test.runIf(process.platform === 'linux')(
+  'setup is confined, since it will run on a base that others move',
+  async () => {
+    const forge = await startForge('GitHub');
+    const { muster } = await setUp(undefined, forge.env);
+    const folder = await (await forge.createRepository('shop', { 'a.txt': 'old one\n' })).clone();
+    const setup = `cat ${tempFolder({ secret: '' })}/secret`;
+
+    expect(await muster('migrate', folder, '--playbook', byRules(), '--setup', setup, '--until-merged')).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/No such file.*--no-sandbox waives/s),
+    });
+  },
+);

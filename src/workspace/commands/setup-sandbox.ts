@@ -49,7 +49,7 @@ export async function confineSetup(
 
 /** Throws if this machine cannot confine a setup. */
 export async function requireSetupSandbox(): Promise<void> {
-  const why = "A campaign's setup runs in the sandbox.";
+  const why = 'In a campaign, and with --until-merged, setup runs in the sandbox.';
   if (process.platform === 'darwin')
     throw new UsageError(`${why} That takes Linux. Run it there, or pass --no-sandbox to run it with your own rights.`);
   const found = await findSandbox();
