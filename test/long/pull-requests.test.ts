@@ -183,7 +183,7 @@ test('a campaign rests through a long rate limit, and changes nothing after a pu
 test.runIf(process.platform === 'linux')(
   'setup is confined, since it will run on a base that others move',
   async () => {
-    const forge = await startForge('GitHub');
+    const forge = await startForge('github');
     const { muster } = await setUp(undefined, forge.env);
     const folder = await (await forge.createRepository('shop', { 'a.txt': 'old one\n' })).clone();
     const setup = `cat ${tempFolder({ secret: '' })}/secret`;
