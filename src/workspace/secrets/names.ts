@@ -104,6 +104,8 @@ export function refinedSecretKind(name: string, value: string): string | undefin
 function isScrambled(value: string): boolean {
   if ([REFERENCE, POINTER].some((pattern) => pattern.test(value)) || /^\^|\]\{|\(\?|^[\w-]+\.\w+$/.test(value))
     return false;
+  // A key in this form is masked by its lines.
+  if (value.includes('PRIVATE KEY-----')) return false;
   const turns = value.match(/[a-z]\d+[a-z]|[a-z][~@!#^&*?][a-z]/gi)?.length ?? 0;
   return value.length >= 8 && turns >= Math.max(2, value.length / 12);
 }

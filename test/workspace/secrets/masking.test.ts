@@ -1,4 +1,3 @@
-import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { maskSecrets } from '../../../src/workspace/secrets/masking.ts';
@@ -118,8 +117,9 @@ test('a placeholder gives the length, and depends on the value and the key alone
   expect(mask(text).text).toBe(text);
 });
 
-const pem = generateKeyPairSync('ec', { namedCurve: 'P-384' }).privateKey.export({ type: 'sec1', format: 'pem' });
-const pemLines = pem.trim().split('\n');
+const armour = (edge) => `-----${edge} EC PRIVATE KEY-----`;
+const pemLines = [armour('BEGIN'), ...['A', 'B', 'C'].map((end) => RANDOM.repeat(4).slice(1) + end), armour('END')];
+const pem = `${pemLines.join('\n')}\n`;
 
 test.each([
   ['a file', pem],
