@@ -1,9 +1,10 @@
 import { UsageError } from '../contracts/errors.ts';
 import { pullDestination } from './destination.ts';
-import { type Effect, receiptOf, receiptsOf } from './effect.ts';
+import { type Effect, type EffectAttempt, receiptOf, receiptsOf } from './effect.ts';
 import { type Branches, ownerOf, type PostDraft, type Project } from './forges/forge.ts';
 import { bodyFor, closePost, findPost, openPost, PostArgs } from './posts.ts';
-import type { Remote } from './remote.ts';
+import { afterUpdates } from './push-update.ts';
+import { Remote } from './remote.ts';
 
 export interface PullPlan extends Project, Branches {
   title: string;
@@ -37,8 +38,16 @@ export const openPullRequest: Effect<{ title: string; body?: string; branch?: st
 
   apply: (plan, attempt) => openPost(plan, draftOf(plan), attempt),
   lookUp: (plan, attempt) => findPost(plan, draftOf(plan), attempt),
-  undo: (plan, receipt, attempt) => closePost(plan, 'pulls', receipt, attempt),
+  undo: (plan, receipt, attempt) => closePost(plan, 'pulls', receipt, attempt, () => hasOthersCommits(plan, attempt)),
 };
+
+async function hasOthersCommits(plan: PullPlan, attempt: EffectAttempt): Promise<boolean> {
+  const { branch, head } = receiptOf(attempt.actions, 'push_branch', plan.head.split(':').at(-1)) ?? {};
+  const { repository } = attempt.manifest.snapshot.origin;
+  if (!branch || !head || !repository) return false;
+  const tip = await (await Remote.of(repository, attempt)).tipOf(branch);
+  return Boolean(tip) && tip !== head && tip !== afterUpdates(attempt.actions, branch, head);
+}
 
 /** Where the branch that it goes into is fetched from. */
 export function baseRemote(

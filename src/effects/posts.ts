@@ -37,12 +37,15 @@ export async function closePost(
   kind: PostKind,
   { data: { number = '', url } }: Receipt,
   attempt: EffectAttempt,
+  hasOthersCommits = async () => false,
 ): Promise<string> {
   const forge = forgeOf(project, attempt);
   const { state, hasComments } = await forge.get(kind, number);
   if (state === 'merged') throw new UsageError(`${url} has been merged. Revert it instead.`);
   if (state === 'open') {
     if (hasComments) throw new UsageError(`${url} has comments. Close it yourself, then undo again.`);
+    if (await hasOthersCommits())
+      throw new UsageError(`Others have pushed to ${url}. Close it yourself, then undo again.`);
     await forge.close(kind, number);
   }
   return `Closed ${url}`;

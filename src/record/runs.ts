@@ -149,7 +149,8 @@ export async function currentState(storage: RunStorage, manifest: Manifest): Pro
     const message = `The disk that holds ${full} is full, so the run waits and spends nothing. Free some space, as \`muster gc\` can.`;
     return { ...state, status: 'paused', pause: { cause: 'configuration', message } };
   }
-  if (isServed) return state;
+  // A host may also have come since.
+  if (isServed || (await hostOf(storage, manifest))) return state;
   const message = `The run was interrupted, and nothing is being spent. \`muster resume ${(manifest.parent ?? manifest).run}\` goes on.`;
   return { ...state, status: 'paused', pause: { cause: 'person', message } };
 }

@@ -136,6 +136,16 @@ test("with no model, rules merge the base into a fork's pull request, but never 
   const updated = await fork.clone('muster/renew');
   expect(['a.txt', 'b.txt'].map((path) => runGit(updated, 'show', `HEAD:${path}`))).toEqual(['new two', 'also new']);
 
+  const [pushed, beforeUpdate] = ['HEAD', 'HEAD^'].map((name) => runGit(updated, 'rev-parse', name));
+  const moveBranchTo = async (commit) => {
+    await fork.forcePush(updated, commit, 'muster/renew');
+    await until(async () => (await parent.pullRequests())[0].head === commit);
+  };
+  await moveBranchTo(beforeUpdate);
+  await parent.untilConflict(1);
+  expect((await muster('resume', 'last', '--json')).json.pullRequests[0].needs).toContain('a4 off the branch');
+  await moveBranchTo(pushed);
+
   const theirs = await fork.commit('muster/renew', { 'a.txt': 'new and mine\n' });
   await parent.commit('main', { 'a.txt': 'old three\n' });
   await until(async () => (await parent.pullRequests())[0].head === theirs);
@@ -151,6 +161,10 @@ test("with no model, rules merge the base into a fork's pull request, but never 
     status: 'waiting',
     pullRequests: [{ needs: expect.stringContaining('GITEA_TOKEN') }],
   });
+
+  env.GITEA_TOKEN = forge.token;
+  await muster('cancel', 'last');
+  expect((await muster('undo', 'last')).stderr).toContain('Others have pushed');
   expect(await parent.pullRequests()).toMatchObject([{ head: theirs, state: 'open' }]);
 });
 

@@ -67,7 +67,7 @@ export async function requireAccepted(
 ): Promise<void> {
   const [manifest, name] = await resolveId(session.store, given, choice.action);
   const state = await readState(session.store, manifest);
-  const { id, digest, decision, status, stale } = findAction(state, name);
+  const { id, digest, decision, status, stale, outcome } = findAction(state, name);
   if (!isDigestOf(digest, choice.digest))
     throw refusal(`That is not the digest of ${id}. Read it with \`muster show ${manifest.run} ${id}\`.`);
   const asked = ({ note = '', only = [], except = [], rebase = false }: Partial<Choice> = {}) =>
@@ -75,10 +75,7 @@ export async function requireAccepted(
   if (decision?.decision === choice.decision && (choice.decision !== 'revise' || asked(decision) === asked(choice)))
     return;
   if (decision) throw refusal(`${id} was already decided: ${decision.decision}, by ${decision.by} at ${decision.at}.`);
-  if (stale)
-    throw refusal(
-      `${id} is no longer waiting for one: it was withdrawn. \`muster resume ${manifest.run}\` asks again.`,
-    );
+  if (stale) throw refusal(`${id} is no longer waiting for one: it was withdrawn. ${outcome}`);
   const refused = state.decisions.find(({ ticket }) => ticket && ticket === pending?.ticket)?.refused;
   if (refused || status !== 'requested')
     throw refusal(refused ?? `${id} is no longer waiting for one: it has ${status}.`);

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../contracts/errors.ts';
 import { hasEnded } from '../../contracts/protocol.ts';
+import { announcementOf } from '../../reports/announcement.ts';
 import type { RunningWorker } from '../../runtime/worker.ts';
 import { hostOf } from '../../store/host-lock.ts';
 import type { Lock } from '../../store/lock.ts';
@@ -63,9 +64,13 @@ async function wakeIfDue(session: Session, run: string, signal: AbortSignal): Pr
   const manifest = await findManifest(session.store, run);
   // It may be in another store, which another worker of this home will be given.
   if (!manifest) return;
-  const { status, wakeAtMs = Infinity, pause } = await readState(session.store, manifest);
+  const before = await readState(session.store, manifest);
+  const { status, wakeAtMs = Infinity, pause } = before;
   if (hasEnded(status)) return forgetWake(session, run);
   const isDue = status === 'running' || (wakeAtMs <= Date.now() && pause?.cause !== 'person');
   const pending = isDue && !(await hostOf(session, manifest)) && (await start(session, manifest));
-  if (pending) await driveRun(session, manifest, { ...pending, isUnattended: true }, { signal });
+  if (!pending) return;
+  await driveRun(session, manifest, { ...pending, isUnattended: true }, { signal });
+  const { text } = announcementOf(manifest, await readState(session.store, manifest));
+  if (!signal.aborted && text !== announcementOf(manifest, before).text) session.notify(text);
 }

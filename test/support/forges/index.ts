@@ -101,6 +101,8 @@ function hostedRepository(server: Server, site: string, project: string) {
       await git(server, folder, 'push', '--quiet', 'origin', branch);
       return commit;
     },
+    forcePush: (folder: string, commit: string, branch: string) =>
+      git(server, folder, 'push', '--quiet', '--force', 'origin', `${commit}:refs/heads/${branch}`),
     async branches() {
       const listed = await git(server, '/', 'ls-remote', '--heads', url);
       return listed.split('\n').flatMap((line) => line.split('refs/heads/')[1] ?? []);

@@ -80,7 +80,7 @@ function nextUpdate(planning: MigrationPlanning, { url, pull }: Followed) {
 }
 
 /** Undefined while the forge has not caught up with a push. */
-async function fetchCommits(
+export async function fetchCommits(
   planning: MigrationPlanning,
   { branch, plan, pull, env }: Followed,
 ): Promise<Commits | undefined> {

@@ -21,11 +21,10 @@ export async function proposeUpdate(planning: MigrationPlanning): Promise<Propos
   const progress = await currentProgress(planning);
   const opened = openedBy(planning).find(({ url }) => url === progress?.update.url);
   if (!progress || !opened || whyNotReady(progress)) return [];
-  const { update, start, last, held, untouched, changes, byModel } = progress;
+  const { update, start, held, untouched, changes, byModel } = progress;
   const { merge } = start;
   const cause = summarize(update.causes);
   const subject = `${migrationOf(manifest).name}: ${merge ? `Merge ${merge.branch}` : `Answer ${cause}`}`;
-  const said = last?.result?.summary ? `, which says:\n${last.result.summary}` : '.';
   const parent = await workspace.draft(merge ? untouched : held);
   const args: UpdateArgs = {
     opening: opened.action.id,
@@ -35,7 +34,8 @@ export async function proposeUpdate(planning: MigrationPlanning): Promise<Propos
     time: update.time,
     merge,
     commit: {
-      message: commitMessage(subject, byModel.length > 0 ? `Edited by a model${said}` : 'Made without a model.'),
+      // Not the model's words, since a forge acts on such as "Closes #1", and a review may have dictated them.
+      message: commitMessage(subject, byModel.length > 0 ? 'Edited by a model.' : 'Made without a model.'),
       changes: await putJsonArtifact(store, await changesBetween(store, parent, await workspace.draft(changes))),
     },
     review: await reviewOf(planning, progress),
@@ -66,6 +66,7 @@ async function reviewOf(planning: MigrationPlanning, progress: Progress): Promis
       merge &&
         `${merge.branch} at ${short(merge.commit)}${taken > 0 ? `, with ${counted(taken, 'other file')} of its own, not shown` : ''}`,
     ],
+    ['The model says', last?.result?.summary],
     ['Final test', outcome.filter(Boolean).join('; ')],
   ];
   return {

@@ -1,7 +1,7 @@
 // What to do about an open pull request: nothing, begin an update, or say that it needs a person.
 import { capitalize } from '../../../reports/text.ts';
 import type { MigrationPlanning } from '../units/tasks.ts';
-import { beginUpdate, type Followed, repeatUpdate } from './begin.ts';
+import { beginUpdate, type Followed, fetchCommits, repeatUpdate } from './begin.ts';
 import { type Obstacle, obstaclesOf, summarize } from './causes.ts';
 import { progressOf, whyNotReady } from './progress.ts';
 import { actionOf, updatesOf } from './record.ts';
@@ -34,7 +34,8 @@ export async function respond(
     if (about.length > 0 && why) needs.push(`${capitalize(summarize(about))}: ${why}`);
   };
   for (const update of spent)
-    if (obstacles.some(isFor(update))) tell(obstacles.filter(isFor(update)), await whyNotPushed(planning, update));
+    if (obstacles.some(isFor(update)))
+      tell(obstacles.filter(isFor(update)), await whyNotPushed(planning, followed, update));
 
   const hasRoom = updates.filter(({ isRevision }) => !isRevision).length < MAX_UPDATES;
   const [conflict, feedback] = [
@@ -62,9 +63,16 @@ function hasHadItsTurn(planning: MigrationPlanning, update: Update): boolean {
   return action ? ['done', 'rejected', 'unknown'].includes(action.status) : update.epoch === planning.epoch;
 }
 
-async function whyNotPushed(planning: MigrationPlanning, update: Update): Promise<string | undefined> {
+async function whyNotPushed(
+  planning: MigrationPlanning,
+  followed: Followed,
+  update: Update,
+): Promise<string | undefined> {
   const action = actionOf(planning, update);
   if (action?.status === 'rejected') return `The update ${action.id} was rejected.`;
+  // A forge may show the head from before a push for a while, so git is asked too.
+  if (action?.status === 'done' && update.head === followed.pull.head && (await fetchCommits(planning, followed)))
+    return `Someone has taken the update ${action.id} off the branch.`;
   if (action) return action.status === 'unknown' ? `The update ${action.id} may not have been pushed.` : undefined;
   return update.start ? whyNotReady(await progressOf(planning, update, update.start)) : update.needs;
 }
