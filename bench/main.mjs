@@ -16,12 +16,13 @@ const FILES = {
   grep: 'grep',
   reaudit: 'reaudit',
   scale: 'scale',
+  million: 'million',
   campaign: 'campaign',
   loop: 'loop',
   index: 'indexing',
   retrieval: 'retrieval',
 };
-const USUAL = Object.keys(FILES).filter((name) => !['scale', 'campaign', 'loop', 'index', 'retrieval'].includes(name));
+const USUAL = Object.keys(FILES).slice(0, Object.keys(FILES).indexOf('scale'));
 
 const text = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({

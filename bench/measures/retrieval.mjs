@@ -10,7 +10,7 @@ import { createModels } from '../../dist/src/models/client.js';
 import { snapshotDocuments } from '../../dist/src/workspace/documents/listing.js';
 import { Ranking } from '../../dist/src/workspace/documents/ranking.js';
 import { sectionsOf } from '../../dist/src/workspace/documents/sections.js';
-import { searchSource } from '../../dist/src/workspace/rules/search.js';
+import { searchSource } from '../../dist/src/workspace/search/search.js';
 import { openSnapshot } from '../../dist/src/workspace/snapshot/open.js';
 import { fail, say } from '../../scripts/lib/project.mjs';
 
@@ -56,10 +56,11 @@ function labelled(row, sections) {
 
 /** The sections that hold a matching line, in the order of those lines. */
 function exactSearch(snapshot, paths, sections) {
+  const files = paths.map(snapshot.file);
   const holderOf = ({ path, line }) =>
     sections.find((section) => section.path === path && section.startLine <= line && line <= section.endLine);
   return async ({ pattern }) => {
-    const { matches } = await searchSource(snapshot, { pattern: new RegExp(pattern, 'i'), paths, limit: LINES_SHOWN });
+    const matches = await searchSource(snapshot, { pattern: new RegExp(pattern, 'i'), files, limit: LINES_SHOWN });
     return [...new Set(matches.map(holderOf))];
   };
 }

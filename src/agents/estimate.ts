@@ -17,7 +17,8 @@ import { Transcript } from './transcript.ts';
 /** About the worst case of the largest first call among these tasks. An agent that needs more will ask for it. */
 export async function firstCallOf(context: RunContext, tasks: readonly Task[], budget: Budget): Promise<Spend> {
   if (tasks.length === 0) return NOTHING;
-  const largest = tasks.reduce((a, b) => (sourceTokens(context, b) > sourceTokens(context, a) ? b : a));
+  const sized = tasks.map((task) => ({ task, tokens: sourceTokens(context, task) }));
+  const { task: largest } = sized.reduce((a, b) => (b.tokens > a.tokens ? b : a));
   const model = context.manifest.models?.[roleOf(context.kind, largest).capability][0];
   return model
     ? worstCase(model, (await firstRequestOf(context, largest, model)).bytes, plannedCap(model, budget))

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { sum } from '../contracts/collections.ts';
 import type { PinnedModel } from '../contracts/model.ts';
 import type { SnapshotFile, Span } from '../contracts/snapshot.ts';
@@ -22,6 +23,7 @@ const MAX_UNIT_TOKENS = 16_000;
 const LINE_NUMBER_BYTES = 5;
 /** Lines that two slices of a file share, so that a flaw on the seam is seen whole. */
 const OVERLAP_LINES = 10;
+const SEAMS_BETWEEN_PAUSES = 20_000;
 
 export function unitLimits(files: number, model?: PinnedModel): UnitLimits {
   // The rest of the window is for the prompt, what the agent reads, and its reply.
@@ -53,7 +55,7 @@ export async function planUnits(
   const fitsOneUnit = (group: Cluster[]) =>
     sum(group, ({ files }) => files.length) <= limits.files &&
     sum(group, ({ files }) => sum(files, tokensOf)) <= limits.tokens;
-  for (const group of groupStably(clusters, fitsOneUnit)) {
+  for (const group of groupStably(clusters, await seamsBetween(clusters), fitsOneUnit)) {
     const files = group.flatMap((cluster) => cluster.files);
     if (fitsOneUnit(group)) units.push({ spans: files.map(wholeFile), tokens: sum(files, tokensOf) });
     else for (const file of files) units.push(...(await slice(source, wholeFile(file), limits.tokens, index)));
@@ -65,8 +67,7 @@ export async function planUnits(
  * Cuts the list at its strongest seam until each piece fits. A seam's strength depends only on the paths beside it,
  * so adding or removing a file moves no cut but those next to it, and the other units' journals stay valid.
  */
-function groupStably(clusters: Cluster[], fitsOneUnit: (group: Cluster[]) => boolean): Cluster[][] {
-  const seams = clusters.map(({ path }, index) => seamStrength(clusters[index - 1]?.path ?? '', path));
+function groupStably(clusters: Cluster[], seams: number[], fitsOneUnit: (group: Cluster[]) => boolean): Cluster[][] {
   const cut = (start: number, end: number): Cluster[][] => {
     const group = clusters.slice(start, end);
     if (group.length === 1 || fitsOneUnit(group)) return [group];
@@ -78,6 +79,16 @@ function groupStably(clusters: Cluster[], fitsOneUnit: (group: Cluster[]) => boo
     return fitsOneUnit(joined) ? [...left.slice(0, -1), joined, ...right.slice(1)] : [...left, ...right];
   };
   return clusters.length === 0 ? [] : cut(0, clusters.length);
+}
+
+/** Pauses now and then, so that heartbeats go out while a million files are planned. */
+async function seamsBetween(clusters: Cluster[]): Promise<number[]> {
+  const seams: number[] = [];
+  for (const [index, { path }] of clusters.entries()) {
+    if (seams.push(seamStrength(clusters[index - 1]?.path ?? '', path)) % SEAMS_BETWEEN_PAUSES === 0)
+      await setImmediate();
+  }
+  return seams;
 }
 
 /** Strong between folders, weaker within one, weakest between `a.test.ts` and `a.ts`; a hash breaks ties. */

@@ -13,6 +13,7 @@ import { runKey } from '../store/runs.ts';
 import { DamagedError, type Store, unlessDamaged } from '../store/store.ts';
 import { readListing } from '../workspace/snapshot/open.ts';
 import type { Entry, Ledger } from './ledger.ts';
+import { sharePaths, shareSpans } from './sharing.ts';
 
 /** All that the store holds about a run, short of its transcripts. */
 export interface RunRecord {
@@ -99,11 +100,11 @@ export class RecordReader {
   }
 
   tasks(ref: string): Promise<Assignment[]> {
-    return this.artifact(ref);
+    return this.artifact<Assignment[]>(ref, (tasks) => sharePaths(tasks, this.files));
   }
 
-  private artifact<T>(ref: string): Promise<T> {
-    const value = this.artifacts.get(ref) ?? getJsonArtifact(this.store, ref);
+  private artifact<T>(ref: string, prepare = (value: T) => value): Promise<T> {
+    const value = this.artifacts.get(ref) ?? getJsonArtifact<T>(this.store, ref).then(prepare);
     this.artifacts.set(ref, value);
     value.catch(() => this.artifacts.delete(ref));
     return value as Promise<T>;
@@ -119,15 +120,18 @@ export class RecordReader {
     const limit = pLimit(PARALLEL_READS);
     return Promise.all(
       [...planned].map(async ([agent, entry]) => {
-        const known = this.results.get(agent) ?? (begun.has(agent) ? await limit(() => this.latest(agent)) : undefined);
+        const known =
+          this.results.get(agent) ?? (begun.has(agent) ? await limit(() => this.latest(entry.task)) : undefined);
         return { ...entry, result: known?.result, bill: known?.bill };
       }),
     );
   }
 
-  private async latest(agent: string): Promise<Pick<Entry, 'result' | 'bill'>> {
+  private async latest(task: Assignment): Promise<Pick<Entry, 'result' | 'bill'>> {
+    const { agent } = task;
     const last = await lastStep(this.store, this.manifest.run, agent);
     if (last?.type === 'result') {
+      shareSpans(last.result, task);
       this.results.set(agent, last);
       return last;
     }

@@ -1,4 +1,4 @@
-import { compareText, counted, groupBy, someOf, uniqueBy } from '../contracts/collections.ts';
+import { counted, groupBy, someOf, uniqueBy } from '../contracts/collections.ts';
 import { checksOf, type Manifest, spentAtLaunch } from '../contracts/manifest.ts';
 import type { Lesson } from '../contracts/memory.ts';
 import { type Action, plus, type RunState, type RunStatus, type Totals } from '../contracts/protocol.ts';
@@ -9,6 +9,7 @@ import type { Kind } from '../kinds/kind.ts';
 import { addUsage, NO_USAGE, unusedOf } from '../models/bill.ts';
 import { coverageOfExcluded } from '../plan/scope.ts';
 import { unlessDamaged } from '../store/store.ts';
+import { byPath, fileAt } from '../workspace/file-list.ts';
 import { signaturesOf } from './actions.ts';
 import { type Assessment, assess, leadGaps } from './assessment.ts';
 import { forHandover, ownersFinder } from './handover.ts';
@@ -29,8 +30,8 @@ export async function compileReport(kind: Kind, reader: RecordReader, state: Run
 /** A run that reached its end is complete only if nothing is missing. */
 function buildReport(record: RunRecord, assessment: Assessment, state: RunState): Report {
   const { manifest, scope, ledger } = record;
-  const accounted = new Set(assessment.files.map((file) => file.path));
-  const files = [...assessment.files, ...coverageOfExcluded(scope).filter((file) => !accounted.has(file.path))];
+  const accounted = assessment.files.toSorted(byPath);
+  const files = accounted.concat(coverageOfExcluded(scope).filter(({ path }) => !fileAt(accounted, path)));
   const refused = state.decisions.flatMap(({ action, decision, by, at, refused: reason }) =>
     reason ? { action, decision, by, at, reason } : [],
   );
@@ -70,7 +71,7 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     dropped: assessment.dropped,
     ...(assessment.alerts && { alerts: assessment.alerts, scanners: assessment.scanners }),
     ...(assessment.fixes && { fixes: assessment.fixes }),
-    coverage: { files: files.sort((a, b) => compareText(a.path, b.path)), entryPoints: assessment.entryPoints },
+    coverage: { files: files.sort(byPath), entryPoints: assessment.entryPoints },
     depth: manifest.depth,
     survey: assessment.survey,
     passes: assessment.passes,

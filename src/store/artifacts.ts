@@ -38,7 +38,7 @@ export async function getArtifact(store: Store, ref: Ref): Promise<Buffer> {
 }
 
 export function putJsonArtifact(store: Store, value: unknown): Promise<Ref> {
-  return putArtifact(store, JSON.stringify(value));
+  return putArtifact(store, Buffer.from(JSON.stringify(value)));
 }
 
 export async function getJsonArtifact<T>(store: Store, ref: Ref): Promise<T> {

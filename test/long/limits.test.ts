@@ -37,16 +37,18 @@ test.each([
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });
 
-test('a repository of over 500,000 files is refused before one is read', async () => {
+test('a repository of over 1,200,000 files is refused before one is read', async () => {
   const repository = tempRepository({ 'a.js': SOURCE });
   const blob = runGit(repository, 'rev-parse', 'HEAD:a.js');
-  const input = Array.from({ length: 500_000 }, (_, n) => `100644 ${blob}\tz/${String(n).padStart(6, '0')}\n`).join('');
+  const input = Array.from({ length: 1_200_000 }, (_, n) => `100644 ${blob}\tz/${String(n).padStart(7, '0')}\n`).join(
+    '',
+  );
   execFileSync('git', ['update-index', '--index-info'], { cwd: repository, input });
   const { muster } = await setUp(undefined, SMALL_HEAP);
 
   const result = await muster('audit', repository, '--dry-run');
 
-  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('more than 500,000 files') });
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('more than 1,200,000 files') });
 });
 
 test('a huge file, a huge reply, too many findings and an endless search each cost only themselves', async () => {

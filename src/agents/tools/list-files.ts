@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { SnapshotFile } from '../../contracts/snapshot.ts';
-import { globMatcher } from '../../workspace/globs.ts';
+import { filesMatching } from '../../workspace/file-list.ts';
 import type { Source } from '../../workspace/source.ts';
 import { oneLine } from '../prompt.ts';
 import { Cursor, page } from './paging.ts';
@@ -14,22 +13,18 @@ export const listFiles = defineTool({
   args: { glob: Glob, cursor: Cursor },
   async run({ glob, cursor = 0 }, { source, pageBytes }) {
     // Sizes are left out: they would change the listing, and so cost a later run its reuse, with every edit.
-    const lines = filesMatching(source, glob).map(({ path, unreadable, foreign }) =>
-      oneLine(unreadable || foreign ? `${path} (${unreadable ?? foreign})` : path),
-    );
-    return { output: page(lines, cursor, pageBytes / 3) + hiddenNote(source, glob) };
+    const files = filesMatching(source.files, glob);
+    const lines = files
+      .slice(0, cursor + pageBytes)
+      .map(({ path, unreadable, foreign }) =>
+        oneLine(unreadable || foreign ? `${path} (${unreadable ?? foreign})` : path),
+      );
+    return { output: page(lines, cursor, pageBytes / 3, files.length) + hiddenNote(source, glob) };
   },
 });
 
-export function filesMatching(source: Source, glob: string | null | undefined): readonly SnapshotFile[] {
-  if (!glob) return source.files;
-  const matches = globMatcher([glob]);
-  return source.files.filter((file) => matches(file.path));
-}
-
 /** Without a count or a name, so that it tells nothing of those files and costs a later run no reuse. */
 export function hiddenNote({ hidden = [] }: Source, glob: string | null | undefined): string {
-  const matches = glob ? globMatcher([glob]) : () => true;
-  if (!hidden.some(({ path }) => matches(path))) return '';
+  if (filesMatching(hidden, glob).length === 0) return '';
   return '\n(Some files here exist but are hidden: the user has excluded them. Do not take them or their code to be missing.)';
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { messageOf } from '../../contracts/errors.ts';
 import { SearchTimeout, searchSource } from '../../workspace/search/search.ts';
+import { searchableFiles } from '../../workspace/search/searchable.ts';
 import type { Source } from '../../workspace/source.ts';
 import { defuse, oneLine } from '../prompt.ts';
-import { filesMatching, Glob, hiddenNote } from './list-files.ts';
+import { Glob, hiddenNote } from './list-files.ts';
 import { Cursor, page } from './paging.ts';
 import { defineTool, LineNumber, toolError } from './tool.ts';
 
@@ -46,11 +47,8 @@ export async function findLines(
   limit: number,
   context = 0,
 ): Promise<{ lines: string[]; total: number; notSearched: string } | { problem: string }> {
-  const readable = filesMatching(source, glob).filter((file) => !file.unreadable);
-  if (readable.length === 0) return { problem: `No text file matches the glob ${glob}.${hiddenNote(source, glob)}` };
-  // Vendored and generated files are searched only where the glob is for nothing else.
-  const own = readable.filter((file) => !file.foreign);
-  const files = own.length > 0 ? own : readable;
+  const { files, leavesOutForeign } = searchableFiles(source, glob);
+  if (files.length === 0) return { problem: `No text file matches the glob ${glob}.${hiddenNote(source, glob)}` };
   try {
     const expression = pattern.startsWith('(?i)') ? new RegExp(pattern.slice(4), 'i') : new RegExp(pattern);
     const counted = await searchSource(source, { pattern: expression, files, limit: limit + COUNTED_MATCHES });
@@ -70,10 +68,10 @@ export async function findLines(
         return [...numbered(lines, first, line - 1), match, ...numbered(lines, line + 1, last), ...closing].join('\n');
       }),
     );
-    const isPartial = total === 0 && files.length < readable.length;
-    const vendored = isPartial
-      ? '\n(Vendored and generated files were not searched. A glob for them alone does that.)'
-      : '';
+    const vendored =
+      total === 0 && leavesOutForeign
+        ? '\n(Vendored and generated files were not searched. A glob for them alone does that.)'
+        : '';
     return { lines, total, notSearched: hiddenNote(source, glob) + vendored };
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof SearchTimeout) return { problem: messageOf(error) };

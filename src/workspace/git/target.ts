@@ -6,7 +6,7 @@ import type { Origin } from '../../contracts/snapshot.ts';
 import { emptyOnStatus1, GitError, git, requireGit } from './git.ts';
 import { Mode } from './objects.ts';
 
-const MAX_FILES = 500_000;
+const MAX_FILES = 1_200_000;
 export const MISNAMED = 'name is not UTF-8';
 
 /** What the user named. */
@@ -43,7 +43,7 @@ export async function locateTarget(named: string): Promise<Target> {
 
 export function checkFileCount(count: number, { origin }: Target): void {
   if (count <= MAX_FILES) return;
-  throw new UsageError(`${origin.path} holds more than 500,000 files, which is the limit. Name a folder inside it.`);
+  throw new UsageError(`${origin.path} holds more than 1,200,000 files, which is the limit. Name a folder inside it.`);
 }
 
 /** Names travel as Latin-1, which keeps every byte and sorts as git does. Undefined if it is not UTF-8. */

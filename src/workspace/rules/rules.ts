@@ -42,13 +42,15 @@ export async function runRules(
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<{ matches: RuleMatch[]; failures: RuleFailure[] }> {
   const runs = startRuns(checks);
+  if (runs.length === 0) return { matches: [], failures: [] };
   // A script `run` goes by `run.sh`, unless another file does.
   const nameOf = (path: string) =>
     [nameForRules(source.file(path) ?? { path })].find((name) => !source.file(name)) ?? path;
-  const pathOf = new Map(paths.map((path) => [nameOf(path), path]));
+  const names = paths.map(nameOf);
+  const pathOf = new Map(names.flatMap((name, index) => (name === paths[index] ? [] : [[name, paths[index]]])));
   const underPath = <T extends { path?: string }>(item: T): T =>
-    item.path ? { ...item, path: pathOf.get(item.path) } : item;
-  for await (const files of readBatches(source, runs.length > 0 ? paths : [], BATCH_BYTES)) {
+    item.path ? { ...item, path: pathOf.get(item.path) ?? item.path } : item;
+  for await (const files of readBatches(source, paths, BATCH_BYTES)) {
     await matchBatch(
       runs,
       files.map((file) => ({ ...file, path: nameOf(file.path) })),
@@ -64,7 +66,7 @@ export async function runRules(
   }
   return {
     matches: runs.flatMap(matchesOf).map(underPath).sort(byPlace),
-    failures: runs.flatMap((run) => failuresOf(run, [...pathOf.keys()])).map(underPath),
+    failures: runs.flatMap((run) => failuresOf(run, names)).map(underPath),
   };
 }
 

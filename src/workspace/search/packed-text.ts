@@ -24,7 +24,14 @@ export interface Selection {
   wanted: SnapshotFile[];
 }
 
+interface Division {
+  selections: Selection[];
+  /** Those that are not this snapshot's own, such as edited ones. */
+  loose: SnapshotFile[];
+}
+
 export class PackedText {
+  private readonly divisions = new WeakMap<readonly SnapshotFile[], Division>();
   private groups: SnapshotFile[][] | undefined;
   private readonly parts = new Map<number, Promise<Part>>();
   private readonly oneAtATime = pLimit(1);
@@ -36,19 +43,26 @@ export class PackedText {
     private readonly edition: unknown,
   ) {}
 
-  /** `files` are in path order. Those that are not this snapshot's own, such as edited ones, are `loose`. */
-  select(files: readonly SnapshotFile[]): { selections: Selection[]; loose: SnapshotFile[] } {
+  /** `files` are in path order. */
+  select(files: readonly SnapshotFile[]): Division {
+    const division = this.divisions.get(files) ?? this.divide(files);
+    this.divisions.set(files, division);
+    return division;
+  }
+
+  private divide(files: readonly SnapshotFile[]): Division {
     this.groups ??= groupsOf(this.source.files);
     const selections: Selection[] = [];
     const loose: SnapshotFile[] = [];
     let next = 0;
     for (const [index, group] of this.groups.entries()) {
+      if (next === files.length || (group.at(-1)?.path ?? '') < (files[next]?.path ?? '')) continue;
       const wanted: SnapshotFile[] = [];
       for (const own of group) {
         for (let file = files[next]; file && (file === own || file.path <= own.path); file = files[++next])
           (file === own ? wanted : loose).push(file);
       }
-      if (wanted.length > 0) selections.push({ index, wanted });
+      if (wanted.length > 0) selections.push({ index, wanted: wanted.length === group.length ? group : wanted });
     }
     return { selections, loose: loose.concat(files.slice(next)) };
   }

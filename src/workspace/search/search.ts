@@ -13,6 +13,7 @@ import { ripgrep } from './ripgrep.ts';
 
 /** Less than this is searched here sooner than ripgrep starts. */
 const SMALL_BYTES = 256 * 1024;
+const FEW_FILES = 1000;
 const MAX_MATCHING_MS = 30_000;
 const MAX_TEXT_LENGTH = 300;
 /** Their names must fit one command line on Windows. */
@@ -46,7 +47,8 @@ export class SearchTimeout extends Error {
 /** The first `limit` lines that match, in path order. */
 export async function searchSource(source: Source, search: Search): Promise<SearchMatch[]> {
   const { packed } = source;
-  if (!packed || sum(search.files, ({ bytes }) => bytes) < SMALL_BYTES) return scan(source, search);
+  const isSmall = search.files.length < FEW_FILES && sum(search.files, ({ bytes }) => bytes) < SMALL_BYTES;
+  if (!packed || isSmall) return scan(source, search);
   const { selections, loose } = packed.select(search.files);
   const found = await searchPacked(packed, selections, search, prefilterOf(search.pattern)).catch((error) => {
     if (error instanceof SearchTimeout) throw error;

@@ -6,6 +6,7 @@ import type { SnapshotFile, SnapshotRef } from '../../contracts/snapshot.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
 import { storeIdentity } from '../../store/identity.ts';
 import type { Store } from '../../store/store.ts';
+import { fileAt } from '../file-list.ts';
 import { BlobReader } from '../git/blob-reader.ts';
 import { PackedText } from '../search/packed-text.ts';
 import { type Snapshot, type TextView, viewOf } from '../source.ts';
@@ -13,6 +14,7 @@ import { ensureCache, type Storage } from './cache.ts';
 
 const MAX_CACHED_BYTES = 48 * 1024 * 1024;
 const LINE_OVERHEAD_BYTES = 40;
+const FILE_OVERHEAD_BYTES = 400;
 
 export function readListing(store: Store, ref: SnapshotRef): Promise<SnapshotFile[]> {
   return getJsonArtifact(store, ref.listing);
@@ -26,12 +28,12 @@ export async function openSnapshot(storage: Storage, ref: SnapshotRef): Promise<
     storeIdentity(storage.store),
   ]);
   const { masking = 1, tree } = ref;
-  const byPath = new Map(files.map((file) => [file.path, file]));
+  const file = (path: string) => fileAt(files, path);
   const reader = new BlobReader({ gitDir });
   const views = new LRUCache<string, TextView>({ maxSize: MAX_CACHED_BYTES });
 
   async function bytes(path: string): Promise<Buffer> {
-    const blob = byPath.get(path)?.blob;
+    const blob = file(path)?.blob;
     if (!blob) throw new Error(`The snapshot holds no content for ${path}.`);
     return reader.read(blob).catch(async () => {
       // The cache may have been deleted, or git ended by a signal meant for its parent.
@@ -43,19 +45,19 @@ export async function openSnapshot(storage: Storage, ref: SnapshotRef): Promise<
   async function read(path: string): Promise<TextView> {
     const cached = views.get(path);
     if (cached) return cached;
-    const { unreadable, bytes: size = 0, text, readsAs } = byPath.get(path) ?? {};
+    const { unreadable, bytes: size = 0, text, readsAs } = file(path) ?? {};
     const content = unreadable ? undefined : await (text ? getArtifact(storage.store, text) : bytes(path));
     const view = content && viewOf(content, maskKey, { path, readsAs }, masking);
     if (!view) throw new Error(`${path} cannot be read as text: ${unreadable}.`);
     views.set(path, view, {
       size:
         (view.real ? size + sum(view.real, ({ length }) => length) : size) +
-        (view.lines.length + 1) * LINE_OVERHEAD_BYTES,
+        view.lines.length * LINE_OVERHEAD_BYTES +
+        FILE_OVERHEAD_BYTES,
     });
     return view;
   }
 
-  const file = (path: string) => byPath.get(path);
   const packed = new PackedText(join(storage.home, 'texts'), { files, read }, [version, masking, maskKey]);
   return { ref, files, gitDir, tree, masking, packed, file, bytes, read, close: () => reader.close() };
 }

@@ -58,7 +58,8 @@ export async function planGaps(planning: Planning): Promise<Task[]> {
     const gaps = task.spans.flatMap((span) =>
       coverage.gapsIn(span).flatMap((gap) => subtract(gap, handedOn.get(gap.path) ?? [])),
     );
-    for (const span of task.spans) handedOn.set(span.path, [...(handedOn.get(span.path) ?? []), span]);
+    for (const span of task.spans.filter((each) => coverage.lacksLinesOf(each.path)))
+      handedOn.set(span.path, [...(handedOn.get(span.path) ?? []), span]);
     if (gaps.length === 0 || !result) continue;
 
     const overflowed = result.stop?.cause === 'overflow';
