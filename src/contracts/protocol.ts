@@ -314,6 +314,8 @@ export interface RunState extends RunRef {
   unused?: Spend;
   /** Whether a model has answered since the run was last started or resumed. */
   answered: boolean;
+  /** Set once a model has done a task since then. */
+  hasSucceeded?: true;
   findings: number;
   /** The results of this epoch's finished steps, by name. */
   steps: Record<string, unknown>;

@@ -51,7 +51,7 @@ export class Run {
       if (isPositive(tokens)) state.limits.budget.tokens = tokens;
       if (isPositive(usd)) state.limits.budget.usd = usd;
       if (isPositive(concurrency)) state.limits.concurrency = Math.min(Math.ceil(concurrency), MAX_CONCURRENCY);
-      if (state.pause) state.answered = false;
+      if (state.pause) Object.assign(state, { answered: false, hasSucceeded: undefined });
       state.pause = undefined;
       state.wakeAtMs &&= Date.now();
       this.wasResumed = true;

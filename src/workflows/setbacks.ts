@@ -1,4 +1,4 @@
-import type { AgentExit, AgentSlot, Pause, RunState, Warning } from '../contracts/protocol.ts';
+import type { AgentExit, AgentOutcome, AgentSlot, Pause, RunState } from '../contracts/protocol.ts';
 
 type Setback = Extract<AgentExit, { kind: 'setback' }>;
 
@@ -13,6 +13,8 @@ const FIRST_PATIENCE_MS = { busy: 60_000, flaky: 30_000, unreachable: 1000 };
 const OUTAGE_AFTER = 8;
 /** How many agents may end with a warning. Mismatches must come in a row, since one unit may be to blame. */
 const PAUSE_AFTER = { mismatch: 4, flagged: 3 };
+/** Once others have succeeded it takes more: failing agents end last, and are tried again together. */
+const MISMATCHES_AFTER_A_SUCCESS = 20;
 
 /** Decides what follows a failed call: a wait, or a pause of the whole run. */
 export class Setbacks {
@@ -36,11 +38,15 @@ export class Setbacks {
   }
 
   /** Notes how an agent ended. Gives a pause if the others would only end the same way. */
-  afterEnd(warning: Warning | undefined): Pause | undefined {
+  afterEnd({ warning, failed, progressed }: Extract<AgentOutcome, { kind: 'ended' }>): Pause | undefined {
+    if (progressed && !failed) this.state.hasSucceeded = true;
     if (warning?.kind !== 'mismatch') this.warnings.mismatch = 0;
-    if (!warning || this.state.pause || ++this.warnings[warning.kind] < PAUSE_AFTER[warning.kind]) return undefined;
+    if (!warning || this.state.pause) return undefined;
+    const isInDoubt = warning.kind === 'mismatch' && this.state.hasSucceeded;
+    const most = isInDoubt ? MISMATCHES_AFTER_A_SUCCESS : PAUSE_AFTER[warning.kind];
+    if (++this.warnings[warning.kind] < most) return undefined;
     this.warnings[warning.kind] = 0;
-    const message = `${PAUSE_AFTER[warning.kind]} agents met the same fault. ${warning.message}`;
+    const message = `${most} agents met the same fault. ${warning.message}`;
     return {
       cause: warning.kind === 'flagged' ? 'provider' : 'configuration',
       message: `${message} \`muster resume ${this.state.run}\` goes on with the other units.`,

@@ -175,7 +175,7 @@ export class AgentPool {
         lane.cursor.failed += Number(outcome.failed);
         this.lanes.noteEnd(lane, outcome.failed);
         state.findings += outcome.findings;
-        const pause = this.setbacks.afterEnd(outcome.warning);
+        const pause = this.setbacks.afterEnd(outcome);
         if (pause) state.pause = pause;
         if (outcome.findings > 0) this.lanes.noteArrival();
         return;
