@@ -36,7 +36,8 @@ test('whichever file of a store is harmed, and however, other runs stay whole an
   const before = new Set(filesIn(env.MUSTER_STORE));
   const { manifest, report } = await audit(tempFolder(sourceFiles(4)), { unitFiles: 2 });
   const files = filesIn(env.MUSTER_STORE).filter((name) => !before.has(name) || name.startsWith('identity'));
-  const cases = files.flatMap((file) => Object.keys(HARMS).map((how) => [file, how]));
+  const harmsOf = (file) => (statSync(join(env.MUSTER_STORE, file)).size > 0 ? Object.keys(HARMS) : ['delete']);
+  const cases = files.flatMap((file) => harmsOf(file).map((how) => [file, how]));
   const offsets = fc.sample(fc.nat(), { seed: 13, numRuns: cases.length });
   expect(new Set(files.map((name) => name.split('/')[0]))).toContain('reuse');
 
@@ -88,7 +89,8 @@ test.each([...Object.keys(HARMS).map((how) => [how, 'verifier']), ['delete', 'le
     expect((await muster('approvals')).code).toBe(0);
 
     // A journal that has lost its end looks unfinished. After the round for gaps, one resume reports it and the next mends it.
-    if (held === 'lead') expect((await muster('resume', 'last')).code).toBe(3);
+    // A verifier starts before that round or after it.
+    if (how === 'delete') expect(held === 'lead' ? [3] : [0, 3]).toContain((await muster('resume', 'last')).code);
     const { json } = await muster('resume', 'last', '--json');
     expect([json.status, json.findings.length]).toEqual(['complete', 2]);
     expect(model.requests.filter(({ role }) => role === 'auditor').length).toBeLessThanOrEqual(5);
