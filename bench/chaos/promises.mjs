@@ -1,79 +1,83 @@
 // The six promises, as checks of a run that has ended. Each returns what it found broken.
 
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { groupBy } from '../../dist/src/contracts/collections.js';
-import { git } from '../lib/programs.mjs';
-import { CONCURRENCY, RUN } from './stage.mjs';
-import { BRANCH } from './work.mjs';
+import { groupBy, sum } from '../../dist/src/contracts/collections.js';
+import { RUN } from './stage.mjs';
+
+/** What a process sent before it died can arrive after. */
+const ECHO_MS = 1000;
+/** How long a busy process may take to read an answer and save it, and to try again after the store has failed. */
+const SAVING_MS = 1500;
+const RETRY_MS = 2000;
 
 export async function brokenPromises(stage, report, undisturbed) {
   if (report?.status !== 'complete')
     return [`The run is ${report?.status ?? 'stuck'}. ${report?.gaps.join(' ') ?? ''}`];
-  const checks = [evidenceHolds, sameOutcome, effectsApprovedAndSingle, nothingPaidTwice, budgetHeld, replays];
+  const { evidence = () => [], effects } = stage.work;
+  const checks = [covered, evidence, sameOutcome, effects, nothingPaidTwice, budgetHeld, replays];
   const broken = await Promise.all(checks.map((check) => check(stage, report, undisturbed)));
   return [...stage.complaints, ...broken.flat()];
 }
 
-export function outcomeOf({ work, repository }, report) {
+export async function outcomeOf(stage, report) {
   return {
-    result: work.outcome(report, repository),
+    result: await stage.work.outcome(stage, report),
     coverage: report.coverage.files.map(({ path, status }) => [path, status]),
     actions: report.actions.map(({ kind, status }) => [kind, status]),
   };
 }
 
-function evidenceHolds({ repository }, { kind, findings, dropped }) {
-  if (kind === 'audit' && !dropped.some(({ by }) => by === 'evidence')) return ['The false quote was not dropped.'];
-  const lineAt = ({ path, startLine }) => readFileSync(join(repository, path), 'utf8').split('\n')[startLine - 1];
-  return findings
-    .flatMap(({ evidence }) => evidence.filter((cited) => !lineAt(cited).includes(cited.quote)))
-    .map(({ path }) => `A quote is not in ${path}.`);
+function covered({ work, model }) {
+  return Object.keys(work.mustSee).flatMap((what) => (model.seen.has(what) ? [] : `The run never came to ${what}.`));
 }
 
-function sameOutcome(stage, report, undisturbed) {
-  return Object.entries(outcomeOf(stage, report))
+async function sameOutcome(stage, report, undisturbed) {
+  return Object.entries(await outcomeOf(stage, report))
     .filter(([part, value]) => !isDeepStrictEqual(value, undisturbed[part]))
-    .map(([part, value]) => `The ${part} differs from an undisturbed run's: ${JSON.stringify(value).slice(0, 300)}`);
+    .map(([part, value]) => `The ${part} differs from an undisturbed run's: ${JSON.stringify(value).slice(0, 600)}`);
 }
 
-function effectsApprovedAndSingle({ gitHub, approvals, repository }, { kind }) {
-  const effects = kind === 'audit' ? gitHub.issues : git(repository, 'reflog', 'show', BRANCH).split('\n');
-  const unapproved = gitHub.issues.filter(
-    (issue) => !approvals.some(({ title, at }) => title.includes(issue.title) && at <= issue.at),
-  );
-  return [
-    ...unapproved.map(({ title }) => `The issue "${title}" had no approval.`),
-    ...(effects.length === 1 ? [] : [`One approval had ${effects.length} effects.`]),
-  ];
-}
-
-/** An answered call may come again only if its agent was still at that turn when a process was lost. */
-function nothingPaidTwice({ model, losses }) {
-  const repeats = [...groupBy(model.calls, ({ agent }) => agent).values()].flatMap((calls) =>
+function nothingPaidTwice(stage) {
+  return [...groupBy(stage.model.calls, ({ agent }) => agent).values()].flatMap((calls) =>
     calls.flatMap((again, index) => {
-      const first = calls.slice(0, index).findLast(({ turn, isAnswered }) => isAnswered && turn === again.turn);
-      if (!first) return [];
-      const movedOnAt = calls.find(({ turn }) => turn > again.turn)?.at ?? Infinity;
-      const isExcused = losses.some(
-        ({ from, to }) => from < movedOnAt && from < again.at && (first.at < to || again.at < to),
-      );
-      return { ...again, isExcused };
+      const first = calls.slice(0, index).findLast(({ turn, answeredAt }) => answeredAt && turn === again.turn);
+      const isExcused =
+        !first || wasInFlight(stage, first, calls) || wasSentOnWaking(stage, again) || wasDamaged(stage, first, again);
+      return isExcused ? [] : `Turn ${again.turn} of ${again.agent} was paid twice.`;
     }),
   );
-  return [
-    ...repeats.flatMap(({ agent, turn, isExcused }) => (isExcused ? [] : `Turn ${turn} of ${agent} was paid twice.`)),
-    ...(repeats.length > losses.length * CONCURRENCY ? [`${repeats.length} calls were repeated.`] : []),
-  ];
 }
 
-function budgetHeld({ model, hasMetBudget }) {
+/** Its own process was lost after sending it, and before it could have saved the answer or had gone on from it. */
+function wasInFlight({ losses, outages }, { sender, turn, at, answeredAt }, calls) {
+  const savedBy = outages.reduce(
+    (by, { from, to }) => (from < by && to > answeredAt ? to + RETRY_MS + SAVING_MS : by),
+    answeredAt + SAVING_MS,
+  );
+  const wentOnAt = calls.find((next) => next.sender === sender && next.turn > turn && next.at > at)?.at ?? Infinity;
+  return losses.some(({ key, from, to }) => key === sender && at < to + ECHO_MS && from < Math.min(savedBy, wentOnAt));
+}
+
+/** A process that froze between claiming a call and sending it. */
+function wasSentOnWaking({ losses }, { sender, at }) {
+  return losses.some(({ key, from, to }) => key === sender && from < at && at < to + ECHO_MS);
+}
+
+function wasDamaged({ damage }, first, again) {
+  return damage.some(({ agent, at }) => agent === first.agent && at < again.at);
+}
+
+/** What a damaged journal had been charged cannot be known. */
+function budgetHeld({ model, hasMetBudget, damage }) {
   if (!hasMetBudget) return ['The run never stopped at its budget.'];
-  return model.overspent > 0 ? [`The budget was exceeded by ${model.overspent} tokens.`] : [];
+  const forgotten = model.calls.filter((call) => damage.some(({ agent }) => agent === call.agent));
+  const overspent = model.overspent - sum(forgotten, ({ tokens = 0 }) => tokens);
+  return overspent > 0 ? [`The budget was exceeded by ${overspent} tokens.`] : [];
 }
 
+/** A damaged journal is a mismatch, so then only the workflow is replayed. */
 async function replays(stage) {
-  const { code, stdout, stderr } = await stage.muster('replay', RUN, '--agents').ended;
+  const { code, stdout, stderr } = await stage.muster('replay', RUN, ...(stage.damage.length > 0 ? [] : ['--agents']))
+    .ended;
   return code === 0 ? [] : [`The run does not replay: ${(stdout + stderr).slice(-600)}`];
 }

@@ -10,12 +10,16 @@ import { startScriptedModel } from '../../dist/src/testing/scripted-model.js';
 /** Long enough for most faults to find calls in flight. */
 const CALL_MS = 120;
 
-export async function startModel(answer, random) {
-  const model = { calls: [], billed: 0, budget: 0, overspent: 0, disturbances: [] };
+export function agentOf(brief) {
+  return createHash('sha256').update(brief).digest('hex').slice(0, 8);
+}
+
+export async function startModel({ answer, mustSee }, random) {
+  const model = { calls: [], seen: new Set(), billed: 0, budget: 0, overspent: 0, disturbances: [] };
   const server = await startScriptedModel(async (request) => {
-    const { body, brief, turn } = request;
-    const agent = createHash('sha256').update(brief).digest('hex').slice(0, 8);
-    const seen = { agent, turn, at: Date.now(), isAnswered: false };
+    const { body, brief, turn, headers } = request;
+    const seen = { agent: agentOf(brief), sender: headers.authorization.split(' ')[1], turn, at: Date.now() };
+    for (const [what, isMet] of Object.entries(mustSee)) if (isMet(request)) model.seen.add(what);
     model.calls.push(seen);
     const disturbance = model.disturbances.shift();
     if (disturbance?.status) return disturbance;
@@ -23,11 +27,12 @@ export async function startModel(answer, random) {
     // As dear as a server may be, and billed whether or not the answer arrives.
     const inputTokens = Math.ceil(JSON.stringify(body).length / 1.5);
     const usage = { inputTokens, outputTokens: body.max_tokens ?? body.max_completion_tokens };
-    model.billed += usage.inputTokens + usage.outputTokens;
+    seen.tokens = usage.inputTokens + usage.outputTokens;
+    model.billed += seen.tokens;
     model.overspent = Math.max(model.overspent, model.billed - model.budget);
     await sleep(disturbance?.delayMs ?? random() * CALL_MS);
     if (disturbance?.cut) return disturbance;
-    seen.isAnswered = !request.signal.aborted;
+    if (!request.signal.aborted) seen.answeredAt = Date.now();
     return { ...answer(request), usage };
   });
   return Object.assign(model, { url: server.url, close: server.close });
@@ -40,7 +45,7 @@ export async function startGitHub(onPost) {
     if (request.method !== 'POST') return response.end(JSON.stringify(issues));
     const fields = await json(request).catch(() => undefined);
     if (!fields) return response.destroy();
-    const issue = { ...fields, number: issues.length + 1, html_url: `issues/${issues.length + 1}`, at: Date.now() };
+    const issue = { ...fields, number: issues.length + 1, html_url: `issues/${issues.length + 1}` };
     issues.push(issue);
     await onPost(response);
     return response.end(JSON.stringify(issue));
