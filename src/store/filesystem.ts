@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import { readdir, readFile, rename, rm } from 'node:fs/promises';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode } from '../contracts/errors.ts';
@@ -44,7 +44,7 @@ export class FilesystemStore implements Store {
 
   async put(key: string, bytes: Uint8Array | string, { durable = true } = {}): Promise<void> {
     const path = this.path(key);
-    await rename(await writeDraft(path, bytes, durable), path);
+    fs.renameSync(await writeDraft(path, bytes, durable), path);
     if (durable) await syncFolder(dirname(path));
   }
 
@@ -63,7 +63,9 @@ export class FilesystemStore implements Store {
   }
 
   async list(folder: string): Promise<string[]> {
-    const names = await readdir(this.path(folder)).catch(whenMissing<string[]>([]));
+    const path = this.path(folder);
+    // Every new agent asks for a folder that is not there yet.
+    const names = !fs.existsSync(path) ? [] : await readdir(path).catch(whenMissing<string[]>([]));
     return names.filter((name) => !name.startsWith('.')).sort();
   }
 
