@@ -28,6 +28,15 @@ export const engines = {
   '@temporalio/openai-agents': async (job) => startPeer('temporal', job, await startTemporal(job)),
 };
 
+/** It is some ten times slower than the rest, so it gets one short run, and sits the long measures out. */
+export const SLOWEST = '@temporalio/openai-agents';
+
+export function chosenEngines(only) {
+  const names = Object.keys(engines).filter((name) => only.test(name));
+  if (names.some((name) => name !== 'Muster')) installPeers();
+  return names;
+}
+
 export function startMuster({ folder, repository, atOnce, unitFiles = 1, env }) {
   const playbook = join(folder, 'playbook.yaml');
   const home = join(folder, 'home');
@@ -45,7 +54,7 @@ export function startMuster({ folder, repository, atOnce, unitFiles = 1, env }) 
   };
 }
 
-export function installPeers() {
+function installPeers() {
   if (existsSync(join(BENCH, 'node_modules/better-sqlite3/build/Release/better_sqlite3.node'))) return;
   say("Installing the peers, and compiling LangGraph's SQLite driver...");
   const prefix = dirname(dirname(process.execPath));

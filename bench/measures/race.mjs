@@ -1,7 +1,7 @@
 // The measures on which Muster is compared with its peers.
 
 import { say } from '../../scripts/lib/project.mjs';
-import { engines, installPeers } from '../lib/engines.mjs';
+import { chosenEngines, engines, SLOWEST } from '../lib/engines.mjs';
 import {
   CALLS_EACH,
   median,
@@ -13,56 +13,65 @@ import {
 } from '../lib/trial.mjs';
 import { cpuSeconds } from '../lib/usage.mjs';
 
-/** It is some ten times slower than the rest, so it gets one short run, and sits the long measure out. */
-const SLOWEST = { name: '@temporalio/openai-agents', subagents: 96 };
+const SLOWEST_SUBAGENTS = 96;
 const IDEAL_SECONDS = 25;
+const FANOUT_RUNS = 5;
 
 export async function throughput(options) {
-  const results = await race({ subagents: 400, atOnce: 32 }, options.rounds, options);
-  const rates = [...results].map(([name, { calls, seconds }]) => [name, calls / seconds]);
-  const best = Math.max(...rates.flatMap(([name, rate]) => (/Muster|not durable/.test(name) ? [] : rate)));
-  return rates.map(([name, rate]) => ({
+  const roundsOf = (name) => (name === SLOWEST ? 1 : options.rounds);
+  const results = [...(await race({ subagents: 400, atOnce: 32 }, roundsOf, options))].map(([name, runs]) => {
+    const run = middleOf(runs);
+    return { ...run, name, rate: run.calls / run.seconds };
+  });
+  const [best] = results.filter(({ name }) => !/Muster|not durable/.test(name)).sort((a, b) => b.rate - a.rate);
+  return results.map((result) => ({
     measure: 'model calls a second, instant model',
-    engine: name,
-    result: `${Math.round(rate)} (${details(results.get(name))})`,
-    ...(name === 'Muster' &&
-      best > 0 && {
-        target: `1.5 times the best durable peer: is ${(rate / best).toFixed(2)}`,
-        isMet: rate >= 1.5 * best,
+    engine: result.name,
+    result: `${Math.round(result.rate)} (${details(result)})`,
+    ...(result.name === 'Muster' &&
+      best && {
+        target: `1.5 times the best durable peer (is ${(result.rate / best.rate).toFixed(2)}), and ahead as a whole command`,
+        isMet: result.rate >= 1.5 * best.rate && result.whole < best.whole,
       }),
   }));
 }
 
 export async function fanout(options) {
-  const results = await race({ subagents: 1000, atOnce: 200, callMs: 1000 }, 1, options);
-  return [...results].map(([name, result]) => ({
-    measure: '1,000 subagents, 200 at once, 1 s a call',
-    engine: name,
-    result: `${result.seconds.toFixed(1)} s, ${(result.seconds / IDEAL_SECONDS).toFixed(2)} times the ideal (${details(result)})`,
-    ...(name === 'Muster' && { target: 'within 1.1 times', isMet: result.seconds <= 1.1 * IDEAL_SECONDS }),
-  }));
+  const roundsOf = (name) => (name === 'Muster' ? FANOUT_RUNS : Number(name !== SLOWEST));
+  const results = await race({ subagents: 1000, atOnce: 200, callMs: 1000 }, roundsOf, options);
+  return [...results].map(([name, runs]) => {
+    const ratios = runs.map(({ seconds }) => seconds / IDEAL_SECONDS);
+    return {
+      measure: '1,000 subagents, 200 at once, 1 s a call',
+      engine: name,
+      result: `${ratios.map((ratio) => ratio.toFixed(2)).join(', ')} times the ideal`,
+      ...(name === 'Muster' && { target: '1.10 in each run', isMet: Math.max(...ratios) <= 1.1 }),
+    };
+  });
 }
 
 function details({ calls, cpu, whole }) {
   return `${((1000 * cpu) / calls).toFixed(1)} ms of CPU a call; whole command ${whole.toFixed(1)} s`;
 }
 
-/** The engines take turns, so that whatever else the machine does slows all alike. Gives each one's median run. */
-function race(work, rounds, { only, env }) {
-  const names = Object.keys(engines).filter((name) => only.test(name) && !(work.callMs && name === SLOWEST.name));
-  if (names.some((name) => name !== 'Muster')) installPeers();
+function middleOf(runs) {
+  return runs.find(({ seconds }) => seconds === median(runs.map((run) => run.seconds)));
+}
+
+/** The engines take turns, so that whatever else the machine does slows all alike. Gives each one's runs. */
+function race(work, roundsOf, { only, env }) {
+  const names = chosenEngines(only).filter((name) => roundsOf(name) > 0);
   return withRepository(subagentFiles(work.subagents), async (repository) => {
     const runs = new Map(names.map((name) => [name, []]));
-    for (let round = 1; round <= rounds; round++) {
-      for (const name of names.filter((each) => round === 1 || each !== SLOWEST.name)) {
-        const { subagents } = name === SLOWEST.name ? SLOWEST : work;
+    for (let round = 1; round <= Math.max(...names.map(roundsOf)); round++) {
+      for (const name of names.filter((each) => round <= roundsOf(each))) {
+        const subagents = name === SLOWEST ? SLOWEST_SUBAGENTS : work.subagents;
         const result = await time(engines[name], { ...work, subagents, repository, env });
         say(`${name}: ${result.calls} calls in ${result.seconds.toFixed(2)} s (${details(result)})`);
         runs.get(name).push(result);
       }
     }
-    const middle = (all) => all.find(({ seconds }) => seconds === median(all.map((run) => run.seconds)));
-    return new Map([...runs].map(([name, all]) => [name, middle(all)]));
+    return runs;
   });
 }
 
