@@ -63,9 +63,7 @@ export class FilesystemStore implements Store {
   }
 
   async list(folder: string): Promise<string[]> {
-    const path = this.path(folder);
-    // Every new agent asks for a folder that is not there yet.
-    const names = !fs.existsSync(path) ? [] : await readdir(path).catch(whenMissing<string[]>([]));
+    const names = await readdir(this.path(folder)).catch(whenMissing<string[]>([]));
     return names.filter((name) => !name.startsWith('.')).sort();
   }
 
