@@ -471,6 +471,7 @@ export function nextEpoch(state: RunState): RunState {
     ...state,
     ...fresh,
     epoch: state.epoch + 1,
+    hasSucceeded: undefined,
     pause: undefined,
     wakeAtMs: undefined,
     cursor: undefined,
