@@ -1,10 +1,11 @@
 import pLimit from 'p-limit';
 import type { Changes } from '../../contracts/changes.ts';
-import { chunks, compareText } from '../../contracts/collections.ts';
+import { chunks } from '../../contracts/collections.ts';
 import type { Rewrite } from '../../contracts/playbook.ts';
 import type { SnapshotFile } from '../../contracts/snapshot.ts';
 import { storeIdentity } from '../../store/identity.ts';
 import type { Store } from '../../store/store.ts';
+import { byPath } from '../file-list.ts';
 import { Mode } from '../git/objects.ts';
 import { maskSecrets, type Secret } from '../secrets/masking.ts';
 import { nameForRules, type Snapshot, type Source, type TextView, viewOfMasked } from '../source.ts';
@@ -46,7 +47,7 @@ export class Draft implements Source {
     this.listing ??= [
       ...this.snapshot.files.filter(({ path }) => !Object.hasOwn(this.changes, path)),
       ...Object.keys(this.changes).flatMap((path) => this.file(path) ?? []),
-    ].sort((a, b) => compareText(a.path, b.path));
+    ].sort(byPath);
     return this.listing;
   }
 

@@ -3,8 +3,9 @@
 import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { compareText, sum } from '../../contracts/collections.ts';
+import { sum } from '../../contracts/collections.ts';
 import type { SnapshotFile } from '../../contracts/snapshot.ts';
+import { byPath } from '../file-list.ts';
 import { withinTimeLimit } from '../rules/time-limit.ts';
 import { readBatches, type Source } from '../source.ts';
 import type { PackedText, Part, Selection } from './packed-text.ts';
@@ -57,7 +58,7 @@ export async function searchSource(source: Source, search: Search): Promise<Sear
     return searchPacked(packed, selections, search, EVERY_LINE);
   });
   const all = [...found, ...(await scan(source, { ...search, files: loose }))];
-  return all.sort((a, b) => compareText(a.path, b.path)).slice(0, search.limit);
+  return all.sort(byPath).slice(0, search.limit);
 }
 
 async function scan(source: Source, { pattern, files, limit }: Search): Promise<SearchMatch[]> {

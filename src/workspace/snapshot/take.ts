@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
-import { compareText } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { SnapshotFile, SnapshotRef } from '../../contracts/snapshot.ts';
 import { putJsonArtifact } from '../../store/artifacts.ts';
+import { byPath } from '../file-list.ts';
 import { git } from '../git/git.ts';
 import { blobIdOf, importFile, importPath } from '../git/objects.ts';
 import { type Entry, locateTarget, records, type Target } from '../git/target.ts';
@@ -74,7 +74,7 @@ export async function takeSnapshot(
     const lines = answers.toString().split('\n');
     const [tree, top] = [treeIn(lines[submodules.length]), treeIn(lines[submodules.length + 1])];
     const clone = { tree: top, submodules: submodules.map((path, index) => ({ path, commit: lines[index] ?? '' })) };
-    files.sort((a, b) => compareText(a.path, b.path));
+    files.sort(byPath);
     await claimOwnFiles(target, files);
     const [pack, listing] = await Promise.all([storePack(store, await packIn(gitDir)), putJsonArtifact(store, files)]);
     const use = options.committedOnly ? top !== tree && { clone } : ({ isOnlyRead: true } as const);

@@ -1,11 +1,12 @@
 import type { Planning } from '../../../agents/planning/assign.ts';
-import { compareText, groupBy, sum } from '../../../contracts/collections.ts';
+import { groupBy, sum } from '../../../contracts/collections.ts';
 import type { Finding } from '../../../contracts/findings.ts';
 import type { Manifest } from '../../../contracts/manifest.ts';
 import { severities } from '../../../contracts/protocol.ts';
 import type { SnapshotFile, Span } from '../../../contracts/snapshot.ts';
 import type { Cluster, Unit, UnitLimits } from '../../../plan/units.ts';
 import { planUnits, tokensOf, wholeFile } from '../../../plan/units.ts';
+import { byPath } from '../../../workspace/file-list.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
 import type { CodeIndex } from '../../../workspace/index/code-index.ts';
 import { isAuxiliary, isPlainData } from '../../../workspace/index/purpose.ts';
@@ -108,7 +109,7 @@ function clustersOf(
     }
     clusters.push({ path: head.path, files: members });
   }
-  return clusters.sort((a, b) => compareText(a.path, b.path));
+  return clusters.sort(byPath);
 }
 
 /** By path: a rule's match counts by its severity, and a recent change as much as a middling match. */
