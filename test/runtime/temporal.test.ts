@@ -79,7 +79,8 @@ describe('the embedded server', () => {
 
     expect(await stopEmbedded(home)).toBe(true);
     expect([await embeddedStatus(home), await supervisorPid()]).toEqual([undefined, undefined]);
-    await listen(Number(address.split(':')[1]));
+    // A killed server's threads let go of its port a moment after its pid is gone.
+    await eventually(() => listen(Number(address.split(':')[1])));
     const second = await connect();
     expect(second.connectionOptions.address).not.toBe(address);
     expect(await statusOfRun(second)).toBe('RUNNING');
