@@ -1,7 +1,8 @@
 import { Context } from '@temporalio/activity';
-import { NativeConnection, Worker } from '@temporalio/worker';
+import { Worker } from '@temporalio/worker';
 import type { Firing } from '../contracts/schedule.ts';
 import type { Temporal } from './temporal/connect.ts';
+import { connectWorker } from './temporal/worker-connection.ts';
 import { keepRunning, NEVER_CUT_OFF, type RunningWorker, workflowBundle } from './worker.ts';
 
 const HEARTBEAT_MS = 10_000;
@@ -17,7 +18,7 @@ export async function startScheduleWorker(
     const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     await fire(firing, context.cancellationSignal).finally(() => clearInterval(heartbeat));
   }
-  const connection = await NativeConnection.connect(connectionOptions);
+  const connection = await connectWorker(connectionOptions);
   const options = { connection, namespace, taskQueue, workflowBundle, activities: { runNight }, maxCachedWorkflows: 0 };
   return keepRunning(await Worker.create({ ...options, ...NEVER_CUT_OFF }), () => connection.close());
 }

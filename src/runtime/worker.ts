@@ -4,7 +4,6 @@ import {
   DefaultLogger,
   type LogEntry,
   type LogLevel,
-  NativeConnection,
   Runtime,
   type TelemetryOptions,
   Worker,
@@ -21,6 +20,7 @@ import { kinds } from '../kinds/index.ts';
 import type { Models } from '../models/client.ts';
 import type { Store } from '../store/store.ts';
 import type { Temporal } from './temporal/connect.ts';
+import { connectWorker } from './temporal/worker-connection.ts';
 
 export const workflowBundle = { codePath: join(packageRoot, 'dist/workflows.bundle.js') };
 
@@ -92,7 +92,7 @@ export async function startWorker({
     models: () => (spends ? loadModels() : undefined),
     observers: fleet?.observers ?? [],
   });
-  const connection = await NativeConnection.connect(temporal.connectionOptions);
+  const connection = await connectWorker(temporal.connectionOptions);
   const worker: Worker = await Worker.create({
     connection,
     namespace: temporal.namespace,

@@ -10,6 +10,7 @@ import { UsageError } from '../../src/contracts/errors.ts';
 import { connectTemporal, usesCluster } from '../../src/runtime/temporal/connect.ts';
 import { embeddedStatus, stopEmbedded } from '../../src/runtime/temporal/embedded.ts';
 import { serverFiles } from '../../src/runtime/temporal/state.ts';
+import { connectWorker } from '../../src/runtime/temporal/worker-connection.ts';
 import { birthOf, lockHolder } from '../../src/store/lock.ts';
 import { startTemporal } from '../support/temporal.ts';
 
@@ -116,6 +117,8 @@ describe('the embedded server', () => {
 
     const first = (await embeddedStatus(home)).pid;
     process.kill(first, 'SIGKILL');
+    await ends(first);
+    await (await connectWorker({ address })).close();
     const second = await replaced(first);
 
     const supervisor = await supervisorPid();
@@ -203,5 +206,6 @@ describe('a cluster', () => {
     expect(error).toBeInstanceOf(UsageError);
     expect(error.message).toContain(address);
     expect(error.message).toContain('unset it to use the embedded server');
+    await expect(connectWorker({ address }, 0)).rejects.toThrow(`Temporal at ${address} does not answer`);
   });
 });

@@ -13,7 +13,7 @@ export interface Temporal {
   client: Client;
   embedded: boolean;
   namespace: string;
-  /** For `NativeConnection.connect`. */
+  /** For `connectWorker`. */
   connectionOptions: ConnectionOptions;
   close(): Promise<void>;
 }
