@@ -8,7 +8,8 @@ import { dirname, join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { buildIfStale } from './lib/compile.mjs';
 import { files, runs, STAGE, script, unfinished } from './lib/fixture-runs.mjs';
-import { fail, installIfStale, root, say } from './lib/project.mjs';
+import { installIfStale } from './lib/install.mjs';
+import { fail, root, say } from './lib/project.mjs';
 
 const MAX_BYTES = 150_000;
 
@@ -17,7 +18,7 @@ const [label = ''] = process.argv.slice(2);
 const folder = join(root, 'test/fixtures', label);
 if (existsSync(folder)) fail('Name a folder that test/fixtures does not have yet: `npm run fixtures -- format-2`.');
 
-installIfStale();
+await installIfStale();
 const problems = await buildIfStale();
 if (problems.length > 0) fail(problems.join('\n'));
 const { historyToJSON } = await import('@temporalio/common/proto-utils');

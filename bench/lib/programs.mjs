@@ -6,7 +6,8 @@ import { devNull, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildIfStale } from '../../scripts/lib/compile.mjs';
-import { fail, installIfStale, root, say } from '../../scripts/lib/project.mjs';
+import { installIfStale } from '../../scripts/lib/install.mjs';
+import { fail, root, say } from '../../scripts/lib/project.mjs';
 
 export const MUSTER = join(root, 'dist/src/cli/main.js');
 export const WORKER = join(root, 'dist/worker.js');
@@ -19,7 +20,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exi
 
 /** Builds Muster, and returns an environment in which it can reach no real model, server or account. */
 export async function prepareMuster() {
-  installIfStale();
+  await installIfStale({ withTools: true });
   const problems = await buildIfStale();
   if (problems.length > 0) fail(problems.join('\n'));
   const { temporalBinary } = await import('../../dist/src/runtime/temporal/binary.js');

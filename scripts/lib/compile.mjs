@@ -3,8 +3,9 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bundleWorkflows } from './bundle.mjs';
+import { installIfStale } from './install.mjs';
 import { bundlePage, PAGE, PAGE_FILES } from './page.mjs';
-import { fail, filesUnder, installIfStale, root, say } from './project.mjs';
+import { fail, filesUnder, root, say } from './project.mjs';
 
 const dist = join(root, 'dist');
 const TSC = join(root, 'node_modules/typescript/bin/tsc');
@@ -15,7 +16,7 @@ const BUNDLE_STAMP = '.bundle-stamp';
 
 /** Makes a checkout ready to run, or exits with what stands in the way. */
 export async function ensureBuilt() {
-  installIfStale();
+  await installIfStale();
   const problems = await buildIfStale();
   if (problems.length > 0) fail(problems.join('\n'));
 }

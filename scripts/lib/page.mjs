@@ -9,19 +9,21 @@ const BUNDLED = ['preact', 'highlight.js'];
 
 /** Returns the console's files, by their paths in dist/. */
 export async function bundlePage() {
-  const { build } = await import('rolldown');
+  const { build } = await import('esbuild');
   const read = (...path) => readFileSync(join(root, ...path), 'utf8');
-  const { output } = await build({
-    input: join(root, PAGE, 'main.tsx'),
+  const { outputFiles } = await build({
+    entryPoints: [join(root, PAGE, 'main.tsx')],
     tsconfig: join(root, PAGE, 'tsconfig.json'),
-    platform: 'browser',
+    bundle: true,
+    format: 'esm',
     write: false,
-    output: { minify: true },
+    minify: true,
+    logLevel: 'silent',
   });
   const licences = BUNDLED.map((name) => `/*! ${name}\n\n${read('node_modules', name, 'LICENSE')}*/\n`);
   const styles = filesUnder(join(root, PAGE, 'styles')).map((name) => read(PAGE, 'styles', name));
   return {
-    [PAGE_FILES.script]: [output[0].code, ...licences].join('\n'),
+    [PAGE_FILES.script]: [outputFiles[0].text, ...licences].join('\n'),
     [PAGE_FILES.style]: styles.join('\n'),
     [PAGE_FILES.icon]: read(PAGE, 'icon.svg'),
   };

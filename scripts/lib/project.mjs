@@ -1,17 +1,11 @@
 // These scripts run before anything is installed, so they import only Node's own modules.
 
-import { spawn, spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
-
-/** The last two undo what an outer `npm link` or `npm pack --dry-run` hands down in the environment. */
-const INSTALL = [
-  ...['ci', '--include=dev', '--include=optional', '--ignore-scripts', '--no-audit', '--no-fund'],
-  ...['--no-global', '--no-dry-run'],
-];
 
 export function say(line) {
   process.stderr.write(`${line}\n`);
@@ -31,20 +25,6 @@ export function filesUnder(folder) {
     .sort();
 }
 
-export function installIfStale() {
-  const [major, minor] = process.versions.node.split('.').map(Number);
-  if (major < 20 || (major === 20 && minor < 19)) fail(`Muster needs Node 20.19 or later, not ${process.version}.`);
-  if (isInstalled()) return;
-  say('Installing dependencies...');
-  // Standard output is kept for the command, which may be asked for JSON.
-  const { status } = spawnSync('npm', INSTALL, {
-    cwd: root,
-    stdio: ['ignore', 2, 2],
-    shell: process.platform === 'win32',
-  });
-  if (status !== 0) fail('`npm ci` failed. Fix what it reports above, then try again.');
-}
-
 /** Runs a Node program as if it were this one: same terminal, same signals, same exit status. */
 export function handOver(program, args) {
   const child = spawn(process.execPath, [program, ...args], { cwd: root, stdio: 'inherit' });
@@ -54,11 +34,4 @@ export function handOver(program, args) {
     process.removeAllListeners(signal);
     process.kill(process.pid, signal);
   });
-}
-
-function isInstalled() {
-  const changedMs = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  // npm writes its own copy of the lock file last, or just before the project's when it changes both.
-  const current = changedMs('node_modules/.package-lock.json') + 2000 >= changedMs('package-lock.json');
-  return current && existsSync(join(root, 'node_modules/typescript'));
 }

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import { ActivityNotFoundError } from '@temporalio/client';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import { BAD_INPUT, HOST_LOST, HOST_QUEUE_PREFIX, PERMANENT, type RunRef } from '../contracts/protocol.ts';
 import { FencedError } from '../store/journal.ts';
@@ -25,7 +26,11 @@ export function adapt(runs: OpenRuns, work: Activity) {
       context.cancelled.catch((error) => controller.abort(isGivenUp(error) ? new AttemptLost() : undefined));
       const heartbeat = beat(context, controller);
       try {
-        return await work({ ...(await runs.get(input)), signal }, input as never, ...rest);
+        return await work(
+          { ...(await runs.get(input)), signal, isOvertaken: () => isOvertaken(context) },
+          input as never,
+          ...rest,
+        );
       } catch (error) {
         throw classify(error, signal);
       } finally {
@@ -36,13 +41,25 @@ export function adapt(runs: OpenRuns, work: Activity) {
 
 /** A process that was frozen, or a laptop that slept, knows by its own clock that its attempt has been given up. */
 function beat(context: Context, controller: AbortController): NodeJS.Timeout {
-  const place = context.info.taskQueue.startsWith(HOST_QUEUE_PREFIX) ? 'host' : 'fleet';
   let lastMs = Date.now();
   return setInterval(() => {
     if (Date.now() - lastMs > (context.info.heartbeatTimeoutMs ?? Infinity)) controller.abort(new AttemptLost());
     lastMs = Date.now();
     context.heartbeat();
-  }, HEARTBEAT_MS[place]);
+  }, HEARTBEAT_MS[placeOf(context)]);
+}
+
+/** A host need not ask: a later attempt would come to the same process, and join this one. */
+async function isOvertaken(context: Context): Promise<boolean> {
+  if (placeOf(context) === 'host') return false;
+  return context.client.activity.heartbeat(context.info.taskToken).then(
+    () => false,
+    (error) => error instanceof ActivityNotFoundError,
+  );
+}
+
+function placeOf({ info }: Context): 'host' | 'fleet' {
+  return info.taskQueue.startsWith(HOST_QUEUE_PREFIX) ? 'host' : 'fleet';
 }
 
 /** The server no longer waits for this attempt, though nobody has asked for its work to stop. */

@@ -16,7 +16,7 @@ export function agentActivities(dependencies: Dependencies) {
       const models = await dependencies.models();
       if (models) {
         return context.atWork.run(call, context.signal, (signal) =>
-          observed({ context, task, call, models, signal }, dependencies.observers),
+          observed({ context, task, call, models, signal, isOvertaken: context.isOvertaken }, dependencies.observers),
         );
       }
       // This worker must not spend, so the agent hands its lease back and is parked.

@@ -19,6 +19,8 @@ export interface ActivityContext extends RunContext {
   launching: LaunchContext;
   /** Trips when the run is cancelled, the attempt has timed out, or the worker stops. */
   signal: AbortSignal;
+  /** Whether the server has given this attempt up, as it does while a worker is frozen. */
+  isOvertaken(): Promise<boolean>;
 }
 
 /** Its first argument from the workflow names the run. */

@@ -14,9 +14,9 @@ export function createNotices(runs: OpenRuns): Notices {
     unwritten.delete(nonce);
     if (!pulse) return;
     const { kind, store, reader } = await runs.get(pulse);
-    const { run, nonce: _, tasks, active, refilled = [], closing: __, ...counts } = pulse;
+    const { run, nonce: _, tasks, active, beside = [], closing: __, ...counts } = pulse;
     const names: string[] = [];
-    for (const agent of [...active.flatMap((index) => (tasks ? { tasks, index } : [])), ...refilled]) {
+    for (const agent of [...active.flatMap((index) => (tasks ? { tasks, index } : [])), ...beside]) {
       const task = (await reader.tasks(agent.tasks))[agent.index];
       if (task) names.push(describeTask(kind, task));
     }

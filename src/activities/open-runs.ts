@@ -22,7 +22,7 @@ export interface Dependencies extends ToolSources, RunStorage {
   observers: Observer[];
 }
 
-type OpenRun = Omit<ActivityContext, 'signal'>;
+type OpenRun = Omit<ActivityContext, 'signal' | 'isOvertaken'>;
 
 const MAX_OPEN_RUNS = 64;
 

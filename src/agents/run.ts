@@ -6,7 +6,7 @@ import { unite } from '../findings/spans.ts';
 import { billOf, chargesIn } from '../models/bill.ts';
 import type { Models } from '../models/client.ts';
 import { isReporting } from '../record/ledger.ts';
-import { Journal } from '../store/journal.ts';
+import { FencedError, Journal } from '../store/journal.ts';
 import { askModel } from './ask-model.ts';
 import { beginTranscript, opening, resumeTranscript } from './conversation.ts';
 import { NeedsBudget, searchModelsOf } from './embedding.ts';
@@ -25,6 +25,7 @@ export interface Attempt {
   call: AgentCall;
   models: Models;
   signal: AbortSignal;
+  isOvertaken?(): Promise<boolean>;
   /** Told of each step of a conversation, as it is taken. */
   onStep?: (step: Step, model: PinnedModel) => void;
 }
@@ -33,6 +34,8 @@ export interface Attempt {
 export async function runAgent(attempt: Attempt): Promise<AgentOutcome> {
   const { context, task, call } = attempt;
   const journal = await Journal.open(context.store, call.run, task.agent);
+  // Asked after the journal is read. An attempt that is given up later has an old view, and loses the next entry.
+  if (await attempt.isOvertaken?.()) throw new FencedError(`A later attempt has taken ${task.agent} over.`);
   const known = journal.steps.length;
   const progressed = () => journal.steps.slice(known).some((step) => step.type === 'reply');
   const last = journal.steps.at(-1);

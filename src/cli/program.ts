@@ -7,9 +7,11 @@ const EPILOGUE = `
 A <run> is a run's id, its first letters, or "last".
 
 Examples:
-  muster audit --dry-run
-  muster audit --budget-usd 5
-  muster report last --format md
+  muster audit --dry-run                         what it would cost
+  muster audit --budget-usd 5                    find flaws
+  muster migrate --from last --test 'npm test'   fix them, each with a test
+  muster show last a1                            read the change
+  muster approve last a1                         put it on a branch
 
 Exit status:
   0  complete

@@ -1,16 +1,35 @@
 // What the server answers, where that is more than one of the contracts. The page imports it too.
 
-import type { ActionView, ReviewedFile } from '../contracts/actions.ts';
-import type { CodeExcerpt, FindingLine, Page, PlaybookLine, Region } from '../contracts/browsing.ts';
+import type { ActionView, PendingAction, ReviewedFile } from '../contracts/actions.ts';
+import type {
+  CodeExcerpt,
+  DismissalState,
+  FindingLine,
+  Page,
+  Phase,
+  PlaybookLine,
+  Region,
+} from '../contracts/browsing.ts';
 import type { Estimate } from '../contracts/estimate.ts';
 import type { DroppedFinding, Finding, Severity } from '../contracts/findings.ts';
-import type { Dismissal } from '../contracts/memory.ts';
+import type { Progress } from '../contracts/protocol.ts';
 import type { Answer } from '../contracts/question.ts';
-import type { FileCoverage, Report, Tests } from '../contracts/report.ts';
+import type {
+  ActionReport,
+  EntryPointCoverage,
+  FileCoverage,
+  MemberReport,
+  PullRequest,
+  Report,
+  Tests,
+} from '../contracts/report.ts';
+import type { Outcome, OutcomeList } from '../reports/outcomes.ts';
 import type { Tone } from '../reports/wording.ts';
 
 /** No run's id begins so. */
 export const BUNDLE_PREFIX = '~';
+
+export type Counts<Word extends string = string> = [word: Word, count: number][];
 
 export interface LaunchChoices {
   /** Where the console was started, and relative paths begin. */
@@ -22,9 +41,11 @@ export interface LaunchChoices {
 export interface Draft
   extends Pick<Estimate, 'playbook' | 'model' | 'files' | 'sourceTokens' | 'likely' | 'least' | 'most' | 'basis'> {
   draft: string;
+  path: string;
   units: number;
-  excluded: [reason: string, count: number][];
+  excluded: Counts;
   notices: string[];
+  dismissals?: { file: string; holding: number; lapsed: number };
 }
 
 /** A report without its long lists. */
@@ -35,23 +56,47 @@ export interface Outline extends Pick<Report, 'status' | 'summary' | 'gaps' | 'n
   output?: string;
   answer?: Pick<Answer, 'question' | 'claims'>;
   tone: Tone;
+  phases: Phase[];
   findings: number;
   dropped: number;
-  severities: [Severity, number][];
-  checks: [check: string, count: number][];
+  severities: Counts<Severity>;
+  checks: Counts;
   priorities: FindingLine[];
   questions: string[];
   coverage: Region;
+  /** In a deep audit, a sentence for each. */
+  passes: string[];
+  outcomes: Pick<OutcomeList, 'title' | 'tally'>[];
+  /** How many actions wait for a decision, those of a campaign's runs included. */
+  waiting: number;
+  /** What there is for the tabs that not every run has. */
+  hasSurvey: boolean;
+  hasPlan: boolean;
+  fixes?: number;
+  repositories?: number;
 }
 
-export type FindingList = Page<FindingLine & { isDismissed: boolean }>;
+export interface FindingList extends Page<FindingLine & { isDismissed: boolean; hasLapsed: boolean }> {
+  /** For each filter, what each of its choices would leave, with the other filters as they are. */
+  choices: Record<'severity' | 'check' | 'owner' | 'standing', Counts>;
+  /** Why the dismissals cannot be read. */
+  problem?: string;
+}
 
 export interface FindingView {
+  /** The name of the run that has it, and the finding as that run has it. In a campaign that is its repository's. */
+  owner: string;
   finding: Finding | DroppedFinding;
   check: string;
   passages: CodeExcerpt[];
+  /** From where the input enters to the flaw, if that was quoted. */
+  way: CodeExcerpt[];
+  /** The places to change, if there are several. */
+  sites: CodeExcerpt[];
   verdictPassages: CodeExcerpt[];
-  dismissal?: { file: string; entry: Dismissal };
+  /** Where a dismissal goes. Absent for a bundle, and for a clone of Muster's. */
+  file?: string;
+  dismissal?: DismissalState & { file: string };
 }
 
 export interface CoverageView {
@@ -60,8 +105,38 @@ export interface CoverageView {
   files: Page<FileCoverage>;
 }
 
+export interface SurveyView {
+  introduction?: string;
+  facts: { fact: string; passages: CodeExcerpt[] }[];
+  counts: Counts;
+  /** `findings` is how many cite its file. */
+  entryPoints: Page<EntryPointCoverage & { findings: number }>;
+}
+
+export type OutcomePage = Page<Outcome>;
+
+export interface Approval extends PendingAction {
+  path: string;
+  playbook: string;
+}
+
 export interface ActionPage extends Omit<ActionView, 'files'> {
   files: Page<ReviewedFile>;
   tests?: Tests;
+  /** By a note, which takes a model. */
   canRevise: boolean;
+  canNarrow: boolean;
+  /** The branch onto which it can be rebased. */
+  base?: string;
 }
+
+export const boardColumns = ['Needs you', 'Waiting its turn', 'At work', 'In review', 'Fell short', 'Done'] as const;
+
+export interface BoardCard extends MemberReport {
+  /** Those that wait for a decision, by the ids that its own run gives them. */
+  actions: Pick<ActionReport, 'id' | 'title'>[];
+  pullRequests: PullRequest[];
+  progress?: Pick<Progress, 'phase' | 'done' | 'total'>;
+}
+
+export type Board = { title: (typeof boardColumns)[number]; cards: Page<BoardCard> }[];

@@ -2,9 +2,13 @@ import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { UsageError } from '../contracts/errors.ts';
+import { expandHome } from '../launch/request.ts';
+import { formatNumber } from '../reports/text.ts';
 
 export const Offset = z.coerce.number().int().min(0).optional();
 export const Text = z.string().max(4096);
+/** As a person types or pastes one: perhaps with a ~, or in the quotes that a file manager adds. */
+export const TypedPath = Text.transform((text) => expandHome(text.trim().replace(/^(["'])(.*)\1$/, '$2')));
 
 export function atMost(megabytes: number): MiddlewareHandler {
   const error = `The console takes at most ${megabytes} MB here. Use the command line for more.`;
@@ -14,12 +18,35 @@ export function atMost(megabytes: number): MiddlewareHandler {
 export const small = atMost(1);
 
 export function queryOf<Shape extends z.ZodRawShape>({ req }: Context, shape: Shape) {
-  return z.object(shape).parse(req.query());
+  return checked(z.object(shape), req.query());
 }
 
 export async function bodyOf<Shape extends z.ZodRawShape>({ req }: Context, shape: Shape) {
   const json: unknown = await req.json().catch(() => {
     throw new UsageError('The body is not JSON. Send an object.');
   });
-  return z.strictObject(shape).parse(json);
+  return checked(z.strictObject(shape), json);
+}
+
+/** A field is named as its flag, like those in any other error. The page puts its label there. */
+function checked<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const { data, error } = schema.safeParse(value, { reportInput: true });
+  if (!error) return data;
+  const flagOf = (name: string) => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  const sentences = error.issues.map(
+    (issue) => `${issue.path[0] ? flagOf(String(issue.path[0])) : 'The request'} ${faultOf(issue)}.`,
+  );
+  throw new UsageError(sentences.join(' '));
+}
+
+function faultOf(issue: z.core.$ZodIssue): string {
+  if (issue.code === 'unrecognized_keys') return `cannot have ${issue.keys.join(' or ')}`;
+  if (issue.input === undefined || issue.input === '') return 'is empty. Fill it in';
+  if (issue.code === 'invalid_value') return `must be one of ${issue.values.join(', ')}`;
+  if (issue.code === 'invalid_type')
+    return `must be ${issue.expected === 'int' ? 'a whole number' : `of the type ${issue.expected}`}`;
+  if (issue.code !== 'too_big' && issue.code !== 'too_small') return 'is not valid';
+  const unit = { string: ' characters long', array: ' entries long' }[String(issue.origin)] ?? '';
+  if (issue.code === 'too_big') return `can be at most ${formatNumber(Number(issue.maximum))}${unit}`;
+  return `must be ${issue.inclusive ? 'at least' : 'above'} ${formatNumber(Number(issue.minimum))}${unit}`;
 }

@@ -5,15 +5,17 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import { ZodError } from 'zod';
 import type { Session } from '../client/session.ts';
 import { hasCode, messageOf, UsageError } from '../contracts/errors.ts';
 import { guard, headers } from './guard.ts';
 import { actionRoutes } from './routes/actions.ts';
+import { coverageRoutes } from './routes/coverage.ts';
 import { findingRoutes } from './routes/findings.ts';
 import { launchRoutes } from './routes/launch.ts';
+import { outcomeRoutes } from './routes/outcomes.ts';
 import { pageRoutes } from './routes/page.ts';
 import { runRoutes } from './routes/runs.ts';
+import { scheduleRoutes } from './routes/schedules.ts';
 import { Viewers } from './viewers.ts';
 
 interface RunningConsole {
@@ -47,17 +49,15 @@ function createApp(session: Session, token: string): Hono {
     .route('/api', launchRoutes(session))
     .route('/api', runRoutes(session, viewers))
     .route('/api', findingRoutes(viewers))
+    .route('/api', coverageRoutes(viewers))
+    .route('/api', outcomeRoutes(viewers))
     .route('/api', actionRoutes(session, viewers))
+    .route('/api', scheduleRoutes(session))
     .notFound((context) => context.json({ error: 'There is nothing at this address.' }, 404))
-    .onError((error, context) => context.json({ error: describe(error) }, statusOf(error)));
-}
-
-function describe(error: Error): string {
-  if (!(error instanceof ZodError)) return messageOf(error);
-  return error.issues.map(({ path, message }) => `${path.join('.') || 'The request'}: ${message}.`).join(' ');
+    .onError((error, context) => context.json({ error: messageOf(error) }, statusOf(error)));
 }
 
 function statusOf(error: Error) {
   if (error instanceof HTTPException) return error.status;
-  return error instanceof UsageError || error instanceof ZodError ? 400 : 500;
+  return error instanceof UsageError ? 400 : 500;
 }

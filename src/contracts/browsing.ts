@@ -2,7 +2,8 @@
 
 import type { ActionView, PendingAction } from './actions.ts';
 import type { Finding, Quoted, Severity } from './findings.ts';
-import type { Budget, RunStatus } from './protocol.ts';
+import type { Dismissal } from './memory.ts';
+import type { Budget, Progress, RunStatus } from './protocol.ts';
 import type { Moment } from './replay.ts';
 import type { FileStatus } from './report.ts';
 import type { KindWords, RunSummary } from './summary.ts';
@@ -32,10 +33,18 @@ export interface RunDetail extends RunRow {
   /** Empty where rules run alone. */
   models: string[];
   budget: Budget;
-  /** In the order in which each first began. */
-  phases: { name: string; agents: number }[];
+  /** Changes whenever the workflow publishes. */
+  revision: number;
+  /** The campaign that it is part of. */
+  campaign?: string;
+  isShortOfBudget: boolean;
   working: AgentLine[];
   actions: (PendingAction & Pick<ActionView, 'decision'>)[];
+}
+
+/** A phase's agents, in all epochs together. `done` includes those that have `failed`. */
+export interface Phase extends Pick<Progress, 'total' | 'done' | 'failed'> {
+  name: string;
 }
 
 export interface AgentLine {
@@ -68,13 +77,21 @@ export interface FindingFilter extends Paging {
   /** Without it, all but the dropped. */
   standing?: FindingState;
   check?: string;
+  /** As CODEOWNERS has it, with or without the @. */
+  owner?: string;
   /** Words that must all be in its id, title, check or paths. */
   text?: string;
 }
 
-export interface FindingLine extends Pick<Finding, 'id' | 'check' | 'severity' | 'title' | 'fate'> {
+export interface FindingLine extends Pick<Finding, 'id' | 'check' | 'severity' | 'title' | 'fate' | 'owners'> {
   standing: FindingState;
   place: string;
+}
+
+export interface DismissalState {
+  entry: Dismissal;
+  /** Why it no longer holds for this run's files. */
+  lapsed?: string;
 }
 
 /** A quote with the lines around it. */
@@ -87,6 +104,8 @@ export interface CodeExcerpt {
 export interface FileFilter extends Paging {
   /** Empty, or ending in a slash. */
   folder: string;
+  /** Leaves its subfolders out. */
+  flat?: boolean;
   status?: FileStatus;
   text?: string;
 }

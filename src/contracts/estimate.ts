@@ -1,4 +1,5 @@
 import type { ReviewedFile } from './actions.ts';
+import type { Spend } from './protocol.ts';
 import type { FileCoverage } from './report.ts';
 
 /** What a run would take, as `--dry-run` gives it. */
@@ -43,4 +44,12 @@ export interface StageEstimate {
   cachedInputTokens: number;
   outputTokens: number;
   usd: number | null;
+}
+
+/** For a run that is to go on. */
+export interface BudgetAdvice {
+  /** What counts against the budget so far. */
+  spent: Spend;
+  /** A budget with which the run is likely to finish. */
+  enough: Spend;
 }

@@ -155,6 +155,9 @@ export const fixOutcomes = ['proven', 'fixed', 'not_fixed'] as const;
 
 export type Decision = 'approve' | 'reject' | 'revise';
 
+/** In each of a revision's lists. */
+export const MAX_GLOBS = 100;
+
 /** What a revision of a branch can ask for beside its note. None of it takes a model. */
 export interface Revision {
   /** Globs: keep only the changes to these files, or all but those. */
@@ -416,7 +419,8 @@ export const BAD_INPUT = 'BadInput';
 export interface ProgressUpdate extends RunRef, Omit<Progress, 'active'> {
   tasks?: string;
   active: number[];
-  refilled?: { tasks: string; index: number }[];
+  /** The agents at work in other lanes. */
+  beside?: { tasks: string; index: number }[];
   /** The id of an execution that would continue as new, if its agents were carried. */
   closing?: string;
 }

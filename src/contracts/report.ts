@@ -170,6 +170,8 @@ export const PullRequest = z.object({
   problem: z.string().optional(),
   /** How many updates have been pushed to it. Present if the run follows it. */
   updates: z.int().optional(),
+  /** In a campaign's report. */
+  repository: z.string().optional(),
 });
 export type PullRequest = z.infer<typeof PullRequest>;
 

@@ -1,3 +1,4 @@
+import type { Severity } from './findings.ts';
 import type { RunStatus } from './protocol.ts';
 
 /** What a schedule's workflow hands to the worker. `at` is the time for which it was due. */
@@ -13,6 +14,8 @@ export interface Night {
   outcome: RunStatus | 'due' | 'missed' | 'skipped';
   run?: string;
   reason: string;
+  /** Its run's findings: how many of each severity, how many of those are new, and how many earlier ones are fixed. */
+  findings?: { severities: Partial<Record<Severity, number>>; added: number; fixed: number };
 }
 
 export interface ScheduleSummary {

@@ -11,8 +11,8 @@ export interface CallLine {
   phase: string;
   model: string;
   at: string;
-  /** `lost`: it was in flight when its host stopped, or still is. */
-  outcome: 'answered' | 'reused' | 'failed' | 'lost';
+  /** `lost`: it was in flight when its host stopped. */
+  outcome: 'answered' | 'reused' | 'failed' | 'in_flight' | 'lost';
   /** The run that paid for it, or why it failed. */
   detail?: string;
   inputTokens: number;

@@ -16,6 +16,7 @@ import type { Report } from '../contracts/report.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import type { KindWords } from '../contracts/summary.ts';
 import type { Handoff } from '../contracts/trace.ts';
+import type { Workings } from '../contracts/workings.ts';
 import type { Effect } from '../effects/effect.ts';
 import type { Workload } from '../launch/estimate.ts';
 import type { LaunchOptions } from '../launch/options.ts';
@@ -49,6 +50,8 @@ export interface Kind<Options = LaunchOptions> {
   assess(record: RunRecord): KindAssessment | Promise<KindAssessment>;
   /** Present if it changes code. What a run has learned for others, stored; they find it as their manifest's `taught`. */
   teach?(planning: Planning): Promise<Ref | undefined>;
+  /** Present if it changes code. What a reviewer can be shown beyond the report. */
+  workings?(record: RunRecord): Promise<Workings>;
   /** Present if it launches other runs. Adds their reports to its own. */
   rollUp?(own: Report, record: RunRecord, state: RunState): Promise<Report>;
   /** Present if a run can be scored against labels. */
@@ -60,6 +63,8 @@ export interface Kind<Options = LaunchOptions> {
 export interface KindLaunch<Options = LaunchOptions> {
   /** The options that it takes beside those of every launch. */
   options: z.ZodRawShape;
+  /** Values for those that a folder's own files suggest. They are only ever shown to a person. */
+  suggest?(path: string): Promise<Partial<Options>[]>;
   request(context: LaunchContext, options: Options): Promise<RunRequest>;
   /** Replaces the snapshot of the files on disk. `parent` is the run that is being forked. */
   freeze?(

@@ -1,14 +1,14 @@
 // muster-agents: launch, watch, decide and replay from a program.
 
-import { z } from 'zod';
 import { cancel, detach, pause, recordLaunch, resume, start } from '../client/control/control.ts';
 import { type Choice, decide, requireAccepted } from '../client/control/decide.ts';
 import { decideListed, type ListedChoice } from '../client/control/decide-listed.ts';
 import type { PendingCommand } from '../client/control/execution.ts';
+import { type DismissOptions, dismiss } from '../client/control/remember.ts';
 import { undo } from '../client/control/undo.ts';
 import { watch } from '../client/control/watch.ts';
 import { driveRun, type Watching } from '../client/hosting/drive.ts';
-import { viewAction } from '../client/inspect/actions.ts';
+import { savedPlan, viewAction } from '../client/inspect/actions.ts';
 import { listActions } from '../client/inspect/listing.ts';
 import { replay } from '../client/inspect/replay.ts';
 import { Session, type SessionOptions } from '../client/session.ts';
@@ -27,16 +27,22 @@ import type { AskOptions } from '../kinds/question/launch.ts';
 import { prepareLaunch } from '../launch/launch.ts';
 import { checkOptions, type LaunchOptions, limitOptions } from '../launch/options.ts';
 import { findRun, listRuns, reportOf, summarize } from '../record/runs.ts';
+import { filterReport, type ReportFilter } from '../reports/filter.ts';
+import { dismissOptions, filterOptions, followingOptions, listedOptions } from './options.ts';
+import { Schedules } from './schedules.ts';
 
+export type { ScheduleOptions } from '../client/schedules/manage.ts';
 export { UsageError } from '../contracts/errors.ts';
 export type { Finding } from '../contracts/findings.ts';
 export type { Progress } from '../contracts/protocol.ts';
+export type { ScheduleSummary } from '../contracts/schedule.ts';
 export type {
   ActionView,
   AskOptions,
   AuditOptions,
   CampaignOptions,
   Choice,
+  DismissOptions,
   ListedAction,
   ListedChoice,
   ListedOutcome,
@@ -44,6 +50,7 @@ export type {
   PendingAction,
   Replay,
   Report,
+  ReportFilter,
   RunSummary,
   SessionOptions,
   Watching,
@@ -55,31 +62,17 @@ export interface Following extends Watching {
   detach?: boolean;
 }
 
-const followingOptions = {
-  onProgress: z.custom((value) => typeof value === 'function', 'expected a function').optional(),
-  signal: z.instanceof(AbortSignal).optional(),
-  detach: z.boolean().optional(),
-};
-
-const listedOptions = {
-  decision: z.enum(['approve', 'reject']),
-  risky: z.boolean().optional(),
-  by: z.string().optional(),
-  note: z.string().optional(),
-  sign: z.string().optional(),
-  onProgress: followingOptions.onProgress,
-  signal: followingOptions.signal,
-};
-
 /**
  * Each method does what the command of its name does. One that sets a run in motion hosts it in this process, and returns
  * its report once it has ended, paused or come to wait for a decision. `run` is an id, the start of one, or "last".
  */
 export class Muster {
+  readonly schedules: Schedules;
   readonly #session: Session;
 
   private constructor(session: Session) {
     this.#session = session;
+    this.schedules = new Schedules(session);
   }
 
   static async open(options?: SessionOptions): Promise<Muster> {
@@ -155,8 +148,21 @@ export class Muster {
     return summarize(this.#session, await this.#find(run));
   }
 
-  async report(run: string): Promise<Report> {
-    return reportOf(this.#session, await this.#find(run));
+  async report(run: string, filter: ReportFilter = {}): Promise<Report> {
+    checkOptions('report()', filterOptions, filter);
+    return filterReport(await reportOf(this.#session, await this.#find(run)), filter);
+  }
+
+  /** The playbook, in YAML, that a migration's goal was planned into. */
+  async plan(run: string): Promise<string> {
+    return savedPlan(this.#session, await this.#find(run));
+  }
+
+  /** Returns the file that now holds the dismissal. */
+  async dismiss(run: string, finding: string, options: DismissOptions & { reason: string }): Promise<string> {
+    checkOptions('dismiss()', dismissOptions, options);
+    const opened = { session: this.#session, manifest: await this.#find(run) };
+    return (await dismiss(opened, finding, options.reason, options)).file;
   }
 
   async approvals(run?: string): Promise<ListedAction[]> {

@@ -31,7 +31,7 @@ export class AllowedFolder {
   async locate(path: string): Promise<string> {
     const real = await realpath(resolve(this.root, path)).catch(() => undefined);
     if (real && this.holds(real)) return real;
-    throw new UsageError(`${path} is not in ${this.root}. Name a folder that is, or leave the path out.`);
+    throw new UsageError(`${path} is not in ${this.root}. Name something that is, or leave it out.`);
   }
 
   /** Whole ids only: the answer to a prefix could name other runs. */

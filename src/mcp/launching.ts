@@ -25,8 +25,25 @@ const LaunchArguments = z.strictObject({
   playbook: z.string().optional().describe('A name from list_playbooks. Default: security, unless there is a goal.'),
   goal: z.string().optional().describe('For an audit: what to look for, in a sentence.'),
   depth: z.enum(depths).optional().describe('For an audit: deep finds more, at several times the cost.'),
-  path: z.string().default('.').describe("A folder within the server's own."),
+  path: z.string().default('.').describe("A folder within the server's own. With from, the audit's is used."),
   since: z.string().optional().describe('For an audit: only files changed since HEAD parted from this git ref.'),
+  baseline: z
+    .string()
+    .optional()
+    .describe('For an audit: an earlier run, against which findings are new, persisting or fixed.'),
+  alerts: z
+    .array(z.string())
+    .min(1)
+    .max(20)
+    .optional()
+    .describe("For an audit: other scanners' SARIF files in the folder, to judge in place of searching."),
+  from: z
+    .string()
+    .optional()
+    .describe(
+      'For a migration: an audit whose confirmed findings it is to fix, each with a test. The playbook gives the commands.',
+    ),
+  findings: z.array(z.string()).max(1000).optional().describe('With from: only these.'),
   include: Globs.describe('Only the files that match these globs.'),
   exclude: Globs,
   budgetUsd: limitOptions.budgetUsd.describe('Lowers the configured ceiling; it cannot raise it.'),
@@ -83,21 +100,38 @@ export function addLaunchTools(server: McpServer, folder: AllowedFolder, setting
 }
 
 async function draft(folder: AllowedFolder, settings: Settings, asked: LaunchArguments): Promise<Launch> {
-  const playbook =
-    asked.playbook === undefined ? undefined : await findPlaybook(folder.session, settings, asked.playbook);
+  const { session } = folder;
+  const { playbook: name, path, baseline, alerts, from, findings, ...rest } = asked;
+  const playbook = name === undefined ? undefined : await findPlaybook(session, settings, name);
+  const kind = kindNamed(session, playbook?.kind ?? kinds.audit.name);
+  // A goal would let the agent steer code that is then run.
+  if (kind.commandSettings && (asked.goal ?? asked.since) !== undefined)
+    throw new UsageError(`A ${kind.name} runs as its playbook says. Leave goal and since out.`);
+  const [earlier, audit] = await Promise.all(
+    [baseline, from].map((run) => (run === undefined ? undefined : folder.open(run))),
+  );
+  if (audit) requireOwnWords(audit.manifest);
   const options = {
-    ...asked,
+    ...rest,
     playbook: playbook?.source,
-    path: await folder.locate(asked.path),
+    path: audit?.manifest.request.path ?? (await folder.locate(path)),
+    ...(earlier && { baseline: earlier.manifest.run }),
+    ...(alerts && { alerts: await Promise.all(alerts.map((file) => folder.locate(file))) }),
+    ...(audit && { from: audit.manifest.run }),
+    ...(findings && { finding: findings }),
     budgetUsd: lower(settings.budgetUsd, asked.budgetUsd),
     budgetTokens: lower(settings.budgetTokens, asked.budgetTokens),
     concurrency: settings.concurrency,
   };
-  const kind = kindNamed(folder.session, playbook?.kind ?? kinds.audit.name);
-  // A goal would let the agent steer code that is then run.
-  if (kind.commandSettings && (asked.goal ?? asked.since) !== undefined)
-    throw new UsageError(`A ${kind.name} runs as its playbook says. Leave goal and since out.`);
-  return prepareLaunch(folder.session, kind.launch, options);
+  return prepareLaunch(session, kind.launch, options);
+}
+
+/** Findings steer code that is then run, so they must not come from words that an agent could have chosen. */
+function requireOwnWords({ run, request: { playbook, alerts } }: Manifest): void {
+  if (playbook.goal === undefined && !alerts) return;
+  throw new UsageError(
+    `The findings of ${run} come from a goal or from alerts, so only a person can have them fixed: \`muster migrate --from ${run}\`.`,
+  );
 }
 
 async function findPlaybook(session: Session, { playbooks: files }: Settings, wanted: string) {

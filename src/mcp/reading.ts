@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
 import { watch } from '../client/control/watch.ts';
@@ -8,6 +9,8 @@ import { findingStates } from '../contracts/browsing.ts';
 import { Severity } from '../contracts/findings.ts';
 import { listRuns } from '../record/runs.ts';
 import { browseFindings, outputOf, pageOf } from '../reports/browse.ts';
+import { entryPointsOf } from '../reports/details.ts';
+import { outcomeLists } from '../reports/outcomes.ts';
 import { describeCoverage, describeScope, describeUsage, noticesOf } from '../reports/wording.ts';
 import type { AllowedFolder } from './allowed-folder.ts';
 import { answer, READS } from './answer.ts';
@@ -21,6 +24,7 @@ const filter = {
   severity: Severity.optional(),
   standing: z.enum(findingStates).optional().describe('Default: all but the dropped.'),
   check: z.string().optional(),
+  owner: z.string().optional().describe('As CODEOWNERS has it.'),
   text: z.string().max(1000).optional().describe('Words that must all be in its title or paths.'),
 };
 
@@ -76,6 +80,52 @@ export function addReadingTools(server: McpServer, folder: AllowedFolder): void 
     async ({ run, id }) => {
       const { findings, dropped } = await (await folder.open(run)).report();
       return answer(pick([...findings, ...dropped], id, 'finding', run));
+    },
+  );
+
+  server.registerTool(
+    'list_outcomes',
+    {
+      description: "What became of each of a run's fixes, alerts, earlier findings, repositories and pull requests.",
+      inputSchema: { run, ...paging },
+      annotations: READS,
+    },
+    async ({ run, ...page }) => {
+      const lists = outcomeLists(await (await folder.open(run)).report());
+      const outcomes = lists.flatMap(({ title: list, outcomes }) =>
+        outcomes.map(({ word: outcome, subject, reason, quotes }) => ({ list, outcome, subject, reason, quotes })),
+      );
+      return answer({ tallies: lists.map(({ tally }) => tally), ...pageOf(outcomes, page) });
+    },
+  );
+
+  server.registerTool(
+    'get_survey',
+    {
+      description: "An audit's map of the program, and a page of its entry points, with those not reviewed first.",
+      inputSchema: { run, ...paging },
+      annotations: READS,
+    },
+    async ({ run, ...page }) => {
+      const report = await (await folder.open(run)).report();
+      return answer({ survey: report.survey ?? null, entryPoints: pageOf(entryPointsOf(report), page) });
+    },
+  );
+
+  server.registerTool(
+    'list_schedules',
+    {
+      description: 'The schedules of this folder, with their latest nights. Only a person can change one.',
+      annotations: READS,
+    },
+    async () => {
+      const { listSchedules } = await import('../client/schedules/list.ts');
+      const { withOwnSession } = await import('../client/control/background.ts');
+      return answer({
+        schedules: (await withOwnSession(session, listSchedules)).filter(
+          ({ target }) => isAbsolute(target) && folder.holds(target),
+        ),
+      });
     },
   );
 

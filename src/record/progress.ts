@@ -4,7 +4,7 @@ import { readProgress } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 
 /** A campaign's has a line for each repository at work, and their figures added in. */
-export async function progressOf(store: Store, { run }: Manifest): Promise<Progress | undefined> {
+export async function progressOf(store: Store, { run }: Pick<Manifest, 'run'>): Promise<Progress | undefined> {
   const stored = await readProgress(store, run);
   if (!stored?.members) return stored;
   const { members, ...progress } = stored;

@@ -8,7 +8,7 @@ import type { RunSummary } from '../contracts/summary.ts';
 import { type Kind, kindOf, type RunStorage } from '../kinds/kind.ts';
 import { getJsonArtifact } from '../store/artifacts.ts';
 import { isDiskFull } from '../store/disk.ts';
-import { hostOf } from '../store/host-lock.ts';
+import { hostOf, isStarting } from '../store/host-lock.ts';
 import { ReadOnlyStore } from '../store/readonly.ts';
 import { listManifests, listStoredRuns, readManifest, readState } from '../store/runs.ts';
 import { unlessDamaged } from '../store/store.ts';
@@ -150,7 +150,7 @@ export async function currentState(storage: RunStorage, manifest: Manifest): Pro
     return { ...state, status: 'paused', pause: { cause: 'configuration', message } };
   }
   // A host may also have come since.
-  if (isServed || (await hostOf(storage, manifest))) return state;
+  if (isServed || (await isStarting(storage, manifest)) || (await hostOf(storage, manifest))) return state;
   const message = `The run was interrupted, and nothing is being spent. \`muster resume ${(manifest.parent ?? manifest).run}\` goes on.`;
   return { ...state, status: 'paused', pause: { cause: 'person', message } };
 }

@@ -6,6 +6,9 @@ import { describeNeeds, describeTimedWait } from '../record/waits.ts';
 import { printable } from './text.ts';
 import { bySeverity } from './wording.ts';
 
+export const NO_WORKER =
+  'Nothing fires now. A schedule needs `muster worker` to be running on this machine, with your model keys and git credentials.';
+
 const MAX_LINE_CHARS = 500;
 const MAX_ACTIONS_NAMED = 10;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '@': '@\u200b' };
@@ -46,10 +49,18 @@ export function announcementOfNight(schedule: string, failure: string) {
   return { text, mrkdwn: false, unfurl_links: false, muster: { schedule, status: 'failed' } };
 }
 
-/** What has changed since the baseline, in counts. Empty if nothing has. */
-export function describeNews({ findings, comparison, gaps }: Report): string {
-  const added = findings.filter(({ fate }) => fate !== 'persisting');
-  const fixed = comparison?.findings.filter(({ fate }) => fate === 'fixed') ?? [];
+/** What has changed since the baseline. */
+export function newsOf({ findings, comparison }: Report) {
+  return {
+    added: findings.filter(({ fate }) => fate !== 'persisting'),
+    fixed: comparison?.findings.filter(({ fate }) => fate === 'fixed') ?? [],
+  };
+}
+
+/** The same in counts. Empty if nothing has. */
+export function describeNews(report: Report): string {
+  const { gaps } = report;
+  const { added, fixed } = newsOf(report);
   const severities = bySeverity(added).map(([severity, group]) => `${group.length} ${severity}`);
   return [
     added.length > 0 && `${counted(added.length, 'new finding')}: ${severities.join(', ')}.`,

@@ -31,31 +31,41 @@ export function outputOf({ output, summary, run }: Report): string | undefined {
 }
 
 export function browseFindings(report: Report, filter: FindingFilter): Page<FindingLine> {
-  const { severity, standing, check, text } = filter;
-  const matches = searchFor(text);
-  const pool: Finding[] =
-    standing === 'dropped' ? report.dropped : report.findings.filter(({ status }) => !standing || status === standing);
-  const found = pool.filter(
-    (finding) =>
-      (!severity || finding.severity === severity) &&
-      (!check || finding.check === check) &&
-      matches([finding.id, finding.title, finding.check, ...finding.evidence.map(placeOf)].join(' ')),
-  );
-  const page = pageOf(found, filter);
+  const page = pageOf(filterFindings(report, filter), filter);
   return { ...page, items: page.items.map(findingLine) };
 }
 
+export function filterFindings(report: Report, filter: Omit<FindingFilter, keyof Paging>): Finding[] {
+  const { severity, standing, check, owner, text } = filter;
+  const matches = searchFor(text);
+  const pool: Finding[] =
+    standing === 'dropped' ? report.dropped : report.findings.filter(({ status }) => !standing || status === standing);
+  return pool.filter(
+    (finding) =>
+      (!severity || finding.severity === severity) &&
+      (!check || finding.check === check) &&
+      (!owner || isOwnedBy(finding, owner)) &&
+      matches([finding.id, finding.title, finding.check, ...finding.evidence.map(placeOf)].join(' ')),
+  );
+}
+
+/** A name counts with or without its @, in any case. */
+export function isOwnedBy({ owners = [] }: Pick<Finding, 'owners'>, owner: string): boolean {
+  const plain = (name: string) => name.replace(/^@/, '').toLowerCase();
+  return owners.map(plain).includes(plain(owner));
+}
+
 export function findingLine(finding: Finding | DroppedFinding): FindingLine {
-  const { id, check, severity, title, fate, status, evidence } = finding;
+  const { id, check, severity, title, fate, owners, status, evidence } = finding;
   const standing = 'by' in finding ? 'dropped' : status;
-  return { id, check, severity, title, fate, standing, place: evidence[0] ? placeOf(evidence[0]) : '' };
+  return { id, check, severity, title, fate, owners, standing, place: evidence[0] ? placeOf(evidence[0]) : '' };
 }
 
 /** Gaps first. */
-export function browseFiles({ coverage }: Report, filter: FileFilter): Page<FileCoverage> {
+export function browseFiles(report: Report, filter: FileFilter): Page<FileCoverage> {
   const matches = searchFor(filter.text);
-  const files = coverage.files.filter(
-    ({ path, status }) => path.startsWith(filter.folder) && status === (filter.status ?? status) && matches(path),
+  const files = filesIn(report, filter).filter(
+    ({ path, status }) => status === (filter.status ?? status) && matches(path),
   );
   return pageOf(
     filesByStatus({ coverage: { files } }).flatMap(([, group]) => group),
@@ -63,9 +73,13 @@ export function browseFiles({ coverage }: Report, filter: FileFilter): Page<File
   );
 }
 
+export function filesIn({ coverage }: Report, { folder, flat }: Pick<FileFilter, 'folder' | 'flat'>): FileCoverage[] {
+  return coverage.files.filter(({ path }) => path.startsWith(folder) && !(flat && path.includes('/', folder.length)));
+}
+
 /** The regions under a folder, those with the most gaps first. There may be more than fit on the map. */
-export function mapCoverage({ coverage }: Report, folder: string): Region[] {
-  const files = coverage.files.filter(({ path }) => path.startsWith(folder));
+export function mapCoverage(report: Report, folder: string): Region[] {
+  const files = filesIn(report, { folder });
   const cutAt = (depth: number) => groupBy(files, ({ path }) => folder + foldersOf(path.slice(folder.length), depth));
   let groups = cutAt(1);
   for (let depth = 2; [...groups].some(([name, group]) => hasSubfolders(name, group)); depth++) {

@@ -4,6 +4,7 @@ import type { Finding, Severity } from '../contracts/findings.ts';
 import { severities } from '../contracts/protocol.ts';
 import type { Report } from '../contracts/report.ts';
 import { idsOf, pick } from '../findings/identity.ts';
+import { isOwnedBy } from './browse.ts';
 
 export interface ReportFilter {
   /** An id, or the start of one. */
@@ -24,11 +25,10 @@ export function filterReport(report: Report, { finding, severity, owner }: Repor
   const ofFixes = report.fixes?.map(({ finding: id }) => ({ id })) ?? [];
   const id = finding === undefined ? undefined : pick([...all, ...ofFixes], finding, 'finding', report.run).id;
   if (owner !== undefined) requireOwners(report);
-  const plain = (name = '') => name.replace(/^@/, '').toLowerCase();
   const isWanted = (each: Pick<Finding, 'id' | 'severity' | 'owners'>) =>
     (id === undefined || each.id === id) &&
     (!severity || severities.indexOf(each.severity) <= severities.indexOf(severity)) &&
-    (owner === undefined || (each.owners ?? []).map(plain).includes(plain(owner)));
+    (owner === undefined || isOwnedBy(each, owner));
 
   const [findings, dropped] = [report.findings.filter(isWanted), report.dropped.filter(isWanted)];
   const kept = new Set([...findings, ...dropped].flatMap(idsOf));

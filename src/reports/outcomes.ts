@@ -130,7 +130,7 @@ function urgencyOf({ state, needs, problem }: PullRequest): number {
   return needs ? 3 : problem ? 2 : Number(state === 'open');
 }
 
-function outcomeOfPullRequest({ url, branch, state, needs, problem, updates }: PullRequest): Outcome {
+export function outcomeOfPullRequest({ url, branch, state, needs, problem, updates }: PullRequest): Outcome {
   const reason = [
     `From ${branch}${updates ? `, updated ${counted(updates, 'time')}` : ''}.`,
     needs && `It needs a person. ${needs}`,

@@ -4,7 +4,7 @@ import { counted, groupBy, someOf } from '../contracts/collections.ts';
 import type { Absence, DroppedFinding, Evidence, Finding } from '../contracts/findings.ts';
 import { type RunStatus, type Spend, severities } from '../contracts/protocol.ts';
 import type { ActionReport, FileCoverage, FileStatus, Report } from '../contracts/report.ts';
-import type { KindWords } from '../contracts/summary.ts';
+import type { KindWords, RunSummary } from '../contracts/summary.ts';
 import { describeAlerts } from './outcomes.ts';
 import { capitalize, formatNumber, formatUsd } from './text.ts';
 
@@ -41,6 +41,11 @@ export function headline(report: Report, { modelBenefit }: KindWords): string {
   const status = report.status === 'complete' && !isWhole(report) ? 'incomplete' : report.status;
   const waitsFor = waitOf(report);
   return `${capitalize(report.kind)} ${waitsFor ? waitWords[waitsFor] : statusWords[status]}${report.mode === 'rules' && modelBenefit ? ', rules only' : ''}`;
+}
+
+/** "Audit of shop". */
+export function titleOf({ kind, path }: Pick<RunSummary, 'kind' | 'path'>): string {
+  return `${capitalize(kind)} of ${path.split(/[\\/]/).at(-1)}`;
 }
 
 /** What a run waits for, where that is no decision. */

@@ -1,12 +1,10 @@
 import type { Night, ScheduleSummary } from '../contracts/schedule.ts';
+import { NO_WORKER } from '../reports/announcement.ts';
 import type { Outcome } from '../reports/outcomes.ts';
 import { printable } from '../reports/text.ts';
 import { outcomeLines } from './outcomes.ts';
 import { Screen, type TerminalStyle } from './screen.ts';
 import { sheet } from './sheet.ts';
-
-const NO_WORKER =
-  'Nothing fires now. A schedule needs `muster worker` to be running on this machine, with your model keys and git credentials.';
 
 export function renderSchedules(schedules: ScheduleSummary[], style: TerminalStyle): string {
   if (schedules.length === 0) return '';

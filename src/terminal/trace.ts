@@ -108,6 +108,7 @@ function textOf(message: Message): string {
 function describeCall(call: CallLine): string {
   const { model, outcome, detail, inputTokens, outputTokens } = call;
   if (outcome === 'reused') return `${model}, reused from ${detail}`;
+  if (outcome === 'in_flight') return `${model}, in flight`;
   if (outcome !== 'answered') return `${model}, ${outcome}${detail ? `: ${detail}` : ' in flight'}`;
   return `${model}, ${formatNumber(inputTokens)} tokens in, ${formatNumber(outputTokens)} out, ${secondsOf(call)}, cost ${costOf(call)}`;
 }

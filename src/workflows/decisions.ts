@@ -2,6 +2,7 @@ import {
   type Action,
   type Decision,
   type DecisionRecord,
+  MAX_GLOBS,
   type Revision,
   type RunState,
   type Signature,
@@ -13,7 +14,6 @@ const STATUS_AFTER = { approve: 'approved', reject: 'rejected', revise: 'revised
 /** Refusals beyond these are forgotten, oldest first. Decisions that won never are. */
 const MAX_REFUSALS = 100;
 const MAX_NOTE_CHARS = 4000;
-const MAX_GLOBS = 100;
 const MAX_GLOB_CHARS = 1000;
 /** That of the largest RSA key has under 6,000. */
 const MAX_SIGNATURE_CHARS = 8000;

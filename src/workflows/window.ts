@@ -243,7 +243,7 @@ export class AgentPool {
       tasks: lanes.main.batch.tasks,
       ...lanes.counts,
       active: agents.flatMap(({ index, lane }) => (lane === lanes.main ? index : [])),
-      refilled: agents.flatMap(({ index, lane }) => (lane.batch.isRefill ? { tasks: lane.batch.tasks, index } : [])),
+      beside: agents.flatMap(({ index, lane }) => (lane === lanes.main ? [] : { tasks: lane.batch.tasks, index })),
       delay,
       closing: this.isClosing ? workflowInfo().runId : undefined,
     });

@@ -1,62 +1,20 @@
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { openConsole } from '../console/support.ts';
+import { expect, test } from 'vitest';
 import { honestModel, isAuditOf, playbookFile, sourceFiles } from '../support/audit.ts';
 import { branchesOf, migrationFile, onBranch, renewingModel } from '../support/migration.ts';
-import { call, hang, until, useMuster } from '../support/muster.ts';
+import { call, hang, until } from '../support/muster.ts';
 import { tempFolder, tempRepository } from '../support/repository.ts';
-import { startWebhook } from '../support/webhook.ts';
+import { gate, useConsole } from './support.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
-const setUp = useMuster();
-let browser: Awaited<ReturnType<typeof chromium.launch>>;
-
-beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
-  browser = await chromium.launch({ executablePath });
-});
-afterAll(() => browser.close());
-
-async function visit(script) {
-  const webhook = await startWebhook();
-  const muster = await setUp(script, { MUSTER_WEBHOOK: webhook.address });
-  const web = await openConsole(muster.start);
-  const page = await browser.newPage();
-  onTestFinished(() => page.close());
-  page.setDefaultTimeout(60_000);
-  const faults = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (message) => /Content.Security|Trusted/i.test(message.text()) && faults.push(message.text()));
-  await page.goto(web.address);
-  const click = (role, name) => page.getByRole(role, { name }).first().click();
-  const see = (text) => page.getByText(text).locator('visible=true').first().waitFor();
-  const status = (word) => page.getByRole('status').getByText(word, { exact: true }).waitFor();
-
-  async function launch(kind, path, playbook, more = async () => {}) {
-    await click('link', 'New run');
-    await click('radio', kind);
-    await page.getByLabel('Repository or folder').fill(path);
-    await page.getByLabel('Playbook').selectOption('A playbook file');
-    await page.getByLabel('YAML file').fill(playbook);
-    await more();
-    await click('button', 'Estimate');
-    await see('Likely cost');
-    await click('button', 'Launch');
-  }
-  return { ...muster, web, webhook, page, faults, click, see, status, launch };
-}
+const { setUp, newPage, visit } = useConsole();
 
 test('an audit is launched, watched, paused, resumed and read, and its markup stays text', async () => {
-  let release = () => {};
-  const released = new Promise((resolve) => {
-    release = resolve;
-  });
+  const held = gate();
   const path = `src/${MARKUP}.js`;
-  const { web, webhook, page, faults, muster, click, see, status, launch } = await visit(async (request) => {
-    if (isAuditOf(request, path)) await released;
+  const { web, webhook, page, faults, muster, click, see, status, launch, look } = await visit(async (request) => {
+    if (isAuditOf(request, path)) await held.opened;
     return honestModel(request);
   });
   const folder = tempFolder({ ...sourceFiles(1), [path]: `eval(input); // </code>${MARKUP} \u202e\n` });
@@ -68,9 +26,10 @@ test('an audit is launched, watched, paused, resumed and read, and its markup st
   });
   await see('Call 1 to scripted');
   await see('of a budget of 900k');
+  await look('overview-running');
   await click('button', 'Pause');
   await see('Pausing: the agents at work finish first.');
-  release();
+  held.open();
   await status('paused');
   await click('button', 'Resume');
   await click('button', 'Resume the run');
@@ -93,10 +52,12 @@ test('an audit is launched, watched, paused, resumed and read, and its markup st
   expect(readFileSync(dismissals, 'utf8')).toContain('reason: The input is a constant.');
   await click('link', 'Call 1');
   await see('Model calls submit_result');
+  await look('call');
   await click('link', 'Coverage');
   await see('2 reviewed');
   await click('link', path);
   await see('was given');
+  await look('file');
 
   const bundle = join(tempFolder(), 'run.muster');
   await muster('export', 'last', '--out', bundle);
@@ -107,6 +68,7 @@ test('an audit is launched, watched, paused, resumed and read, and its markup st
   await see(/^2 of \d+$/);
   await page.getByRole('slider').press('End');
   await see('the run is complete');
+  await look('replay');
 
   await web.kill('SIGINT');
   await see('is lost');
@@ -148,13 +110,19 @@ test('cancelling ends the calls in flight', async () => {
 });
 
 test("a question's notes are not called findings, and an action of a cancelled run is withdrawn", async () => {
-  const { page, muster, click, see } = await visit((request) => {
+  const { page, muster, click, fill, see, status, estimateAndLaunch } = await visit((request) => {
     if (request.role === 'migrator' || request.role === 'lead') return renewingModel(request);
     const findings = [{ title: 'It is old', evidence: [{ path: 'a.txt', quote: 'old' }] }];
     return call('submit_result', { summary: 'Old.', findings });
   });
   const repository = tempRepository({ 'a.txt': 'old\n' });
-  await muster('ask', 'How old is it?', repository);
+  await click('link', 'New run');
+  await click('radio', 'Question');
+  await fill('Repository or folder', repository);
+  await fill('What to ask', 'How old is it?');
+  await estimateAndLaunch();
+  await status('complete');
+  await click('link', 'Runs');
   await see('1 note');
   await click('link', 'Question of');
   await click('link', 'Notes');
@@ -178,8 +146,7 @@ test("the HTML report's filters work with scripts off", async () => {
   });
   await muster('audit', repository, '--playbook', playbookFile());
   const folder = tempFolder({ 'report.html': (await muster('report', 'last', '--format', 'html')).stdout });
-  const page = await browser.newPage({ javaScriptEnabled: false });
-  onTestFinished(() => page.close());
+  const page = await newPage({ javaScriptEnabled: false });
   await page.goto(`file://${join(folder, 'report.html')}`);
   const shown = () => page.locator('article:visible h3').allTextContents();
 

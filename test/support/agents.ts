@@ -35,9 +35,9 @@ export async function planAudit(files, script, config, options = {}) {
   const tasks = assign(await planAuditors({ ...context, scope, ledger: [] }), []);
   const models = createModels(session.config);
 
-  async function run(task, { lastTry = false, ceiling = {} } = {}) {
+  async function run(task, { lastTry = false, ceiling = {}, isOvertaken = undefined } = {}) {
     const call = { run: manifest.run, nonce: manifest.nonce, epoch: 1, ceiling, budget: {}, lastTry };
-    const outcome = await runAgent({ context, task, call, models, signal: new AbortController().signal });
+    const outcome = await runAgent({ context, task, call, models, isOvertaken, signal: new AbortController().signal });
     const { result, bill } = (await lastStep(session.store, manifest.run, task.agent)) ?? {};
     return { task, outcome, result, bill };
   }

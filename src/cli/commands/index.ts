@@ -35,11 +35,25 @@ import { worker } from './worker.ts';
 
 /** As --help lists them. */
 export const commandGroups = {
-  'Launch:': [auditCommand, migrateCommand, campaignCommand, askCommand, runCommand].map(launchCommand),
-  'Follow and steer:': [list, status, watch, report, pause, resume, cancel],
-  'Decide:': [approvals, show, approve, reject, revise, undo],
-  'Look back:': [explain, calls, handoff, replay, exportBundle],
-  'Run again:': [schedule, fork, diff, dismiss, lessons],
-  'Serve:': [webConsole, mcp],
-  'Operate:': [init, gc, doctor, evaluation, worker, down],
+  'Start here:': [
+    launchCommand(auditCommand),
+    report,
+    launchCommand(migrateCommand),
+    show,
+    approve,
+    resume,
+    webConsole,
+    doctor,
+  ],
+  'Launch other work:': [
+    launchCommand(campaignCommand),
+    schedule,
+    launchCommand(askCommand),
+    launchCommand(runCommand),
+    init,
+  ],
+  'Follow and stop:': [list, status, watch, pause, cancel],
+  'Decide:': [approvals, reject, revise, undo, dismiss, lessons],
+  'Look back and compare:': [explain, calls, handoff, replay, exportBundle, fork, diff, evaluation],
+  'Serve and clean up:': [mcp, worker, gc, down],
 };

@@ -31,7 +31,7 @@ export const schedule: CliCommand<ScheduleOptions & OutputFlags, [(typeof verbs)
   ],
   async run([verb, what], { json, ...options }, session) {
     const { addSchedule, removeSchedule, setPaused } = await import('../../client/schedules/manage.ts');
-    const { listSchedules } = await import('../../client/schedules/list.ts');
+    const { listSchedules, showSchedule } = await import('../../client/schedules/list.ts');
     const { renderSchedules } = await import('../../terminal/schedules.ts');
     if (verb !== 'add' && Object.keys(options).length > 0)
       throw new UsageError('Only `schedule add` takes these flags. To change a schedule, remove it and add it again.');
@@ -43,7 +43,8 @@ export const schedule: CliCommand<ScheduleOptions & OutputFlags, [(typeof verbs)
     else if (verb === 'remove') await removeSchedule(session, name ?? '');
     else if (verb !== 'list') await setPaused(session, name ?? '', verb === 'pause');
 
-    const summaries = await listSchedules(session, verb === 'remove' ? undefined : name);
+    const summaries =
+      verb === 'remove' || name === undefined ? await listSchedules(session) : [await showSchedule(session, name)];
     if (verb === 'remove') say(`Removed the schedule ${name}. Its runs stay.`);
     else if (summaries.length === 0 && !json) say('There are no schedules yet. Add one with `muster schedule add`.');
     return present(summaries, { json }, renderSchedules);

@@ -50,7 +50,7 @@ async function handOver(session: Session, manifest: Manifest, pending: PendingCo
 }
 
 /** A connection that stayed open would keep the embedded server from ever going idle, and break at `muster down`. */
-async function withOwnSession(caller: Session, work: (session: Session) => Promise<void>): Promise<void> {
+export async function withOwnSession<T>(caller: Session, work: (session: Session) => Promise<T>): Promise<T> {
   const session = await Session.open(caller);
-  await work(session).finally(() => session.close());
+  return work(session).finally(() => session.close());
 }

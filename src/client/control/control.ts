@@ -9,7 +9,7 @@ import { hasEnded, type ResumeSignal, signals } from '../../contracts/protocol.t
 import type { Launch } from '../../launch/launch.ts';
 import { checkPrices } from '../../launch/models.ts';
 import type { LaunchOptions, limitOptions } from '../../launch/options.ts';
-import { hostFolder, hostOf } from '../../store/host-lock.ts';
+import { hostFolder, hostOf, markStarting } from '../../store/host-lock.ts';
 import { rootOf } from '../../store/members.ts';
 import { readManifest, readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';
@@ -23,7 +23,9 @@ const ANSWER_MS = 1500;
 
 /** The server comes first, so that one which cannot be had leaves no run behind. */
 export async function recordLaunch(session: Session, launch: Launch): Promise<Manifest> {
-  if (launch.isNew) await session.temporal();
+  if (!launch.isNew) return launch.record();
+  await session.temporal();
+  if (session.server === 'embedded') await markStarting(session, launch.manifest);
   return launch.record();
 }
 

@@ -2,9 +2,11 @@ import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Action, Revision } from '../../contracts/protocol.ts';
 import { filesMatching, filesTakenOut } from '../../workspace/editing/narrow.ts';
-import { globMatcher } from '../../workspace/globs.ts';
+import { globFor, globMatcher } from '../../workspace/globs.ts';
 import { viewAction } from '../inspect/actions.ts';
 import type { Session } from '../session.ts';
+
+export { globFor };
 
 /** A decision is final, so a revision that could not do what it says is refused while the action still waits. */
 export async function checkRevision(

@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
 import { resumeTranscript } from '../../agents/conversation.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import type { Step } from '../../contracts/journal.ts';
 import type { CallDetail, CallLine, CallTrace } from '../../contracts/trace.ts';
 import { type Call, callsIn, usageOf } from '../../models/bill.ts';
 import type { Entry, Ledger } from '../../record/ledger.ts';
 import { RecordReader } from '../../record/record.ts';
+import { currentState } from '../../record/runs.ts';
 import { Journal } from '../../store/journal.ts';
 import { readState } from '../../store/runs.ts';
 import { DamagedError } from '../../store/store.ts';
@@ -16,8 +16,7 @@ const PARALLEL_READS = 32;
 /** Every call of a run, in plan order. */
 export async function listCalls(opened: OpenedRun): Promise<CallLine[]> {
   const limit = pLimit(PARALLEL_READS);
-  const linesOf = async (entry: Entry) =>
-    callsIn(await stepsOf(opened, entry)).map((call, index) => lineOf(entry, call, index));
+  const linesOf = async (entry: Entry) => (await readCalls(opened, entry)).calls.map(({ line }) => line);
   return (await Promise.all((await ledgerOf(opened)).map((entry) => limit(linesOf, entry)))).flat();
 }
 
@@ -25,11 +24,10 @@ export async function listCalls(opened: OpenedRun): Promise<CallLine[]> {
 export async function showCall(opened: OpenedRun, id: string): Promise<CallDetail> {
   const [agent, number] = id.split(':');
   const entry = (await ledgerOf(opened)).find(({ task }) => task.agent === agent);
-  const steps = entry ? await stepsOf(opened, entry) : [];
-  const index = Number(number) - 1;
-  const call = callsIn(steps)[index];
+  const { steps = [], calls = [] } = entry ? await readCalls(opened, entry) : {};
+  const call = calls[Number(number) - 1];
   const { run } = opened.manifest;
-  if (!entry || !call) throw new UsageError(`Run ${run} has no call "${id}". \`muster calls ${run}\` lists them.`);
+  if (!call) throw new UsageError(`Run ${run} has no call "${id}". \`muster calls ${run}\` lists them.`);
 
   const transcript = await resumeTranscript(opened.session.store, steps.slice(0, steps.indexOf(call.claim)));
   if (transcript?.measure().hash !== call.claim.request) {
@@ -38,13 +36,12 @@ export async function showCall(opened: OpenedRun, id: string): Promise<CallDetai
     );
   }
   const reply = call.answer?.type === 'reply' ? call.answer.message : null;
-  return { ...lineOf(entry, call, index), requestHash: call.claim.request, request: transcript.request, reply };
+  return { ...call.line, requestHash: call.claim.request, request: transcript.request, reply };
 }
 
 /** An agent's calls, each with the tools that it asked for and what they gave. */
 export async function traceCalls(opened: OpenedRun, entry: Entry): Promise<CallTrace[]> {
-  const steps = await stepsOf(opened, entry);
-  const calls = callsIn(steps);
+  const { steps, calls } = await readCalls(opened, entry);
   return calls.map((call, index) => {
     const next = calls[index + 1];
     const outcomes = steps
@@ -52,7 +49,7 @@ export async function traceCalls(opened: OpenedRun, entry: Entry): Promise<CallT
       .filter((step) => step.type === 'tool');
     const { text = '', calls: asked = [] } = call.answer?.type === 'reply' ? call.answer.message : {};
     const tools = asked.map((tool, position) => ({ ...tool, output: outcomes[position]?.output }));
-    return { ...lineOf(entry, call, index), text, tools };
+    return { ...call.line, text, tools };
   });
 }
 
@@ -60,8 +57,16 @@ export async function ledgerOf({ session: { store }, manifest, reader }: OpenedR
   return (await (reader ?? new RecordReader(store, manifest)).readWhatIsSound(await readState(store, manifest))).ledger;
 }
 
-async function stepsOf({ session, manifest }: OpenedRun, { task }: Entry): Promise<Step[]> {
-  return (await Journal.open(session.store, manifest.run, task.agent)).steps;
+/** A call with no answer is in flight if it is its agent's last step, and the run is running. */
+async function readCalls({ session, manifest }: OpenedRun, entry: Entry) {
+  const { steps } = await Journal.open(session.store, manifest.run, entry.task.agent);
+  const last = steps.at(-1);
+  const isWaiting = last?.type === 'claim' && (await currentState(session, manifest)).status === 'running';
+  const calls = callsIn(steps).map((call, index) => {
+    const line = lineOf(entry, call, index);
+    return { ...call, line: isWaiting && call.claim === last ? { ...line, outcome: 'in_flight' as const } : line };
+  });
+  return { steps, calls };
 }
 
 function lineOf({ task, batch }: Entry, call: Call, index: number): CallLine {

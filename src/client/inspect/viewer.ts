@@ -1,12 +1,12 @@
 import { describeTask } from '../../agents/role.ts';
-import type { AgentFilter, AgentLine, CodeExcerpt, Frame, Page, RunDetail } from '../../contracts/browsing.ts';
-import { sum } from '../../contracts/collections.ts';
+import type { AgentFilter, AgentLine, CodeExcerpt, Frame, Page, Phase, RunDetail } from '../../contracts/browsing.ts';
 import type { Quoted } from '../../contracts/findings.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import { hasEnded, type RunState } from '../../contracts/protocol.ts';
+import type { RunState } from '../../contracts/protocol.ts';
 import type { Moment } from '../../contracts/replay.ts';
 import type { Report } from '../../contracts/report.ts';
 import type { RunSummary } from '../../contracts/summary.ts';
+import type { Workings } from '../../contracts/workings.ts';
 import { type Kind, kindOf } from '../../kinds/kind.ts';
 import { RecordReader } from '../../record/record.ts';
 import { currentState, reportOf, summarize } from '../../record/runs.ts';
@@ -19,6 +19,7 @@ import { pendingOf } from './actions.ts';
 import { type Planned, readAgent } from './agents.ts';
 import { ledgerOf } from './calls.ts';
 import type { OpenedRun } from './open.ts';
+import { readPhases, withProgress } from './phases.ts';
 import { VersionedCache } from './versioned-cache.ts';
 
 const MAX_WORKING_SHOWN = 24;
@@ -30,6 +31,8 @@ export class Viewer implements OpenedRun {
   readonly reader: RecordReader;
   readonly kind: Kind;
   private readonly cachedReport = new VersionedCache<Report>();
+  private readonly cachedPhases = new VersionedCache<Phase[]>();
+  private readonly cachedWorkings = new VersionedCache<Workings | undefined>();
   private readonly cachedMoments = new VersionedCache<Moment[]>();
 
   constructor(
@@ -41,23 +44,35 @@ export class Viewer implements OpenedRun {
   }
 
   /** That of a running run may be a little behind. */
-  async report(): Promise<Report> {
-    const { revision, status } = await this.state();
-    const compile = () => reportOf(this.session, this.manifest, this.reader);
-    return status === 'running'
-      ? this.cachedReport.recent(status, compile)
-      : this.cachedReport.exact(`${status} ${revision}`, compile);
+  report(): Promise<Report> {
+    return this.current(this.cachedReport, () => reportOf(this.session, this.manifest, this.reader));
+  }
+
+  async phases(): Promise<Phase[]> {
+    const phases = await this.current(this.cachedPhases, async () => readPhases(this.reader, await this.state()));
+    const summary = await this.summary();
+    return withProgress(phases, summary, summary.progress);
+  }
+
+  /** Undefined unless the run changes code. */
+  workings(): Promise<Workings | undefined> {
+    const { workings } = this.kind;
+    return this.current(this.cachedWorkings, async () =>
+      workings?.(await this.reader.readWhatIsSound(await this.state())),
+    );
   }
 
   async detail(): Promise<RunDetail> {
-    const { models } = this.manifest;
+    const { models, parent } = this.manifest;
     const [summary, state] = await Promise.all([this.summary(), this.state()]);
     return {
       ...summary,
       words: this.kind.wording,
       models: [...new Set(Object.values(models ?? {}).map(([first]) => first.name))],
       budget: state.limits.budget,
-      phases: phasesOf({ ...state, batches: await this.reader.batchesOf(state) }, summary.progress?.phase),
+      revision: state.revision,
+      campaign: parent?.run,
+      isShortOfBudget: state.pause?.cause === 'budget',
       working: await this.working(state, new Set(summary.progress?.active)),
       actions: state.actions.map((action) => ({ ...pendingOf(this.manifest, action), decision: action.decision })),
     };
@@ -109,13 +124,19 @@ export class Viewer implements OpenedRun {
     return summarize(this.session, this.manifest, this.reader, () => this.report());
   }
 
-  private state(): Promise<RunState> {
+  state(): Promise<RunState> {
     return currentState(this.session, this.manifest);
+  }
+
+  /** Exact for a run that is at rest. */
+  private async current<T>(cache: VersionedCache<T>, make: () => Promise<T>): Promise<T> {
+    const { revision, status, epoch } = await this.state();
+    return status === 'running' ? cache.recent(`${status} ${epoch}`, make) : cache.exact(`${status} ${revision}`, make);
   }
 
   private async working(state: RunState, active: ReadonlySet<string>): Promise<AgentLine[]> {
     if (active.size === 0) return [];
-    const begun = await this.begun({ batches: state.batches.slice(-1) });
+    const begun = await this.begun({ batches: state.batches.filter(({ epoch }) => epoch === state.epoch) });
     const likely = begun.filter(({ task }) => active.has(describeTask(this.kind, task))).slice(-MAX_WORKING_SHOWN);
     const agents = await Promise.all(likely.map((planned) => readAgent(this, planned, active)));
     return agents.filter(({ state }) => state === 'working');
@@ -132,28 +153,6 @@ export class Viewer implements OpenedRun {
     }
     return [...planned.values()];
   }
-}
-
-/** Leaves out the phases that found nothing to do. */
-function phasesOf({ steps, batches, status, phase, epoch }: RunState, now = phase): RunDetail['phases'] {
-  const worked = Object.entries(steps).flatMap(([step, result]) =>
-    isEmpty(result) || step.startsWith(':') ? [] : step.replace(/ \d+$/, ''),
-  );
-  // The steps are this epoch's. A phase that only an earlier one had came before them.
-  const earlier = batches.flatMap((batch) => (batch.epoch < epoch && !worked.includes(batch.phase) ? batch.phase : []));
-  const names = new Set([
-    ...earlier,
-    ...worked,
-    ...batches.map(({ phase }) => phase),
-    ...(hasEnded(status) ? [] : [now]),
-  ]);
-  const agentsOf = (name: string) => sum(batches, (batch) => (batch.phase === name ? batch.count : 0));
-  return [...names].map((name) => ({ name, agents: agentsOf(name) }));
-}
-
-function isEmpty(result: unknown): boolean {
-  if (Array.isArray(result)) return result.length === 0;
-  return !result || (typeof result === 'object' && 'count' in result && result.count === 0);
 }
 
 /** The quote stands alone where the file is not at hand, or its lines would bury it. */

@@ -1,10 +1,10 @@
 import type { ScheduleDescription } from '@temporalio/client';
 import { msToTs, tsToDate } from '@temporalio/common';
-import { compareText } from '../../contracts/collections.ts';
+import { compareText, countBy } from '../../contracts/collections.ts';
 import type { Night, ScheduleSummary } from '../../contracts/schedule.ts';
 import { kindOf } from '../../kinds/kind.ts';
 import { reportOf } from '../../record/runs.ts';
-import { describeNews } from '../../reports/announcement.ts';
+import { describeNews, newsOf } from '../../reports/announcement.ts';
 import { findManifest } from '../../store/runs.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import { workerOf } from '../hosting/wakes.ts';
@@ -16,18 +16,19 @@ const NIGHTS_SHOWN = 7;
 /** A time this recent may not have reached the worker yet. */
 const GRACE_MS = 15_000;
 
-export async function listSchedules(session: Session, only?: string): Promise<ScheduleSummary[]> {
+/** `count` is how many of each one's latest nights are given. */
+export async function listSchedules(session: Session, count = NIGHTS_SHOWN): Promise<ScheduleSummary[]> {
   const summaries: ScheduleSummary[] = [];
-  for (const name of only === undefined ? await scheduleNames(session.home) : [only])
-    summaries.push(await summarize(session, await requireSchedule(session, name)));
+  for (const name of await scheduleNames(session.home)) summaries.push(await showSchedule(session, name, count));
   return summaries;
 }
 
-async function summarize(session: Session, schedule: Schedule): Promise<ScheduleSummary> {
-  const { name, target, when } = schedule;
+export async function showSchedule(session: Session, name: string, count = NIGHTS_SHOWN): Promise<ScheduleSummary> {
+  const schedule = await requireSchedule(session, name);
+  const { target, when } = schedule;
   const described = await (await handleOf(session, schedule)).describe().catch(unlessGone);
-  const fired = (await readLog(session.home, name)).fired.slice(-NIGHTS_SHOWN);
-  const nights = described ? await notFired(session, schedule, described, fired) : [];
+  const fired = (await readLog(session.home, name)).fired.slice(-count);
+  const nights = described ? await notFired(session, schedule, described, fired, count) : [];
   for (const each of fired) nights.push(await nightOf(session, each));
   const status = described ? (described.state.paused ? 'paused' : 'active') : 'lost';
   return {
@@ -40,7 +41,7 @@ async function summarize(session: Session, schedule: Schedule): Promise<Schedule
         ? described?.info.nextActionTimes.find((time) => +time > Date.now())?.toISOString()
         : undefined,
     hasWorker: (await workerOf(session)) !== undefined,
-    nights: nights.sort((a, b) => compareText(b.at, a.at)).slice(0, NIGHTS_SHOWN),
+    nights: nights.sort((a, b) => compareText(b.at, a.at)).slice(0, count),
   };
 }
 
@@ -52,7 +53,10 @@ async function nightOf(session: Session, { at, run, failure, skipped }: Fired): 
   if (!manifest || !report)
     return { at, run, outcome: 'failed', reason: 'Its run cannot be read from this store any more.' };
   const news = describeNews(report) || `Nothing new. ${kindOf(session, manifest).wording.outcome(report)}`;
-  return { at, run, outcome: report.status, reason: report.gaps[0] ?? news };
+  const { added, fixed } = newsOf(report);
+  const severities = Object.fromEntries(countBy(report.findings, ({ severity }) => severity));
+  const findings = { severities, added: added.length, fixed: fixed.length };
+  return { at, run, outcome: report.status, reason: report.gaps[0] ?? news, findings };
 }
 
 /** Temporal knows when the schedule was due, even for times at which no server was running. */
@@ -61,9 +65,10 @@ async function notFired(
   schedule: Schedule,
   described: ScheduleDescription,
   fired: Fired[],
+  count: number,
 ): Promise<Night[]> {
   const { client, namespace } = await session.temporal();
-  const oldest = fired.length < NIGHTS_SHOWN ? undefined : fired[0]?.at;
+  const oldest = fired.length < count ? undefined : fired[0]?.at;
   const fromMs = Math.max(Date.parse(schedule.since), oldest ? Date.parse(oldest) : 0);
   const untilMs = schedule.pausedAt ? Date.parse(schedule.pausedAt) : Date.now() - GRACE_MS;
   if (untilMs <= fromMs) return [];

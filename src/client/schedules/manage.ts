@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { type ScheduleHandle, ScheduleNotFoundError, type ScheduleSpec } from '@temporalio/client';
+import { z } from 'zod';
 import { someOf } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import type { Depth } from '../../contracts/protocol.ts';
-import type { LaunchOptions } from '../../launch/options.ts';
+import { type Depth, depths } from '../../contracts/protocol.ts';
+import { type LaunchOptions, launchOptions, limitOptions } from '../../launch/options.ts';
 import { builtInNames } from '../../launch/playbooks.ts';
 import { existingPath } from '../../launch/request.ts';
 import { faultOfAddress, looksLikeAddress, nameOf, placeOfAddress } from '../../workspace/git/address.ts';
@@ -23,6 +24,18 @@ export interface ScheduleOptions
   depth?: Depth;
   dismissals?: string;
 }
+
+const Text = z.string().optional();
+
+export const scheduleOptions = {
+  ...limitOptions,
+  ...z.object(launchOptions).pick({ id: true, include: true, exclude: true, model: true }).shape,
+  cron: Text,
+  every: Text,
+  playbook: Text,
+  depth: z.enum(depths).optional(),
+  dismissals: Text,
+};
 
 /** A machine that was off or asleep at the time still has its run, if it is back within this long. */
 const CATCH_UP = '12 hours';

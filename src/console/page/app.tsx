@@ -1,12 +1,13 @@
 import { useEffect, useRef } from 'preact/hooks';
-import type { PendingAction } from '../../contracts/actions.ts';
+import type { Approval } from '../api.ts';
+import { Launch } from './launch/launch.tsx';
 import { Prose } from './parts/basics.tsx';
 import { link, type Route, useRoute } from './route.ts';
 import { token, useConnection, useLoaded } from './server.ts';
 import { Approvals } from './views/approvals.tsx';
-import { Launch } from './views/launch.tsx';
 import { Run } from './views/run.tsx';
 import { Runs } from './views/runs.tsx';
+import { Schedules } from './views/schedules.tsx';
 
 const OUTAGES = {
   down: 'The connection to `muster console` is lost, so what you see may be out of date. Runs go on. Trying again…',
@@ -16,7 +17,7 @@ const OUTAGES = {
 export function App() {
   const route = useRoute();
   const connection = useConnection();
-  const pending = useLoaded<PendingAction[]>(['approvals'], {}, 2000).data;
+  const pending = useLoaded<Approval[]>(['approvals'], {}, 2000).data;
   const main = useRef<HTMLElement>(null);
   const [section = 'runs', subject] = route.parts;
   const waiting = pending?.length ?? 0;
@@ -43,6 +44,9 @@ export function App() {
           <a href={link(['approvals'])} aria-current={section === 'approvals' && 'page'}>
             Approvals {waiting > 0 && <span class="count urgent">{waiting}</span>}
           </a>
+          <a href={link(['schedules'])} aria-current={section === 'schedules' && 'page'}>
+            Schedules
+          </a>
           <a class="button" href={link(['launch'])}>
             New run
           </a>
@@ -60,9 +64,10 @@ export function App() {
   );
 }
 
-function View({ route, pending }: { route: Route; pending: PendingAction[] | undefined }) {
+function View({ route, pending }: { route: Route; pending: Approval[] | undefined }) {
   const [section, run, id] = route.parts;
-  if (section === 'launch') return <Launch />;
+  if (section === 'launch') return <Launch key={JSON.stringify(route.query)} given={route.query} />;
+  if (section === 'schedules') return <Schedules />;
   if (section === 'approvals') return <Approvals pending={pending} run={run} id={id} query={route.query} />;
   return run ? <Run key={run} name={run} route={route} /> : <Runs query={route.query} />;
 }

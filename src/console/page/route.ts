@@ -9,6 +9,9 @@ export interface Route {
   query: Record<string, string>;
 }
 
+/** As in runs/RUN/findings. What follows names an item. */
+const PARTS_OF_A_LIST = 3;
+
 export function useRoute(): Route {
   const [route, setRoute] = useState(currentRoute);
   useEffect(() => {
@@ -28,10 +31,10 @@ export function link(parts: string[], query?: Query): string {
   return `#${pathOf(parts, query)}`;
 }
 
-/** Changes a filter, which also returns to the first page. It adds nothing to the browser's history. */
+/** Changes a filter, which returns to the first page and closes the item that was open. It adds nothing to the browser's history. */
 export function refine(changes: Query): void {
   const { parts, query } = currentRoute();
-  location.replace(link(parts, { ...query, offset: undefined, ...changes }));
+  location.replace(link(parts.slice(0, PARTS_OF_A_LIST), { ...query, offset: undefined, ...changes }));
 }
 
 function currentRoute(): Route {

@@ -1,4 +1,5 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { RunDetail } from '../../contracts/browsing.ts';
 import { messageOf } from '../../contracts/errors.ts';
 import { pathOf, type Query } from './route.ts';
 
@@ -7,6 +8,8 @@ export type Connection = 'up' | 'down' | 'refused';
 export interface Loaded<T> {
   data?: T;
   error?: string;
+  /** Set while `data` is still that of the query before. */
+  isStale?: boolean;
 }
 
 export const token = new URLSearchParams(location.search).get('token') ?? '';
@@ -18,11 +21,11 @@ const news = new EventTarget();
 
 class Unreachable extends Error {}
 
-/** Loads, and again after each `post` and every `everyMs`. What it has stays on screen while only the query changes. */
+/** Loads, and again after each `reloadAll` and every `everyMs`. What it has stays on screen while only the query changes. */
 export function useLoaded<T>(parts: string[], query: Query = {}, everyMs?: number): Loaded<T> {
   const [subject, path] = [pathOf(parts), pathOf(parts, query)];
-  const [loaded, setLoaded] = useState<Loaded<T> & { subject: string }>();
-  const posts = usePosts();
+  const [loaded, setLoaded] = useState<Loaded<T> & { subject: string; path: string }>();
+  const reloads = useReloads();
   useEffect(() => {
     const leaving = new AbortController();
     let timer: number | undefined;
@@ -32,11 +35,11 @@ export function useLoaded<T>(parts: string[], query: Query = {}, everyMs?: numbe
         const data = await call<T>(path, {
           signal: AbortSignal.any([leaving.signal, AbortSignal.timeout(SILENCE_MS)]),
         });
-        if (!leaving.signal.aborted) setLoaded({ subject, data });
+        if (!leaving.signal.aborted) setLoaded({ subject, path, data });
       } catch (error) {
         if (error instanceof Unreachable) waitMs = RETRY_MS;
         else if (!leaving.signal.aborted) {
-          setLoaded((last) => ({ ...(last?.subject === subject && last), subject, error: messageOf(error) }));
+          setLoaded((last) => ({ ...(last?.subject === subject && last), subject, path, error: messageOf(error) }));
         }
       }
       if (waitMs && !leaving.signal.aborted) timer = window.setTimeout(load, document.hidden ? waitMs * 10 : waitMs);
@@ -46,13 +49,30 @@ export function useLoaded<T>(parts: string[], query: Query = {}, everyMs?: numbe
       leaving.abort();
       clearTimeout(timer);
     };
-  }, [subject, path, everyMs, posts]);
-  return loaded?.subject === subject ? loaded : {};
+  }, [subject, path, everyMs, reloads]);
+  return loaded?.subject === subject ? { ...loaded, isStale: loaded.path !== path } : {};
+}
+
+/** A run's head, kept current. Whenever the run comes to rest or changes there, all else on the page is loaded again. */
+export function useRun(name: string): Loaded<RunDetail> {
+  const detail = useLoaded<RunDetail>(['runs', name], {}, 1000);
+  const { status, revision } = detail.data ?? {};
+  const version = status === 'running' ? status : status && `${status} ${revision}`;
+  const seen = useRef(version);
+  useEffect(() => {
+    if (seen.current && seen.current !== version) reloadAll();
+    seen.current = version;
+  }, [version]);
+  return detail;
+}
+
+function reloadAll(): void {
+  news.dispatchEvent(new Event('reload'));
 }
 
 export async function post<T>(parts: string[], body: object = {}): Promise<T> {
   const request = { method: 'POST', body: body instanceof Blob ? body : JSON.stringify(body) };
-  return call<T>(pathOf(parts), request).finally(() => news.dispatchEvent(new Event('post')));
+  return call<T>(pathOf(parts), request).finally(reloadAll);
 }
 
 /** For a button or a form: whether its work is under way, and how that failed. */
@@ -76,14 +96,14 @@ export function useConnection(): Connection {
   return connection;
 }
 
-function usePosts(): number {
-  const [posts, setPosts] = useState(0);
+function useReloads(): number {
+  const [reloads, setReloads] = useState(0);
   useEffect(() => {
-    const count = () => setPosts((before) => before + 1);
-    news.addEventListener('post', count);
-    return () => news.removeEventListener('post', count);
+    const count = () => setReloads((before) => before + 1);
+    news.addEventListener('reload', count);
+    return () => news.removeEventListener('reload', count);
   }, []);
-  return posts;
+  return reloads;
 }
 
 async function call<T>(path: string, request: RequestInit): Promise<T> {

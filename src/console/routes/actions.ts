@@ -1,12 +1,16 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { decideInBackground } from '../../client/control/background.ts';
+import { globFor } from '../../client/control/revision.ts';
 import { pendingActions, viewAction } from '../../client/inspect/actions.ts';
+import { testsOfAction } from '../../client/inspect/workings.ts';
 import type { Session } from '../../client/session.ts';
 import { UsageError } from '../../contracts/errors.ts';
+import { MAX_GLOBS } from '../../contracts/protocol.ts';
+import { findRun } from '../../record/runs.ts';
 import { pageOf } from '../../reports/browse.ts';
-import type { ActionPage } from '../api.ts';
-import { bodyOf, Offset, queryOf, small } from '../input.ts';
+import type { ActionPage, Approval } from '../api.ts';
+import { bodyOf, Offset, queryOf, small, Text } from '../input.ts';
 import type { Viewers } from '../viewers.ts';
 
 const Verdict = {
@@ -14,29 +18,41 @@ const Verdict = {
   /** Whole and never optional: it is what the person had on screen. */
   digest: z.string().length(64),
   note: z.string().trim().optional(),
+  /** Paths, not globs. */
+  leftOut: z.array(Text).optional(),
+  rebase: z.boolean().optional(),
 };
 
 export function actionRoutes(session: Session, viewers: Viewers): Hono {
   return new Hono()
-    .get('/approvals', async (context) => context.json(await pendingActions(session)))
+    .get('/approvals', async (context) => {
+      const approvals: Approval[] = [];
+      for (const action of await pendingActions(session)) {
+        const { path, playbook } = (await findRun(session, action.run)).request;
+        approvals.push({ ...action, path, playbook: playbook.name });
+      }
+      return context.json(approvals);
+    })
     .get('/runs/:run/actions/:id', async (context) => {
-      const viewer = await viewers.get(context.req.param('run'));
-      const view = await viewAction(viewer.session, viewer.manifest, context.req.param('id'));
-      const { tests, actions } = await viewer.report();
-      // The report has only the latest test, which says nothing of changes that were offered before it.
-      const isTested = view.id === actions.findLast(({ kind }) => kind === 'create_branch')?.id;
+      const { viewer, id } = await viewers.ownerOf(context.req.param('run'), context.req.param('id'));
+      const view = await viewAction(viewer.session, viewer.manifest, id);
+      const isBranch = view.kind === 'create_branch';
       return context.json({
         ...view,
         files: pageOf(view.files, { ...queryOf(context, { offset: Offset }), limit: 25 }),
-        tests: isTested && view.status !== 'revised' ? tests : undefined,
+        tests: await testsOfAction(viewer, id),
         canRevise: viewer.manifest.models !== null,
+        canNarrow: isBranch && view.files.length > 1,
+        base: (isBranch && viewer.manifest.checkout?.branch) || undefined,
       } satisfies ActionPage);
     })
     .post('/runs/:run/actions/:id/decide', small, async (context) => {
-      const verdict = await bodyOf(context, Verdict);
-      if (verdict.decision === 'revise' && !verdict.note) throw new UsageError('Say in the note what should change.');
+      const { leftOut, ...verdict } = await bodyOf(context, Verdict);
+      if (leftOut && leftOut.length > MAX_GLOBS)
+        throw new UsageError(`At most ${MAX_GLOBS} files can be unticked. For more, give \`muster revise\` a glob.`);
       const { manifest } = await viewers.stored(context.req.param('run'));
-      await decideInBackground(session, manifest, { ...verdict, action: context.req.param('id') });
+      const choice = { ...verdict, except: leftOut?.map(globFor), action: context.req.param('id') };
+      await decideInBackground(session, manifest, choice);
       return context.json({});
     });
 }

@@ -1,16 +1,12 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { dismiss, listDismissals } from '../../client/control/remember.ts';
+import { dismiss } from '../../client/control/remember.ts';
+import { dismissalsFileOf, undoDismissal } from '../../client/control/triage.ts';
 import { showCall } from '../../client/inspect/calls.ts';
-import { explain, pick } from '../../client/inspect/explain.ts';
-import type { Viewer } from '../../client/inspect/viewer.ts';
+import { explain } from '../../client/inspect/explain.ts';
 import { findingStates } from '../../contracts/browsing.ts';
-import { UsageError } from '../../contracts/errors.ts';
 import { Severity } from '../../contracts/findings.ts';
-import { browseFindings } from '../../reports/browse.ts';
-import { quotesOf } from '../../reports/details.ts';
-import { checkLabel } from '../../reports/wording.ts';
-import type { FindingList, FindingView } from '../api.ts';
+import { findingOf, listFindings, viewFinding } from '../findings.ts';
 import { bodyOf, Offset, queryOf, small, Text } from '../input.ts';
 import type { Viewers } from '../viewers.ts';
 
@@ -18,26 +14,36 @@ const Filter = {
   severity: Severity.optional(),
   standing: z.enum(findingStates).optional(),
   check: Text.optional(),
+  owner: Text.optional(),
   text: Text.optional(),
   offset: Offset,
 };
 
+const Dismissing = {
+  reason: z.string().trim().min(1).max(4000),
+  acceptRisk: z.boolean().optional(),
+  until: Text.optional(),
+};
+
 /** Findings, and the chain from each down to its calls. */
 export function findingRoutes(viewers: Viewers): Hono {
+  const ownerOf = ({ run, id }: { run: string; id: string }) => viewers.ownerOf(run, id);
   return new Hono()
-    .get('/runs/:run/findings', async (context) => {
-      const viewer = await viewers.get(context.req.param('run'));
-      const page = browseFindings(await viewer.report(), { ...queryOf(context, Filter), limit: 50 });
-      const dismissed = new Set((await dismissalsOf(viewer)).map(({ entry }) => entry.id));
-      const items = page.items.map((line) => ({ ...line, isDismissed: dismissed.has(line.id) }));
-      return context.json({ ...page, items } satisfies FindingList);
-    })
+    .get('/runs/:run/findings', async (context) =>
+      context.json(await listFindings(viewers, context.req.param('run'), { ...queryOf(context, Filter), limit: 50 })),
+    )
     .get('/runs/:run/findings/:id', async (context) =>
-      context.json(await viewFinding(await viewers.get(context.req.param('run')), context.req.param('id'))),
+      context.json(await viewFinding(await ownerOf(context.req.param()))),
     )
     .post('/runs/:run/findings/:id/dismiss', small, async (context) => {
-      const { reason } = await bodyOf(context, { reason: z.string() });
-      return context.json(await dismiss(await viewers.get(context.req.param('run')), context.req.param('id'), reason));
+      const { reason, ...options } = await bodyOf(context, Dismissing);
+      const { viewer, id } = await ownerOf(context.req.param());
+      return context.json(await dismiss(viewer, id, reason, { ...options, dismissals: dismissalsFileOf(viewer) }));
+    })
+    .post('/runs/:run/findings/:id/reopen', async (context) => {
+      const { viewer, id } = await ownerOf(context.req.param());
+      await undoDismissal(viewer, await findingOf(viewer, id));
+      return context.json({});
     })
     .get('/runs/:run/explanation', async (context) =>
       context.json(await explain(await viewers.get(context.req.param('run')), queryOf(context, { id: Text }).id)),
@@ -45,28 +51,4 @@ export function findingRoutes(viewers: Viewers): Hono {
     .get('/runs/:run/calls/:id', async (context) =>
       context.json(await showCall(await viewers.get(context.req.param('run')), context.req.param('id'))),
     );
-}
-
-async function viewFinding(viewer: Viewer, id: string): Promise<FindingView> {
-  const report = await viewer.report();
-  const finding = pick([...report.findings, ...report.dropped], id, 'finding', report.run);
-  const quotes = quotesOf(finding);
-  const passages = await viewer.passages([...quotes, ...(finding.verdict?.evidence ?? [])]);
-  return {
-    finding,
-    check: checkLabel(report, finding),
-    passages: passages.slice(0, quotes.length),
-    verdictPassages: passages.slice(quotes.length),
-    dismissal: (await dismissalsOf(viewer)).find(
-      ({ entry }) => entry.id === finding.id || finding.mergedIds?.includes(entry.id),
-    ),
-  };
-}
-
-/** A broken file must not hide the findings. The next dismissal says what is wrong with it. */
-function dismissalsOf(viewer: Viewer) {
-  return listDismissals(viewer).catch((error) => {
-    if (error instanceof UsageError) return [];
-    throw error;
-  });
 }

@@ -1,29 +1,17 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { cancelNow, pauseNow, resumeInBackground } from '../../client/control/background.ts';
+import { adviseBudget } from '../../client/inspect/remaining.ts';
 import type { Session } from '../../client/session.ts';
-import { countBy } from '../../contracts/collections.ts';
-import { FileStatus, type Report } from '../../contracts/report.ts';
-import type { Wording } from '../../kinds/kind.ts';
 import { limitOptions } from '../../launch/options.ts';
 import { listRuns, rowOf } from '../../record/runs.ts';
-import {
-  browseFiles,
-  findingLine,
-  MAX_REGIONS,
-  mapCoverage,
-  outputOf,
-  pageOf,
-  regionOf,
-  searchFor,
-} from '../../reports/browse.ts';
-import { bySeverity, describeScope, noticesOf, prioritiesOf, toneOf } from '../../reports/wording.ts';
-import type { CoverageView, Outline } from '../api.ts';
+import { pageOf, searchFor } from '../../reports/browse.ts';
+import { titleOf } from '../../reports/wording.ts';
 import { atMost, bodyOf, Offset, queryOf, small, Text } from '../input.ts';
+import { outlineOf } from '../outline.ts';
 import type { Viewers } from '../viewers.ts';
 
 const MAX_BUNDLE_MB = 256;
-const MAX_LISTED = 20;
 
 export function runRoutes(session: Session, viewers: Viewers): Hono {
   const manifestOf = async (run: string) => (await viewers.stored(run)).manifest;
@@ -32,7 +20,7 @@ export function runRoutes(session: Session, viewers: Viewers): Hono {
       const { text, offset } = queryOf(context, { text: Text.optional(), offset: Offset });
       const matches = searchFor(text);
       const runs = (await listRuns(session)).filter((it) =>
-        matches([it.run, it.playbook, it.path, it.status].join(' ')),
+        matches([titleOf(it), it.run, it.playbook, it.path, it.status].join(' ')),
       );
       return context.json(
         pageOf(
@@ -45,10 +33,12 @@ export function runRoutes(session: Session, viewers: Viewers): Hono {
       context.json({ run: await viewers.addBundle(Buffer.from(await context.req.arrayBuffer())) }),
     )
     .get('/runs/:run', async (context) => context.json(await (await viewers.get(context.req.param('run'))).detail()))
-    .get('/runs/:run/outline', async (context) => {
-      const viewer = await viewers.get(context.req.param('run'));
-      return context.json(outlineOf(await viewer.report(), viewer.kind.wording));
-    })
+    .get('/runs/:run/outline', async (context) =>
+      context.json(await outlineOf(await viewers.get(context.req.param('run')))),
+    )
+    .get('/runs/:run/budget', async (context) =>
+      context.json(await adviseBudget(await viewers.stored(context.req.param('run')))),
+    )
     .get('/runs/:run/agents', async (context) => {
       const shape = {
         phase: Text.optional(),
@@ -58,17 +48,6 @@ export function runRoutes(session: Session, viewers: Viewers): Hono {
       };
       const viewer = await viewers.get(context.req.param('run'));
       return context.json(await viewer.agents({ ...queryOf(context, shape), limit: 40 }));
-    })
-    .get('/runs/:run/coverage', async (context) => {
-      const shape = { folder: Text.default(''), status: FileStatus.optional(), text: Text.optional(), offset: Offset };
-      const filter = queryOf(context, shape);
-      const report = await (await viewers.get(context.req.param('run'))).report();
-      const within = report.coverage.files.filter(({ path }) => path.startsWith(filter.folder));
-      return context.json({
-        whole: regionOf(filter.folder, within),
-        regions: pageOf(mapCoverage(report, filter.folder), { limit: MAX_REGIONS }),
-        files: browseFiles(report, { ...filter, limit: 50 }),
-      } satisfies CoverageView);
     })
     .get('/runs/:run/replay', async (context) => {
       const viewer = await viewers.get(context.req.param('run'));
@@ -87,27 +66,4 @@ export function runRoutes(session: Session, viewers: Viewers): Hono {
       await cancelNow(session, await manifestOf(context.req.param('run')));
       return context.json({});
     });
-}
-
-function outlineOf(report: Report, wording: Wording): Outline {
-  const { status, summary, gaps, usage, findings, dropped, answer } = report;
-  return {
-    status,
-    summary,
-    gaps,
-    usage,
-    notices: noticesOf(report),
-    outcome: wording.outcome(report),
-    scope: `${describeScope(report)}${report.target.commit ? `, at ${report.target.commit.slice(0, 10)}` : ''}`,
-    output: outputOf(report),
-    answer: answer && { question: answer.question, claims: answer.claims },
-    tone: toneOf(report),
-    findings: findings.length,
-    dropped: dropped.length,
-    severities: bySeverity(findings).map(([severity, group]) => [severity, group.length]),
-    checks: countBy([...findings, ...dropped], ({ check }) => check),
-    priorities: prioritiesOf(report).slice(0, MAX_LISTED).map(findingLine),
-    questions: report.openQuestions.slice(0, MAX_LISTED).map(({ question }) => question),
-    coverage: regionOf('', report.coverage.files),
-  };
 }

@@ -3,9 +3,7 @@ import type { DroppedFinding, Finding } from '../../contracts/findings.ts';
 import { checksOf, type Manifest } from '../../contracts/manifest.ts';
 import type { Dismissal, Memory, MemoryFile } from '../../contracts/memory.ts';
 import { CarryOver } from '../../findings/carry-over.ts';
-import { timesIn } from '../../findings/cited-code.ts';
-import { idsOf } from '../../findings/identity.ts';
-import { isGraverFlaw } from '../../findings/merge.ts';
+import { changedFileOf, dismissalFinder, hasExpired } from '../../findings/dismissals.ts';
 import type { Judged } from '../../record/judge.ts';
 import type { Snapshot, Source } from '../../workspace/source.ts';
 
@@ -17,15 +15,10 @@ export async function stillValid(
   source: Source,
   today: string,
 ): Promise<Memory> {
-  const expired = all.filter(({ until }) => until !== undefined && until <= today);
+  const expired = all.filter((entry) => hasExpired(entry, today));
   const dismissals = all.filter((entry) => !expired.includes(entry));
   const lapsed = new Set<Pick<Dismissal, 'id'>>();
-  for (const entry of [...dismissals, ...lessons]) {
-    // Equal lines are told apart by their order, so when one goes, another may take its id.
-    for (const { path, code, times = 1 } of entry.cited) {
-      if ((await timesIn(source, path, code)) < times) lapsed.add(entry);
-    }
-  }
+  for (const entry of [...dismissals, ...lessons]) if (await changedFileOf(entry, source)) lapsed.add(entry);
   return {
     dismissals: dismissals.filter((entry) => !lapsed.has(entry)),
     lessons: lessons.filter((entry) => !lapsed.has(entry)),
@@ -36,13 +29,11 @@ export async function stillValid(
 
 /** Drops what a person has dismissed, and what `--since` puts out of scope. */
 export function setAside({ memory, request: { since } }: Manifest, judged: Judged): Judged {
-  const dismissals = new Map(memory?.dismissals.flatMap((dismissal) => idsOf(dismissal).map((id) => [id, dismissal])));
+  const dismissalsOf = dismissalFinder(memory?.dismissals ?? []);
   const changed = new Set(since?.paths);
   const [findings, dropped]: [Finding[], DroppedFinding[]] = [[], [...judged.dropped]];
   for (const finding of judged.findings) {
-    const dismissal = idsOf(finding)
-      .map((id) => dismissals.get(id))
-      .find((entry) => entry && !isGraverFlaw(finding, entry));
+    const [dismissal] = dismissalsOf(finding);
     if (dismissal) dropped.push({ ...finding, by: 'person', reason: describeDismissal(dismissal) });
     else if (since && ![...finding.evidence, ...(finding.sites ?? [])].some(({ path }) => changed.has(path))) {
       dropped.push({ ...finding, by: 'scope', reason: `none of its evidence has changed since ${since.ref}` });

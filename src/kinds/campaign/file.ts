@@ -1,11 +1,11 @@
 // The campaign's YAML file: what it may say, and what is wrong with it.
 
 import { realpath } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { dirname, resolve, sep } from 'node:path';
 import { z } from 'zod';
 import { countBy } from '../../contracts/collections.ts';
 import { PlaybookText } from '../../contracts/playbook.ts';
+import { expandHome } from '../../launch/request.ts';
 import { type Problem, suggest } from '../../plan/problems.ts';
 import { readYamlFile } from '../../plan/yaml-file.ts';
 import { faultOfAddress, looksLikeAddress, nameOf, placeOfAddress } from '../../workspace/git/address.ts';
@@ -64,7 +64,7 @@ export async function readCampaignFile(
 
 /** A path in the file is relative to the file. */
 export function pathFrom(folder: string, path: string): string {
-  return resolve(folder, path.replace(/^~(?=$|[\\/])/, homedir()));
+  return resolve(folder, expandHome(path));
 }
 
 function entryOf(value: unknown) {

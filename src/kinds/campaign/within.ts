@@ -25,6 +25,7 @@ export function within(name: string, report: Report): Report {
     coverage: { files: report.coverage.files.map((file) => ({ ...file, path: at(file.path) })) },
     openQuestions: report.openQuestions.map((each) => ({ ...each, id: at(each.id), paths: each.paths.map(at) })),
     actions: report.actions.map((action) => ({ ...action, id: at(action.id) })),
+    pullRequests: report.pullRequests?.map((each) => ({ ...each, repository: name })),
     refusedDecisions: report.refusedDecisions?.map((refused) => ({ ...refused, action: at(refused.action) })),
     comparison: comparison && { ...comparison, findings: comparison.findings.map(cited) },
   };

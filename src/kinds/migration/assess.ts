@@ -11,7 +11,7 @@ import { provesFixes } from './fixes/tries.ts';
 import { pullRequestsOf } from './follow/record.ts';
 import { planOf, unitsOf, whyUnplanned } from './plan/plan.ts';
 import { noticesOf, stageGaps, testGaps } from './result/remarks.ts';
-import { baselineOf, currentFinalTest } from './result/tests.ts';
+import { baselineOf, currentFinalTest, testsOf } from './result/tests.ts';
 import { lastRevisionTakesNoModel } from './revisions.ts';
 import type { LeadsView } from './roles/lead.ts';
 import { originsOf, pathsByLearning, pathsByModel, type Stack } from './stack.ts';
@@ -52,7 +52,7 @@ export function assessMigration(
     // The lead has not seen what a narrowing or a rebase made of the change.
     ...(lastRevisionTakesNoModel(actions) && allowedActions(manifest).length === 0 && { decision: undefined }),
     artifacts: Object.entries(links).flatMap(([name, ref]) => (ref ? { name, ref } : [])),
-    tests: final && { status: final.trial.status, knownFailures: final.knownFailures, comparison: final.comparison },
+    tests: final && testsOf(final),
     forLead: {
       untouched: stack.untouched,
       changes: stack.result.changes,

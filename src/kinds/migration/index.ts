@@ -21,6 +21,7 @@ import { migrationLead } from './roles/lead.ts';
 import { migrator } from './roles/migrator.ts';
 import { planner } from './roles/planner.ts';
 import { Stack } from './stack.ts';
+import { workingsOf } from './workings.ts';
 
 export const migration: Kind<MigrationOptions> = {
   name: 'migration',
@@ -39,6 +40,7 @@ export const migration: Kind<MigrationOptions> = {
     };
   },
   teach,
+  workings: workingsOf,
   assess: async (record) => assessMigration(record, await Stack.of(record)),
   wording: { findings: 'if any', modelBenefit: 'do what rules cannot', outcome, doneWhen },
 };

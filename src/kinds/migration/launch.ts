@@ -15,7 +15,7 @@ import { estimateMigration } from './estimate.ts';
 import { renameIn } from './plan/renaming.ts';
 import { firstPlan } from './plan/units.ts';
 import { migrationOf } from './playbook.ts';
-import { type MigrationOptions, migrationRequest, requestFromAudit } from './request.ts';
+import { type MigrationOptions, migrationRequest, requestFromAudit, toolchainsAt } from './request.ts';
 
 const [Text, Flag] = [z.string().optional(), z.boolean().optional()];
 
@@ -34,6 +34,8 @@ export const migrationLaunch: KindLaunch<MigrationOptions> = {
     untilMerged: Flag,
     sandbox: Flag,
   },
+
+  suggest: async (path) => (await toolchainsAt(path)).map(({ setup, test }) => ({ setup, test })),
 
   async request(context, options) {
     requireShell();

@@ -84,7 +84,7 @@ function chooseFindings(
   throw new UsageError(`Run ${run} has no confirmed finding to fix${where}. See \`muster report ${run}\`.`);
 }
 
-async function toolchainsAt(path = '.') {
+export async function toolchainsAt(path = '.') {
   const { folder } = await locateTarget(await existingPath(path, 'Name a repository or a folder.'));
   return toolchainsOf(filesAtTop(folder));
 }

@@ -1,5 +1,6 @@
 import { type ComponentChildren, Fragment } from 'preact';
 import { formatDuration, printable } from '../../../reports/text.ts';
+import { webAddressOf } from '../../../reports/wording.ts';
 import type { Loaded } from '../server.ts';
 
 /** Coloured by its word, or by `tone`. */
@@ -93,6 +94,18 @@ export function Bar({ parts }: { parts: [word: string, count: number][] }) {
     <div class="bar" aria-hidden="true">
       {parts.map(([word, count]) => count > 0 && <i key={word} class={`is-${word}`} style={{ flexGrow: count }} />)}
     </div>
+  );
+}
+
+/** A report may come from a file, so anything but a plain web address stays text. */
+export function WebLink({ url, children }: { url: string | undefined; children: ComponentChildren }) {
+  const href = webAddressOf({ url });
+  return href ? (
+    <a class="web" href={href} target="_blank" rel="noreferrer">
+      {children}
+    </a>
+  ) : (
+    <span>{children}</span>
   );
 }
 

@@ -1,7 +1,9 @@
 import { useMemo } from 'preact/hooks';
 import type { CodeExcerpt } from '../../../contracts/browsing.ts';
+import type { Evidence } from '../../../contracts/findings.ts';
+import { excerptLines } from '../../../reports/excerpt.ts';
 import { placeOf } from '../../../reports/wording.ts';
-import { Path } from './basics.tsx';
+import { Path, WebLink } from './basics.tsx';
 import { highlight } from './highlight.ts';
 
 export interface Line {
@@ -30,6 +32,21 @@ export function Code({ lines, path }: { lines: Line[]; path: string }) {
   );
 }
 
+/** A quote with no lines around it. */
+export function bare(evidence: Evidence): CodeExcerpt {
+  return { evidence, firstLine: evidence.startLine, lines: excerptLines(evidence).map(({ text }) => text) };
+}
+
+export function Quotes({ passages }: { passages: CodeExcerpt[] }) {
+  return (
+    <>
+      {passages.map((passage) => (
+        <Quote passage={passage} />
+      ))}
+    </>
+  );
+}
+
 export function Quote({ passage: { evidence, firstLine, lines } }: { passage: CodeExcerpt }) {
   const numbered = lines.map((text, index): Line => {
     const number = firstLine + index;
@@ -39,7 +56,9 @@ export function Quote({ passage: { evidence, firstLine, lines } }: { passage: Co
   return (
     <figure>
       <figcaption>
-        <Path path={placeOf(evidence)} />
+        <WebLink url={evidence.url}>
+          <Path path={placeOf(evidence)} />
+        </WebLink>
         <span class="quiet">{evidence.role}</span>
       </figcaption>
       <Code lines={numbered} path={evidence.path} />

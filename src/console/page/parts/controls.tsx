@@ -3,18 +3,25 @@ import type { RunDetail } from '../../../contracts/browsing.ts';
 import { hasEnded } from '../../../contracts/protocol.ts';
 import { post, useRequest } from '../server.ts';
 import { Problem } from './basics.tsx';
-import { BudgetFields, budgetOf, submitted } from './form.tsx';
+import { BUDGET_LABELS, NewBudget } from './budget.tsx';
+import { inFormTerms } from './form.tsx';
 
 /** Pause, resume and cancel. The two that cost or lose something ask first. */
-export function Controls({ detail: { run, status, reason, budget, models } }: { detail: RunDetail }) {
+export function Controls({ detail }: { detail: RunDetail }) {
+  const { run, status, reason, models } = detail;
   const [asking, setAsking] = useState<'resume' | 'cancel'>();
   const request = useRequest();
   const send = (verb: string, body?: object) =>
     request.run(() => post(['runs', run, verb], body).then(() => setAsking(undefined)));
-  const back = (
-    <button type="button" onClick={() => setAsking(undefined)}>
-      Back
-    </button>
+  const buttons = (label: string, tone: string, onClick?: () => void) => (
+    <fieldset class="buttons" disabled={request.isBusy}>
+      <button type={onClick ? 'button' : 'submit'} class={tone} onClick={onClick}>
+        {label}
+      </button>
+      <button type="button" onClick={() => setAsking(undefined)}>
+        Back
+      </button>
+    </fieldset>
   );
   const canResume = status === 'paused' || (hasEnded(status) && status !== 'complete');
   return (
@@ -37,28 +44,19 @@ export function Controls({ detail: { run, status, reason, budget, models } }: { 
         )}
       </fieldset>
       {asking === 'resume' && (
-        <form class="card asking" onSubmit={submitted((fields) => send('resume', budgetOf(fields)))}>
-          <BudgetFields budget={budget} />
-          <fieldset class="buttons" disabled={request.isBusy}>
-            <button type="submit" class="primary">
-              Resume the run
-            </button>
-            {back}
-          </fieldset>
-        </form>
+        <div class="card asking">
+          <NewBudget detail={detail} submit={(budget) => send('resume', budget)}>
+            {buttons('Resume the run', 'primary')}
+          </NewBudget>
+        </div>
       )}
       {asking === 'cancel' && (
         <div class="card asking">
           <p>The calls in flight stop, and waiting actions are withdrawn. What has been found is kept.</p>
-          <fieldset class="buttons" disabled={request.isBusy}>
-            <button type="button" class="danger" onClick={() => send('cancel')}>
-              Cancel the run
-            </button>
-            {back}
-          </fieldset>
+          {buttons('Cancel the run', 'danger', () => send('cancel'))}
         </div>
       )}
-      <Problem error={request.error} />
+      <Problem error={inFormTerms(request.error, BUDGET_LABELS)} />
     </>
   );
 }

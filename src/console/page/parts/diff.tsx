@@ -6,15 +6,29 @@ import { Code, type Line } from './code.tsx';
 
 const LINES_AT_A_TIME = 500;
 
-/** What rules made, and nothing flags, starts folded if `folds`. */
-export function Diff({ file, folds }: { file: ReviewedFile; folds: boolean }) {
+interface Props {
+  file: ReviewedFile;
+  /** What rules made, and nothing flags, then starts folded. */
+  folds: boolean;
+  /** Present where the file can be left out of the change. */
+  choice?: { isKept: boolean; toggle(): void };
+}
+
+export function Diff({ file, folds, choice }: Props) {
   const { path, from, status, added, removed, risks, byRule, learned } = file;
   const [isOpen, setOpen] = useState(!folds || !byRule || risks.length > 0);
   const [shown, setShown] = useState(LINES_AT_A_TIME);
   const lines = isOpen ? linesOf(file.hunks) : [];
   return (
-    <details class="diff" open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+    <details
+      class={choice?.isKept === false ? 'diff left-out' : 'diff'}
+      open={isOpen}
+      onToggle={({ currentTarget }) => setOpen(currentTarget.open)}
+    >
       <summary>
+        {choice && (
+          <input type="checkbox" aria-label={`Keep ${path}`} checked={choice.isKept} onInput={choice.toggle} />
+        )}
         <Path path={from ? `${from} → ${path}` : path} />
         {status !== 'modified' && <Badge word={status} />}
         {risks.length > 0 && <Badge word="risky" tone="caution" />}

@@ -38,7 +38,10 @@ interface ChoiceProps {
   query: Route['query'];
 }
 
-export function Choice({ name, all, options, query }: ChoiceProps) {
+export function Choice({ name, all, options: offered, query }: ChoiceProps) {
+  const chosen = query[name];
+  const options: ChoiceProps['options'] =
+    !chosen || offered.some(([value]) => value === chosen) ? offered : [...offered, [chosen, 0]];
   return (
     <select
       aria-label={name}
@@ -55,12 +58,15 @@ export function Choice({ name, all, options, query }: ChoiceProps) {
   );
 }
 
-export function Pager({ page: { total, offset, limit, items } }: { page: Page<unknown> }) {
+/** Without `turn`, the page is in the address. */
+export function Pager({ page, turn }: { page: Page<unknown>; turn?(offset: number): void }) {
+  const { total, offset, limit, items } = page;
   const pager = useRef<HTMLElement>(null);
   if (total <= limit) return null;
   const end = offset + items.length;
   function turnTo(first: number): void {
-    refine({ offset: first });
+    if (turn) turn(first);
+    else refine({ offset: first });
     pager.current?.parentElement?.firstElementChild?.scrollIntoView({ block: 'nearest' });
   }
   return (

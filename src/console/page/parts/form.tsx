@@ -1,5 +1,4 @@
 import type { ComponentChildren } from 'preact';
-import type { Budget } from '../../../contracts/protocol.ts';
 
 /** What was filled in, trimmed. An empty field is absent. */
 export type Fields = Record<string, string | undefined>;
@@ -8,9 +7,14 @@ export type Fields = Record<string, string | undefined>;
 export function submitted(act: (fields: Fields) => void) {
   return (event: SubmitEvent & { currentTarget: HTMLFormElement }) => {
     event.preventDefault();
-    const entries = [...new FormData(event.currentTarget, event.submitter)];
-    act(Object.fromEntries(entries.map(([name, value]) => [name, `${value}`.trim() || undefined])));
+    act(fieldsOf(event.currentTarget, event.submitter));
   };
+}
+
+export function fieldsOf(form: HTMLFormElement, button?: HTMLElement | null): Fields {
+  return Object.fromEntries(
+    [...new FormData(form, button)].map(([name, value]) => [name, `${value}`.trim() || undefined]),
+  );
 }
 
 export function Field({ label, hint, children }: { label: string; hint?: string; children: ComponentChildren }) {
@@ -24,37 +28,20 @@ export function Field({ label, hint, children }: { label: string; hint?: string;
   );
 }
 
-/** A ceiling that a run has stays as it is if its field is emptied. */
-export function BudgetFields({ budget = {} }: { budget?: Budget }) {
+export function Check({ name, label, isOn }: { name: string; label: string; isOn?: boolean }) {
   return (
-    <div class="pair">
-      <Field label="Budget in dollars">
-        <input
-          name="budgetUsd"
-          type="number"
-          min="0.01"
-          step="any"
-          placeholder={`${budget.usd ?? 'No ceiling'}`}
-          defaultValue={budget.usd}
-        />
-      </Field>
-      <Field label="Budget in tokens">
-        <input
-          name="budgetTokens"
-          type="number"
-          min="1"
-          placeholder={`${budget.tokens ?? 'No ceiling'}`}
-          defaultValue={budget.tokens}
-        />
-      </Field>
-    </div>
+    <label class="check">
+      <input name={name} type="checkbox" defaultChecked={isOn} /> {label}
+    </label>
   );
 }
 
-export function budgetOf({ budgetUsd, budgetTokens }: Fields) {
-  return { budgetUsd: numberOf(budgetUsd), budgetTokens: numberOf(budgetTokens) };
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
-export function numberOf(text: string | undefined): number | undefined {
-  return text === undefined ? undefined : Number(text);
+/** Errors speak of flags. Where the form has a field for one, its label takes the flag's place, except in a command. */
+export function inFormTerms(error: string | undefined, labels: Record<string, string>): string | undefined {
+  const byFlag = new Map(Object.entries(labels).map(([name, label]) => [flagOf(name), `“${label}”`]));
+  return error?.replace(/`[^`\n]*`|'[^'\n]*--[^'\n]*'|--[a-z-]+/g, (found) => byFlag.get(found) ?? found);
 }

@@ -1,4 +1,4 @@
-import type { AgentLine, Page, RunDetail } from '../../../contracts/browsing.ts';
+import type { AgentLine, Page, Phase } from '../../../contracts/browsing.ts';
 import { formatCompact, formatDuration } from '../../../reports/text.ts';
 import { link, type Route, refine } from '../route.ts';
 import { useLoaded } from '../server.ts';
@@ -7,20 +7,20 @@ import { Choice, Pager, Search } from './filters.tsx';
 
 interface Props {
   name: string;
-  detail: RunDetail;
+  phases: Phase[];
   query: Route['query'];
   everyMs?: number;
 }
 
 /** A row an agent, and a bar for each of its calls. */
-export function Timeline({ name, detail, query, everyMs }: Props) {
+export function Timeline({ name, phases: all, query, everyMs }: Props) {
   const agents = useLoaded<Page<AgentLine>>(['runs', name, 'agents'], query, everyMs);
-  const phases = detail.phases.filter(({ agents }) => agents > 0);
+  const phases = all.filter(({ total }) => total > 0);
   if (phases.length === 0) return null;
   const filters = (
     <div class="filters">
       <Search label="Search agents" query={query} />
-      <Choice name="phase" all="All phases" options={phases.map(({ name, agents }) => [name, agents])} query={query} />
+      <Choice name="phase" all="All phases" options={phases.map(({ name, total }) => [name, total])} query={query} />
       <button type="button" aria-pressed={'failed' in query} onClick={() => refine({ failed: query.failed ? '' : 1 })}>
         Failed only
       </button>

@@ -6,7 +6,7 @@ import type { Tab } from './tab.ts';
 
 /** What `muster explain` says of a file or an agent. */
 export function About({ name, query, everyMs }: Pick<Tab, 'name' | 'query' | 'everyMs'>) {
-  const explanation = useLoaded<Explanation>(['runs', name, 'explanation'], { id: query.id }, everyMs && everyMs * 3);
+  const explanation = useLoaded<Explanation>(['runs', name, 'explanation'], { id: query.id }, everyMs);
   return (
     <Await loaded={explanation}>
       {({ title, facts, agents }) => (

@@ -1,27 +1,29 @@
-import type { RunDetail } from '../../../contracts/browsing.ts';
 import { counted } from '../../../contracts/collections.ts';
 import type { Tests } from '../../../contracts/report.ts';
-import { describeFixes, outcomesOfFixes } from '../../../reports/outcomes.ts';
+import { describeFixes } from '../../../reports/outcomes.ts';
 import { formatNumber } from '../../../reports/text.ts';
-import { actionHistory, actionStatusOf } from '../../../reports/wording.ts';
-import type { ActionPage } from '../../api.ts';
-import { Age, Await, Badge, Facts, Notes, Problem, Section, Stat } from '../parts/basics.tsx';
+import { actionStatusOf, titleOf } from '../../../reports/wording.ts';
+import { type ActionPage, BUNDLE_PREFIX } from '../../api.ts';
+import { Age, Await, Badge, Facts, Notes, Path, Section, Stat } from '../parts/basics.tsx';
 import { Diff } from '../parts/diff.tsx';
 import { Pager } from '../parts/filters.tsx';
-import { Field, type Fields, submitted } from '../parts/form.tsx';
+import { type Selection, useSelection } from '../parts/selection.ts';
 import { link, type Route } from '../route.ts';
-import { post, useLoaded, useRequest } from '../server.ts';
+import { useLoaded, useRun } from '../server.ts';
+import { Decision } from './decision.tsx';
+import { FixRow } from './fixes.tsx';
 
 /** With no more files than this, even what rules made is unfolded. */
 const FEW_FILES = 5;
 const MAX_TESTS_NAMED = 50;
 
 export function Action({ name, id, query }: { name: string; id: string; query: Route['query'] }) {
-  const actions = useLoaded<RunDetail>(['runs', name], {}, 1000).data?.actions ?? [];
-  // Its content never changes, so it is loaded again only when its status does.
-  const status = actions.find((action) => action.id === id)?.status;
+  const detail = useRun(name).data;
+  // While the run is running, the action's status may change without the run's.
+  const status = detail?.actions.find((action) => action.id === id)?.status;
   const loaded = useLoaded<ActionPage>(['runs', name, 'actions', id], { ...query, status });
-  const next = actions.find((action) => action.id !== id && action.status === 'requested');
+  const leftOut = useSelection();
+  const isBundle = name.startsWith(BUNDLE_PREFIX);
   return (
     <Await loaded={loaded}>
       {(action) => (
@@ -35,18 +37,18 @@ export function Action({ name, id, query }: { name: string; id: string; query: R
                 </span>
               </div>
               <p class="quiet small">
-                {id} of <a href={link(['runs', name])}>{action.run}</a> · asked <Age at={action.requestedAt} />
+                <a href={link(['runs', name])}>{detail ? titleOf(detail) : action.run}</a> ·{' '}
+                <Path path={detail?.path ?? ''} /> · {id} of {action.run} · asked <Age at={action.requestedAt} />
               </p>
             </div>
           </header>
           <div class="columns">
-            <Review action={action} />
-            <Section title="Decision">
-              <div class="stack">
-                <Decide name={name} action={action} />
-                {next && <a href={link(['approvals', name, next.id])}>Now waiting: {next.title}</a>}
-              </div>
-            </Section>
+            <Review
+              name={name}
+              action={action}
+              leftOut={action.canNarrow && action.status === 'requested' && !isBundle && leftOut}
+            />
+            <Decision name={name} action={action} detail={detail} isBundle={isBundle} leftOut={leftOut.picked} />
           </div>
         </>
       )}
@@ -54,12 +56,19 @@ export function Action({ name, id, query }: { name: string; id: string; query: R
   );
 }
 
-function Review({ action: { fixes, warnings, facts, text, tests, files } }: { action: ActionPage }) {
+function Review({ name, action, leftOut }: { name: string; action: ActionPage; leftOut: Selection | false }) {
+  const { fixes, warnings, facts, text, tests, files } = action;
+  const choiceOf = (path: string) =>
+    leftOut ? { isKept: !leftOut.picked.includes(path), toggle: () => leftOut.toggle(path) } : undefined;
   return (
     <div class="stack">
       {fixes && (
         <Section title={describeFixes(fixes)}>
-          <Facts facts={outcomesOfFixes(fixes).map(({ word, subject, reason }) => [word, `${subject}. ${reason}`])} />
+          <div class="rows boxed">
+            {fixes.map((fix) => (
+              <FixRow key={fix.finding} fix={fix} href={link(['runs', name, 'fixes', fix.finding])} />
+            ))}
+          </div>
         </Section>
       )}
       {warnings.length > 0 && (
@@ -73,7 +82,7 @@ function Review({ action: { fixes, warnings, facts, text, tests, files } }: { ac
       </Section>
       {tests && <TestResults tests={tests} />}
       {files.items.map((file) => (
-        <Diff key={file.path} file={file} folds={files.total > FEW_FILES} />
+        <Diff key={file.path} file={file} folds={files.total > FEW_FILES} choice={choiceOf(file.path)} />
       ))}
       <Pager page={files} />
     </div>
@@ -107,53 +116,5 @@ function TestResults({ tests: { status, knownFailures, comparison } }: { tests: 
         <p class="quiet">Tests were not compared by name, so a test that was lost would not show here.</p>
       )}
     </Section>
-  );
-}
-
-function Decide({ name, action }: { name: string; action: ActionPage }) {
-  const { run, id, digest, status, signatures, canRevise } = action;
-  const request = useRequest();
-  const decide = (fields: Fields) =>
-    request.run(() => post(['runs', name, 'actions', id, 'decide'], { ...fields, digest }));
-  return (
-    <>
-      <p class="quiet small">
-        A decision holds only for the content with this digest: <code class="digest">{digest}</code>
-      </p>
-      <Problem error={request.error} />
-      <Notes tone={status === 'done' ? 'good' : 'plain'} lines={actionHistory(action)} />
-      {status === 'requested' && signatures && (
-        <>
-          <p>A decision on this run must be signed, and the console has no key. Run one of these:</p>
-          {['approve', 'reject'].map((decision) => (
-            <pre key={decision}>{`muster ${decision} ${run} ${id} --digest ${digest.slice(0, 16)} --sign KEYFILE`}</pre>
-          ))}
-        </>
-      )}
-      {status === 'requested' && !signatures && (
-        <form class="stack" onSubmit={submitted(decide)}>
-          <Field
-            label="Note"
-            hint={canRevise ? 'For the record. To revise, say what should change.' : 'For the record.'}
-          >
-            <textarea name="note" rows={3} maxLength={4000} />
-          </Field>
-          <fieldset class="buttons" disabled={request.isBusy}>
-            <button type="submit" name="decision" value="approve" class="primary">
-              Approve
-            </button>
-            {canRevise && (
-              <button type="submit" name="decision" value="revise">
-                Revise
-              </button>
-            )}
-            <button type="submit" name="decision" value="reject" class="danger">
-              Reject
-            </button>
-          </fieldset>
-          {request.isBusy && <p class="quiet">Sending your decision…</p>}
-        </form>
-      )}
-    </>
   );
 }

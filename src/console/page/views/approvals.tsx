@@ -1,10 +1,10 @@
-import type { PendingAction } from '../../../contracts/actions.ts';
-import { Age, Await, Badge } from '../parts/basics.tsx';
+import type { Approval } from '../../api.ts';
+import { Age, Await, Badge, Path } from '../parts/basics.tsx';
 import { link, type Route } from '../route.ts';
 import { Action } from './action.tsx';
 
 interface Props {
-  pending: PendingAction[] | undefined;
+  pending: Approval[] | undefined;
   run: string | undefined;
   id: string | undefined;
   query: Route['query'];
@@ -21,13 +21,15 @@ export function Approvals({ pending, run, id, query }: Props) {
       <Await loaded={{ data: pending }}>
         {(actions) => (
           <div class="stack">
-            {actions.map(({ run, id, kind, title, requestedAt }) => (
+            {actions.map(({ run, id, kind, title, requestedAt, path, playbook }) => (
               <a key={`${run} ${id}`} class="card offer is-requested" href={link(['approvals', run, id])}>
                 <Badge word={kind} tone="requested" />
                 <span class="what">
-                  <b>{title}</b>
+                  <b>
+                    {path.split(/[\\/]/).at(-1)}: {title}
+                  </b>
                   <span class="quiet small">
-                    {id} of {run} · asked <Age at={requestedAt} />
+                    <Path path={path} /> · {playbook} · {id} of {run} · asked <Age at={requestedAt} />
                   </span>
                 </span>
                 <span class="button primary">Review</span>

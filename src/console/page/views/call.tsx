@@ -7,8 +7,8 @@ import { useLoaded } from '../server.ts';
 import type { Tab } from './tab.ts';
 
 /** One call: exactly what was sent, and what came back. */
-export function Call({ name, item = '' }: Tab) {
-  const call = useLoaded<CallDetail>(['runs', name, 'calls', item]);
+export function Call({ name, item = '', everyMs }: Tab) {
+  const call = useLoaded<CallDetail>(['runs', name, 'calls', item], {}, everyMs && everyMs * 3);
   const [agent, number] = item.split(':');
   return (
     <Await loaded={call}>
@@ -22,7 +22,7 @@ export function Call({ name, item = '' }: Tab) {
               facts={[
                 ['Model', detail.model],
                 ['Sent', new Date(detail.at).toLocaleString()],
-                ['Outcome', [detail.outcome, detail.detail].filter(Boolean).join(': ')],
+                ['Outcome', [detail.outcome.replace('_', ' '), detail.detail].filter(Boolean).join(': ')],
                 ['Cost', describeCost(detail)],
                 ['Request', `Rebuilt from the journal, and checked against its hash \`${detail.requestHash}\``],
               ]}
@@ -37,7 +37,11 @@ export function Call({ name, item = '' }: Tab) {
               ))}
             </Section>
             <Section title="Reply">
-              {detail.reply ? <Turn message={detail.reply} /> : <p class="quiet">None was recorded.</p>}
+              {detail.reply ? (
+                <Turn message={detail.reply} />
+              ) : (
+                <p class="quiet">{detail.outcome === 'in_flight' ? 'None yet.' : 'None was recorded.'}</p>
+              )}
             </Section>
           </div>
         </div>

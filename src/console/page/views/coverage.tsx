@@ -14,14 +14,15 @@ const MAX_SQUARES = 60;
 
 export function Coverage({ name, query, everyMs }: Tab) {
   const coverage = useLoaded<CoverageView>(['runs', name, 'coverage'], query, everyMs);
-  const linkTo = (folder: string) => link(['runs', name, 'coverage'], { folder });
+  const linkTo = (folder: string, isWhole = true) =>
+    link(['runs', name, 'coverage'], { folder, flat: isWhole ? '' : 1 });
   return (
     <Await loaded={coverage}>
       {({ whole, regions, files }) => (
         <div class="stack">
           <section class="card">
             <header>
-              <Crumbs folder={whole.folder} linkTo={linkTo} />
+              <Crumbs region={whole} linkTo={linkTo} />
               <span class="tags">
                 {whole.counts.map(([status, count]) => (
                   <Badge key={status} word={`${formatNumber(count)} ${status}`} tone={status} />
@@ -30,7 +31,7 @@ export function Coverage({ name, query, everyMs }: Tab) {
             </header>
             <div class="map">
               {regions.items.map((region) => (
-                <Tile key={region.folder} region={region} href={linkTo(region.folder)} />
+                <Tile key={region.folder} region={region} href={linkTo(region.folder, region.isWhole)} />
               ))}
             </div>
             {regions.total > regions.limit && (
@@ -72,7 +73,7 @@ export function describeCounts(counts: [word: string, count: number][]): string 
   return counts.map(([word, count]) => `${formatNumber(count)}\u00a0${word}`).join(', ') || 'None';
 }
 
-function Crumbs({ folder, linkTo }: { folder: string; linkTo(folder: string): string }) {
+function Crumbs({ region: { folder, isWhole }, linkTo }: { region: Region; linkTo(folder: string): string }) {
   const names = folder.split('/').slice(0, -1);
   return (
     <h2 class="crumbs">
@@ -80,6 +81,7 @@ function Crumbs({ folder, linkTo }: { folder: string; linkTo(folder: string): st
       {names.map((name, index) => (
         <a href={linkTo(`${names.slice(0, index + 1).join('/')}/`)}>{name}</a>
       ))}
+      {!isWhole && <a href={location.hash}>without subfolders</a>}
     </h2>
   );
 }

@@ -3,38 +3,43 @@ import { detailsOf } from '../../../reports/details.ts';
 import { capitalize } from '../../../reports/text.ts';
 import { describeAbsence, verdictLabel, whyDropped } from '../../../reports/wording.ts';
 import type { FindingView } from '../../api.ts';
-import { Await, Badge, Notes, Problem, Prose, Section } from '../parts/basics.tsx';
+import { Await, Badge, Facts, Notes, Prose, Section } from '../parts/basics.tsx';
 import { Chain } from '../parts/chain.tsx';
-import { Quote } from '../parts/code.tsx';
-import { Field, submitted } from '../parts/form.tsx';
-import { post, useLoaded, useRequest } from '../server.ts';
+import { Quote, Quotes } from '../parts/code.tsx';
+import { useLoaded } from '../server.ts';
+import { Dismissal } from './dismissal.tsx';
 
 interface Props {
   name: string;
   id: string;
   /** A researcher's note toward an answer, which has no severity and nothing to verify or dismiss. */
   isNote: boolean;
+  isBundle: boolean;
   everyMs: number | undefined;
 }
 
-export function Finding({ name, id, isNote, everyMs }: Props) {
-  const view = useLoaded<FindingView>(['runs', name, 'findings', id], {}, everyMs && everyMs * 3);
+export function Finding({ name, id, isNote, isBundle, everyMs }: Props) {
+  const loaded = useLoaded<FindingView>(['runs', name, 'findings', id], {}, everyMs);
   return (
-    <Await loaded={view}>
-      {(loaded) => (
+    <Await loaded={loaded}>
+      {(view) => (
         <>
-          <Claim name={name} view={loaded} isNote={isNote} />
-          <Origin name={name} view={loaded} />
+          <article class="card stack">
+            <Claim view={view} isNote={isNote} />
+            {!isNote && <Judgement view={view} />}
+            {!isNote && !isBundle && <Dismissal view={view} />}
+          </article>
+          <Origin view={view} everyMs={everyMs} />
         </>
       )}
     </Await>
   );
 }
 
-function Claim({ name, view, isNote }: { name: string; view: FindingView; isNote: boolean }) {
-  const { finding, check, passages } = view;
+function Claim({ view: { finding, check, way, passages, sites }, isNote }: { view: FindingView; isNote: boolean }) {
+  const details = detailsOf(finding);
   return (
-    <article class="card stack">
+    <>
       <div>
         <h2 class="large">{finding.title}</h2>
         <p class="tags quiet small">
@@ -43,22 +48,28 @@ function Claim({ name, view, isNote }: { name: string; view: FindingView; isNote
       </div>
       <Notes tone="plain" lines={'by' in finding ? [whyDropped(finding)] : []} />
       <Prose text={finding.explanation} />
-      {passages.map((passage) => (
-        <Quote passage={passage} />
-      ))}
+      {details.length > 0 && <Facts facts={details} />}
+      {way.length > 0 && (
+        <div>
+          <h3>From entry to flaw</h3>
+          <ol class="chain">
+            {way.map((passage) => (
+              <li>
+                <Quote passage={passage} />
+              </li>
+            ))}
+          </ol>
+        </div>
+      )}
+      <Quotes passages={passages} />
       <Notes tone="plain" lines={finding.absences.map(describeAbsence)} />
-      {detailsOf(finding).map(([label, text]) => (
-        <p key={label}>
-          <b>{label}:</b> <Prose text={text} />
-        </p>
-      ))}
-      {!isNote && <Judgement name={name} view={view} />}
-    </article>
+      {sites.length > 0 && <h3>Other places to change</h3>}
+      <Quotes passages={sites} />
+    </>
   );
 }
 
-function Judgement({ name, view }: { name: string; view: FindingView }) {
-  const { finding, verdictPassages } = view;
+function Judgement({ view: { finding, verdictPassages } }: { view: FindingView }) {
   const { label, reason } = verdictLabel(finding);
   return (
     <>
@@ -66,51 +77,16 @@ function Judgement({ name, view }: { name: string; view: FindingView }) {
         <b class="tinted">{label}</b>
         <Prose text={capitalize(reason)} />
       </div>
-      {verdictPassages.map((passage) => (
-        <Quote passage={passage} />
-      ))}
-      {!('by' in finding) && <Dismiss name={name} view={view} />}
+      <Quotes passages={verdictPassages} />
     </>
   );
 }
 
-function Dismiss({ name, view: { finding, dismissal } }: { name: string; view: FindingView }) {
-  const request = useRequest();
-  if (dismissal) {
-    const { file, entry } = dismissal;
-    const lines = [
-      `Dismissed by ${entry.by} on ${entry.on}: ${entry.reason}`,
-      `Until its code changes, that holds in audits given \`--dismissals ${file}\`.`,
-    ];
-    return <Notes tone="plain" lines={lines} />;
-  }
-  const dismiss = (fields: object) =>
-    request.run(() => post(['runs', name, 'findings', finding.id, 'dismiss'], fields));
-  return (
-    <details>
-      <summary>Dismiss this finding</summary>
-      <form class="stack" onSubmit={submitted(dismiss)}>
-        <Field
-          label="Why is it no flaw?"
-          hint="This goes into a file that later audits can be given. This report stays as it is."
-        >
-          <textarea name="reason" rows={2} required maxLength={4000} />
-        </Field>
-        <Problem error={request.error} />
-        <button type="submit" disabled={request.isBusy}>
-          Dismiss
-        </button>
-      </form>
-    </details>
-  );
-}
-
-function Origin({ name, view: { finding } }: { name: string; view: FindingView }) {
-  // With the status in its query, it is loaded again when a verdict comes.
-  const explanation = useLoaded<Explanation>(['runs', name, 'explanation'], { id: finding.id, status: finding.status });
+function Origin({ view: { owner, finding }, everyMs }: { view: FindingView; everyMs: number | undefined }) {
+  const explanation = useLoaded<Explanation>(['runs', owner, 'explanation'], { id: finding.id }, everyMs);
   return (
     <Section title="Evidence chain" aside={<span class="quiet small">Reported by {finding.sources.join(', ')}</span>}>
-      <Await loaded={explanation}>{({ agents }) => <Chain run={name} agents={agents} />}</Await>
+      <Await loaded={explanation}>{({ agents }) => <Chain run={owner} agents={agents} />}</Await>
     </Section>
   );
 }

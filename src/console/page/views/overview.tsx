@@ -2,29 +2,37 @@ import type { RunDetail } from '../../../contracts/browsing.ts';
 import { counted } from '../../../contracts/collections.ts';
 import type { AnswerClaim } from '../../../contracts/question.ts';
 import { claimLabel } from '../../../reports/answer.ts';
-import { excerptLines } from '../../../reports/excerpt.ts';
-import { capitalize, formatCompact, formatNumber, formatUsd } from '../../../reports/text.ts';
+import { formatCompact, formatNumber, formatUsd } from '../../../reports/text.ts';
 import { actionStatusOf, describeCharge } from '../../../reports/wording.ts';
 import type { Outline } from '../../api.ts';
 import { Badge, Bar, Notes, Path, Prose, Section, Stat } from '../parts/basics.tsx';
-import { Quote } from '../parts/code.tsx';
+import { bare, Quotes } from '../parts/code.tsx';
+import { Outcomes } from '../parts/outcomes.tsx';
+import { Phases } from '../parts/phases.tsx';
 import { Timeline } from '../parts/timeline.tsx';
 import { link } from '../route.ts';
 import { describeCounts } from './coverage.tsx';
 import { FindingRow } from './findings.tsx';
 import type { Tab } from './tab.ts';
 
-export function Overview({ name, detail, outline, query, everyMs }: Tab) {
+export function Overview({ name, isBundle, detail, outline, query, everyMs }: Tab) {
   const { status, reason, progress, working, actions } = detail;
   const isRunning = status === 'running';
   const gaps = isRunning ? [reason && 'Pausing: the agents at work finish first.', progress?.delay] : outline?.gaps;
   return (
     <div class="stack">
       {actions.map((action) => (
-        <Offer key={action.id} name={name} action={action} />
+        <Offer key={action.id} name={name} action={action} isBundle={isBundle} />
       ))}
+      {outline?.repositories && outline.waiting > 0 && (
+        <a class="card offer is-requested" href={link(['runs', name, 'board'])}>
+          <Badge word="waiting" />
+          <b>{counted(outline.waiting, 'action')} to decide</b>
+          <span class="button">See the board</span>
+        </a>
+      )}
       <Notes tone="caution" lines={gaps?.flatMap((gap) => gap || []) ?? []} />
-      <Phases detail={detail} />
+      {outline && <Phases phases={outline.phases} detail={detail} />}
       <Figures detail={detail} outline={outline} />
       {working.length > 0 && (
         <Section
@@ -43,49 +51,25 @@ export function Overview({ name, detail, outline, query, everyMs }: Tab) {
         </Section>
       )}
       {outline && outline.status !== 'running' && <Result name={name} outline={outline} />}
-      <Timeline name={name} detail={detail} query={query} everyMs={everyMs} />
+      {outline?.outcomes.map((list) => (
+        <Outcomes key={list.title} name={name} list={list} everyMs={everyMs} />
+      ))}
+      {outline && !outline.repositories && (
+        <Timeline name={name} phases={outline.phases} query={query} everyMs={everyMs} />
+      )}
     </div>
   );
 }
 
-function Offer({ name, action }: { name: string; action: RunDetail['actions'][number] }) {
+function Offer({ name, isBundle, action }: Pick<Tab, 'name' | 'isBundle'> & { action: RunDetail['actions'][number] }) {
   const status = actionStatusOf(action);
+  const isYours = status === 'requested' && !isBundle;
   return (
     <a class={`card offer is-${status}`} href={link(['approvals', name, action.id])}>
-      <Badge word={status === 'requested' ? 'needs your decision' : status} tone={status} />
+      <Badge word={isYours ? 'needs your decision' : status} tone={status} />
       <b>{action.title}</b>
-      <span class={status === 'requested' ? 'button primary' : 'button'}>Review</span>
+      <span class={isYours ? 'button primary' : 'button'}>{isYours ? 'Review' : 'Read'}</span>
     </a>
-  );
-}
-
-function Phases({ detail: { phases, progress, status } }: { detail: RunDetail }) {
-  return (
-    <ol class="phases" aria-label="Phases">
-      {phases.map(({ name, agents }) => {
-        const now = progress?.phase === name ? progress : undefined;
-        const { done = 1, failed = 0, total = 1 } = now ?? {};
-        const count = now?.total
-          ? `${formatNumber(done)} of ${formatNumber(total)}`
-          : agents > 0 && counted(agents, 'agent');
-        return (
-          <li key={name} aria-current={now && 'step'}>
-            <Bar
-              parts={
-                total === 0
-                  ? [[status, 1]]
-                  : [
-                      [now ? status : 'past', done - failed],
-                      ['failed', failed],
-                      ['rest', total - done],
-                    ]
-              }
-            />
-            <b>{capitalize(name)}</b> <span class="quiet small">{count}</span>
-          </li>
-        );
-      })}
-    </ol>
   );
 }
 
@@ -101,7 +85,7 @@ function Figures({ detail, outline }: Pick<Tab, 'detail' | 'outline'>) {
             <span class="quiet small">{describeCounts(outline.severities)}</span>
           </Stat>
         )}
-      {outline && (
+      {outline && !outline.repositories && (
         <Stat label="Files" value={formatNumber(outline.coverage.files)}>
           <Bar parts={outline.coverage.counts.toReversed()} />
           <span class="quiet small">{describeCounts(outline.coverage.counts)}</span>
@@ -146,7 +130,7 @@ function Meter({ spent, ceiling, format }: { spent: number; ceiling?: number; fo
 }
 
 function Result({ name, outline }: { name: string; outline: Outline }) {
-  const { outcome, tone, summary, output, answer, notices, priorities, questions } = outline;
+  const { outcome, tone, summary, output, answer, notices, priorities, questions, passes } = outline;
   return (
     <section class="card stack">
       <h2 class={tone === 'caution' ? '' : `tinted is-${tone}`}>{outcome || 'Result'}</h2>
@@ -160,7 +144,7 @@ function Result({ name, outline }: { name: string; outline: Outline }) {
         <Claim key={claim.text} claim={claim} />
       ))}
       {output && <pre>{output}</pre>}
-      <Notes tone="plain" lines={notices} />
+      <Notes tone="plain" lines={[...passes, ...notices]} />
       {priorities.length > 0 && (
         <div>
           <h3>Fix first</h3>
@@ -187,12 +171,7 @@ function Claim({ claim }: { claim: AnswerClaim }) {
       <p>
         <b>{claimLabel(claim)}:</b> <Prose text={claim.text} />
       </p>
-      {claim.evidence.map((evidence) => (
-        <Quote
-          key={`${evidence.path} ${evidence.startLine}`}
-          passage={{ evidence, firstLine: evidence.startLine, lines: excerptLines(evidence).map(({ text }) => text) }}
-        />
-      ))}
+      <Quotes passages={claim.evidence.map(bare)} />
     </div>
   );
 }

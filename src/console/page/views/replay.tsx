@@ -10,7 +10,7 @@ import type { Tab } from './tab.ts';
 
 const PLAYING_MS = 700;
 
-export function Replay({ name, query }: Tab) {
+export function Replay({ name, query, everyMs }: Tab) {
   const at = Number(query.at ?? 0);
   const frame = useLoaded<Frame>(['runs', name, 'replay'], { at }, 3000);
   const last = (frame.data?.moments.total ?? 1) - 1;
@@ -53,7 +53,7 @@ export function Replay({ name, query }: Tab) {
           <div class="columns even">
             <Moments frame={shown} goTo={goTo} />
             {shown.agent ? (
-              <About name={name} query={{ id: shown.agent }} everyMs={undefined} />
+              <About name={name} query={{ id: shown.agent }} everyMs={everyMs} />
             ) : (
               <p class="card empty">
                 <Prose text="Step with `←` and `→`. At an agent's moment, its calls appear here." />

@@ -1,6 +1,7 @@
 import type { Page, RunRow } from '../../../contracts/browsing.ts';
 import { counted } from '../../../contracts/collections.ts';
 import { capitalize, formatCompact } from '../../../reports/text.ts';
+import { titleOf } from '../../../reports/wording.ts';
 import { Age, Await, Badge, Path, Problem } from '../parts/basics.tsx';
 import { Pager, Search } from '../parts/filters.tsx';
 import { link, type Route } from '../route.ts';
@@ -42,8 +43,9 @@ export function Runs({ query }: { query: Route['query'] }) {
   );
 }
 
-export function titleOf({ kind, path }: RunRow): string {
-  return `${capitalize(kind)} of ${path.split(/[\\/]/).at(-1)}`;
+export function StatusBadge({ summary: { status, damage, progress } }: { summary: RunRow }) {
+  if (damage) return <Badge word="damaged" tone="failed" />;
+  return <Badge word={status === 'running' && !progress ? 'starting' : status} tone={status} />;
 }
 
 function Row({ summary }: { summary: RunRow }) {
@@ -55,14 +57,16 @@ function Row({ summary }: { summary: RunRow }) {
       : '';
   return (
     <a class="run-row" href={link(['runs', run])}>
-      <Badge word={summary.damage ? 'damaged' : status} tone={summary.damage && 'failed'} />
+      <StatusBadge summary={summary} />
       <span class="what">
         <b>{playbook ? titleOf(summary) : run}</b>
         <span class="quiet small">
           {playbook} · {run} · <Path path={path} />
         </span>
       </span>
-      <span>{status === 'running' && progress ? capitalize(progress.phase) + counts : found}</span>
+      <span>
+        {status === 'running' && progress ? capitalize(progress.phase) + counts : status !== 'running' && found}
+      </span>
       <span class="quiet">{formatCompact(tokens)} tokens</span>
       <span class="quiet">
         <Age at={createdAt} />

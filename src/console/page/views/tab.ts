@@ -6,11 +6,12 @@ import type { Route } from '../route.ts';
 export interface Tab {
   /** The run's id, or the name of an open bundle. */
   name: string;
+  isBundle: boolean;
   detail: RunDetail;
   outline: Outline | undefined;
   /** What the address names after the tab, such as a finding. */
   item: string | undefined;
   query: Route['query'];
-  /** How often to load again. Absent unless the run is running; each change of it loads once more. */
+  /** How often to load again. Absent unless the run is running. */
   everyMs: number | undefined;
 }

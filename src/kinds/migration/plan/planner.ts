@@ -27,7 +27,8 @@ export interface PlannerWork extends Work {
   remarks?: string[];
 }
 
-const plannersOf = ({ ledger }: Planning) => entriesOf<PlannerTask, PlannerWork>(ledger, 'planner');
+export const plannersOf = ({ ledger }: Pick<Planning, 'ledger'>) =>
+  entriesOf<PlannerTask, PlannerWork>(ledger, 'planner');
 
 /** Once for a goal, and again after each note. A plan that migrators have begun on stands. */
 export function planPlanner(planning: Planning): PlannerTask[] {

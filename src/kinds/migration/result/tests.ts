@@ -1,6 +1,7 @@
 // The final test, and its comparison with the baseline.
 import type { Changes, TestCase } from '../../../contracts/changes.ts';
 import type { CommandRun } from '../../../contracts/migration.ts';
+import type { Tests } from '../../../contracts/report.ts';
 import type { Ref } from '../../../contracts/snapshot.ts';
 import type { RunRecord } from '../../../record/record.ts';
 import { getJsonArtifact, putJsonArtifact } from '../../../store/artifacts.ts';
@@ -22,6 +23,10 @@ export type FinalTest = Extract<MigrationNote, { type: 'final test' }>;
 export function currentFinalTest(record: RunRecord, stack: Stack): FinalTest | undefined {
   const changes = refOf(stack.result.changes);
   return notesOf(record, 'final test').findLast((note) => note.changes === changes);
+}
+
+export function testsOf({ trial: { status }, knownFailures, comparison }: FinalTest): Tests {
+  return { status, knownFailures, comparison };
 }
 
 /** Of the commit that the result now stands on. */

@@ -1,0 +1,72 @@
+// Edits the file of dismissals and lessons as a document rather than as a value, so that comments stay.
+
+import { existsSync } from 'node:fs';
+import { readFile, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Document, isSeq, parseDocument } from 'yaml';
+import { UsageError } from '../../contracts/errors.ts';
+import { MemoryFile } from '../../contracts/memory.ts';
+import { plainYaml, readYamlFile } from '../../plan/yaml-file.ts';
+import { tryLock } from '../../store/lock.ts';
+import { replaceFile } from '../../store/replace-file.ts';
+import { decodeText } from '../../workspace/text.ts';
+
+export const MEMORY_FILE = 'muster-dismissals.yaml';
+
+const MAX_FILE_BYTES = 1024 * 1024;
+const HEADER =
+  '# Pass this file to `muster audit --dismissals`. An entry lapses when the code that it cites changes.\n';
+
+/** A file that does not exist is empty. */
+export async function readMemoryFile(file: string): Promise<MemoryFile> {
+  return existsSync(file) ? readYamlFile(file, MemoryFile, 'dismissals file') : { dismissals: [], lessons: [] };
+}
+
+/** Replaces an entry of the same id. Returns the file's real path. */
+export function addEntry(home: string, file: string, list: keyof MemoryFile, entry: { id: string }): Promise<string> {
+  return edit(home, file, (document, { [list]: known }) => {
+    const index = known.findIndex(({ id }) => id === entry.id);
+    const entries = [...known.filter(({ id }) => id !== entry.id), entry];
+    if (!MemoryFile.shape[list].safeParse(entries).success) throw pastLimit(file);
+    if (known.length === 0 || !isSeq(document.get(list))) document.set(list, document.createNode(entries));
+    else document.setIn([list, index < 0 ? known.length : index], document.createNode(entry));
+  });
+}
+
+export async function removeDismissals(home: string, file: string, ids: string[]): Promise<void> {
+  await edit(home, file, (document, { dismissals }) => {
+    for (const [index, { id }] of [...dismissals.entries()].reverse())
+      if (ids.includes(id)) document.deleteIn(['dismissals', index]);
+  });
+}
+
+async function edit(home: string, named: string, change: (document: Document, known: MemoryFile) => void) {
+  const file = await realpath(named).catch(() => named);
+  const lock = await waitForLock(join(home, 'dismissals.lock'));
+  try {
+    const known = await readMemoryFile(file);
+    const text = existsSync(file) ? (decodeText(await readFile(file))?.text ?? '') : HEADER;
+    const document = parseDocument(plainYaml(text));
+    change(document, known);
+    const edited = document.toString({ lineWidth: 0 }).replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
+    if (Buffer.byteLength(edited) > MAX_FILE_BYTES) throw pastLimit(file);
+    await replaceFile(file, edited).catch(({ code }) => {
+      throw new UsageError(`${file} cannot be written (${code}). Give --dismissals a file in a folder that exists.`);
+    });
+    return file;
+  } finally {
+    await lock.release();
+  }
+}
+
+async function waitForLock(path: string) {
+  for (; ; await sleep(50)) {
+    const lock = await tryLock(path);
+    if (lock) return lock;
+  }
+}
+
+function pastLimit(file: string): UsageError {
+  return new UsageError(`${file} cannot take this entry: it would pass a limit. Remove the entries that have lapsed.`);
+}

@@ -1,0 +1,88 @@
+import { dismissalStates, dismissalsFileOf } from '../client/control/triage.ts';
+import { pick } from '../client/inspect/explain.ts';
+import type { Viewer } from '../client/inspect/viewer.ts';
+import { type DismissalState, type FindingFilter, findingStates } from '../contracts/browsing.ts';
+import { countBy, groupBy } from '../contracts/collections.ts';
+import { messageOf, UsageError } from '../contracts/errors.ts';
+import type { DroppedFinding, Finding } from '../contracts/findings.ts';
+import type { Report } from '../contracts/report.ts';
+import { filterFindings, findingLine, pageOf } from '../reports/browse.ts';
+import { partsOf } from '../reports/way.ts';
+import { bySeverity, checkLabel } from '../reports/wording.ts';
+import type { FindingList, FindingView } from './api.ts';
+import type { Viewers } from './viewers.ts';
+
+export async function listFindings(viewers: Viewers, name: string, filter: FindingFilter): Promise<FindingList> {
+  const report = await (await viewers.get(name)).report();
+  const page = pageOf(filterFindings(report, filter), filter);
+  const states = new Map<string, DismissalState>();
+  const problems = new Set<string>();
+  // In a campaign, each repository has its own file and its own ids.
+  for (const [repository, findings] of groupBy(page.items, (finding) => finding.repository ?? '')) {
+    const { viewer } = await viewers.ownerOf(name, repository);
+    const prefix = repository && `${repository}/`;
+    const own = await Promise.all(findings.map(({ id }) => findingOf(viewer, id.slice(prefix.length))));
+    for (const [id, state] of await statesOf(viewer, own, problems)) states.set(prefix + id, state);
+  }
+  const items = page.items.map((finding) => {
+    const state = states.get(finding.id);
+    return { ...findingLine(finding), isDismissed: Boolean(state && !state.lapsed), hasLapsed: Boolean(state?.lapsed) };
+  });
+  return { ...page, items, choices: choicesOf(report, filter), problem: [...problems][0] };
+}
+
+export async function viewFinding({
+  viewer,
+  name,
+  id,
+}: {
+  viewer: Viewer;
+  name: string;
+  id: string;
+}): Promise<FindingView> {
+  const finding = await findingOf(viewer, id);
+  const { way, quotes, sites, byVerifier } = partsOf(finding);
+  const passages = await viewer.passages([...way, ...quotes, ...sites, ...byVerifier]);
+  const [file, state] = [dismissalsFileOf(viewer), (await statesOf(viewer, [finding])).get(finding.id)];
+  return {
+    owner: name,
+    finding,
+    check: checkLabel(await viewer.report(), finding),
+    way: passages.splice(0, way.length),
+    passages: passages.splice(0, quotes.length),
+    sites: passages.splice(0, sites.length),
+    verdictPassages: passages,
+    file,
+    dismissal: file && state ? { ...state, file } : undefined,
+  };
+}
+
+export async function findingOf(viewer: Viewer, id: string): Promise<Finding | DroppedFinding> {
+  const { run, findings, dropped } = await viewer.report();
+  return pick([...findings, ...dropped], id, 'finding', run);
+}
+
+/** A broken file must not hide the findings. */
+function statesOf(viewer: Viewer, findings: Finding[], problems?: Set<string>) {
+  return dismissalStates(viewer, findings).catch((error) => {
+    if (!(error instanceof UsageError)) throw error;
+    problems?.add(`No dismissal is shown, since their file cannot be read. ${messageOf(error)}`);
+    return new Map<string, DismissalState>();
+  });
+}
+
+function choicesOf(report: Report, filter: FindingFilter): FindingList['choices'] {
+  const without = (name: keyof FindingFilter) => filterFindings(report, { ...filter, [name]: undefined });
+  return {
+    severity: bySeverity(without('severity')).map(([severity, group]) => [severity, group.length]),
+    check: countBy(without('check'), ({ check }) => check),
+    owner: countBy(
+      without('owner').flatMap(({ owners = [] }) => owners),
+      String,
+    ),
+    standing: findingStates.flatMap((standing) => {
+      const { length } = filterFindings(report, { ...filter, standing });
+      return length > 0 ? [[standing, length]] : [];
+    }),
+  };
+}
