@@ -14,7 +14,7 @@ export default defineConfig(({ mode }) => ({
     env: mode === 'live' ? Object.fromEntries(serverVariables) : {},
     globalSetup: ['scripts/test-setup.mjs'],
     // SeaweedFS can take minutes over writers that race for one key.
-    testTimeout: mode === 'long' ? 480_000 : 120_000,
+    testTimeout: mode === 'long' || mode === 'browser' ? 480_000 : 120_000,
     hookTimeout: 120_000,
     // Most of a test's time goes to waiting for a server or a child process.
     maxWorkers: 3,

@@ -1,5 +1,8 @@
 import type { Viewer } from '../client/inspect/viewer.ts';
+import type { Phase } from '../contracts/browsing.ts';
 import { countBy } from '../contracts/collections.ts';
+import { hasEnded } from '../contracts/protocol.ts';
+import type { MemberReport } from '../contracts/report.ts';
 import { findingLine, outputOf, regionOf } from '../reports/browse.ts';
 import { describePasses } from '../reports/details.ts';
 import { outcomeLists } from '../reports/outcomes.ts';
@@ -23,7 +26,7 @@ export async function outlineOf(viewer: Viewer): Promise<Outline> {
     output: outputOf(report),
     answer: answer && { question: answer.question, claims: answer.claims },
     tone: toneOf(report),
-    phases,
+    phases: report.runs ? [phaseOfRuns(report.runs)] : phases,
     findings: findings.length,
     dropped: dropped.length,
     severities: bySeverity(findings).map(([severity, group]) => [severity, group.length]),
@@ -39,4 +42,11 @@ export async function outlineOf(viewer: Viewer): Promise<Outline> {
     fixes: report.fixes?.length,
     repositories: report.runs?.length,
   };
+}
+
+/** A campaign has no agents, and its progress is that of its repositories. */
+function phaseOfRuns(runs: MemberReport[]): Phase {
+  const ended = runs.filter(({ status }) => status !== 'pending' && hasEnded(status));
+  const failed = ended.filter(({ status }) => status !== 'complete').length;
+  return { name: 'repositories', total: runs.length, done: ended.length, failed };
 }

@@ -13,7 +13,7 @@ import { gate, useConsole } from './support.ts';
 const { visit } = useConsole();
 
 function givePrice({ MUSTER_HOME, OPENAI_BASE_URL: baseUrl }) {
-  const providers = { openai: { baseUrl, price: { input: 100, output: 400 } } };
+  const providers = { priced: { baseUrl, price: { input: 100, output: 400 } } };
   writeFiles(MUSTER_HOME, { 'config.yaml': JSON.stringify({ providers }) });
   onTestFinished(() => rmSync(join(MUSTER_HOME, 'config.yaml')));
 }
@@ -27,7 +27,7 @@ test.each(['pause', 'cancel', 'kill'])(
       return honestModel(request);
     });
     givePrice(env);
-    const host = start(...auditOf(5), '--id', how, '--concurrency', '2');
+    const host = start(...auditOf(5), '--model', 'priced/scripted', '--id', how, '--concurrency', '2');
     const auditors = () => model.requests.filter(({ role }) => role === 'auditor').length;
     await until(() => auditors() === 3);
     await open(`/runs/${how}`);

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { devNull, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -8,8 +9,9 @@ export type Files = Record<string, string | Uint8Array>;
 
 /** A folder that is removed when the current test ends. Call it in a test or in `beforeEach`. */
 export function tempFolder(files: Files = {}): string {
-  const { path, remove } = sharedFolder(files);
-  onTestFinished(remove);
+  const { path } = sharedFolder(files);
+  // A detached host may still be writing its last files. Unlike `rmSync`, this lists the folder again for each try.
+  onTestFinished(() => rm(path, { recursive: true, force: true, maxRetries: 10 }));
   return path;
 }
 

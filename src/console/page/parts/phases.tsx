@@ -10,7 +10,9 @@ export function Phases({ phases, detail: { progress, status } }: { phases: Phase
         const isNow = progress?.phase === name;
         const tone = isNow || done < total ? status : 'past';
         const count =
-          done < total ? `${formatNumber(done)} of ${formatNumber(total)}` : total > 0 && counted(total, 'agent');
+          done < total
+            ? `${formatNumber(done)} of ${formatNumber(total)}`
+            : total > 0 && (name === 'repositories' ? formatNumber(total) : counted(total, 'agent'));
         return (
           <li key={name} aria-current={isNow && 'step'}>
             <Bar
