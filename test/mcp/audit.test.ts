@@ -1,27 +1,13 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { expect, onTestFinished, test } from 'vitest';
-import { packageRoot } from '../../src/contracts/package.ts';
+import { expect, test } from 'vitest';
 import { honestModel, playbookFile, sourceFiles } from '../support/audit.ts';
 import { until, useMuster } from '../support/muster.ts';
 import { tempFolder, writeFiles } from '../support/repository.ts';
 import { startWebhook } from '../support/webhook.ts';
+import { connect } from './support.ts';
 
 const setUp = useMuster();
-
-async function connect(env, ...flags) {
-  const client = new Client({ name: 'test', version: '1' });
-  const args = [join(packageRoot, 'dist/src/cli/main.js'), 'mcp', ...flags];
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, env }));
-  onTestFinished(() => client.close());
-  async function use(name, args = {}) {
-    const { isError, content, structuredContent } = await client.callTool({ name, arguments: args });
-    return isError ? content[0].text : structuredContent;
-  }
-  return { client, use };
-}
 
 test('the official client drives an audit, within its folder and its budget', async () => {
   const webhook = await startWebhook([404]);
@@ -35,7 +21,7 @@ test('the official client drives an audit, within its folder and its budget', as
   ]);
 
   expect((await client.listTools()).tools.map(({ name }) => name).join(' ')).toBe(
-    'list_playbooks estimate_run launch_run list_runs get_status list_findings get_finding list_pending_actions',
+    'list_playbooks estimate_run launch_run list_runs get_status list_findings get_finding list_outcomes get_survey list_schedules list_pending_actions',
   );
   expect(await use('launch_run', { playbook })).toContain('There is no playbook');
   expect(await use('launch_run', { playbook: 'node-protocol', test: 'true' })).toContain('test');
