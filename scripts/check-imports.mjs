@@ -42,8 +42,8 @@ const openToFrontEnds = [
   'record',
   'contracts',
 ];
-/** These enter the workflows' bundle, so they may import no code themselves. */
-const openToWorkflows = ['src/contracts/protocol.ts', 'src/contracts/place.ts'];
+/** Its files enter the workflows' bundle, so they may import code only from each other. */
+const openToWorkflows = 'src/contracts/protocol/';
 /** The interface of a kind, which every layer may be handed. */
 const KIND = 'src/kinds/kind.ts';
 /** The only files that import from a kind's folder. The library names the kinds' public types. */
@@ -75,15 +75,17 @@ function check(path) {
   ];
 }
 
-function bundleRule(path, { typeOnly }) {
-  return openToWorkflows.includes(path) && !typeOnly ? "it enters the workflows' bundle" : undefined;
+function bundleRule(path, { specifier, typeOnly }) {
+  if (!path.startsWith(openToWorkflows) || typeOnly) return undefined;
+  const staysInside = specifier.startsWith('.') && targetOf(path, specifier).startsWith(openToWorkflows);
+  return staysInside ? undefined : "it enters the workflows' bundle";
 }
 
 function ownRule(path, { specifier, typeOnly }) {
-  const target = posix.join(posix.dirname(path), specifier);
+  const target = targetOf(path, specifier);
   const [from, to] = [layerOf(path), layerOf(target)];
-  if (isWorkflow(path) && !isWorkflow(target) && !typeOnly && !openToWorkflows.includes(target)) {
-    return 'workflows take only `import type`, contracts/protocol.ts and contracts/place.ts from below';
+  if (isWorkflow(path) && !isWorkflow(target) && !typeOnly && !target.startsWith(openToWorkflows)) {
+    return 'workflows take only `import type` and contracts/protocol/ from below';
   }
   if (path === KIND && !typeOnly && to !== 'contracts') return 'every layer imports this file';
   if (kindFolderOf(target) && kindFolderOf(target) !== kindFolderOf(path) && !listsKinds.test(path)) {
@@ -133,6 +135,10 @@ function* nodesIn(node) {
 function kindNamedIn(path) {
   if (!/^src\/kinds\/[^/]+\/index\.ts$/.test(path)) return [];
   return /\bname: '([^']+)'/.exec(readFileSync(join(project, path), 'utf8'))?.[1] ?? [];
+}
+
+function targetOf(path, specifier) {
+  return posix.join(posix.dirname(path), specifier);
 }
 
 function kindFolderOf(path) {

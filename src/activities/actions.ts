@@ -5,11 +5,10 @@ import {
   type Action,
   type ActionResult,
   idempotencyKey,
-  type Position,
   type Postponed,
-  type RunRef,
   type SignedDecision,
-} from '../contracts/protocol.ts';
+} from '../contracts/protocol/actions.ts';
+import type { Position, RunRef } from '../contracts/protocol/run-state.ts';
 import { offer, perform, undo, withoutWaiting } from '../effects/perform.ts';
 import { recordSignature, type SignatureContext, whyNotApproved } from '../signatures/record.ts';
 import { getJsonArtifact } from '../store/artifacts.ts';

@@ -1,6 +1,7 @@
 import { planLead } from '../agents/planning/lead.ts';
 import { type Attempt, runAgent } from '../agents/run.ts';
-import { type AgentCall, type AgentOutcome, type CARRIED, NOTHING } from '../contracts/protocol.ts';
+import type { AgentCall, AgentOutcome, CARRIED } from '../contracts/protocol/fan-out.ts';
+import { NOTHING } from '../contracts/protocol/spending.ts';
 import { chargesIn } from '../models/bill.ts';
 import { Journal } from '../store/journal.ts';
 import { type ActivityContext, planner } from './define.ts';

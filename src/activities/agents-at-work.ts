@@ -2,7 +2,7 @@
 // while it works on in this process, under the same lease, and the next execution's activity joins it.
 
 import { setMaxListeners } from 'node:events';
-import { type AgentCall, type AgentOutcome, CARRIED } from '../contracts/protocol.ts';
+import { type AgentCall, type AgentOutcome, CARRIED } from '../contracts/protocol/fan-out.ts';
 import { AttemptLost, Joinable } from '../workspace/commands/joinable.ts';
 
 /** Those of one run. */

@@ -1,5 +1,5 @@
 import { describeTask } from '../agents/role.ts';
-import type { Notices, ProgressUpdate } from '../contracts/protocol.ts';
+import type { Notices, ProgressUpdate } from '../contracts/protocol/messages.ts';
 import { writeProgress } from '../store/runs.ts';
 import type { OpenRuns } from './open-runs.ts';
 

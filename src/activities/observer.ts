@@ -2,7 +2,8 @@ import type { Assignment } from '../contracts/agent.ts';
 import type { Step } from '../contracts/journal.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { PinnedModel } from '../contracts/model.ts';
-import type { AgentCall, AgentOutcome, RunStatus } from '../contracts/protocol.ts';
+import type { AgentCall, AgentOutcome } from '../contracts/protocol/fan-out.ts';
+import type { RunStatus } from '../contracts/protocol/run-state.ts';
 
 /** Is told what a worker does, for logs, metrics or traces. It can change nothing. */
 export interface Observer {

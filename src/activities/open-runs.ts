@@ -2,7 +2,7 @@ import { runContextOf } from '../agents/run-context.ts';
 import type { Config } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
 import { staysOnHost } from '../contracts/manifest.ts';
-import type { RunRef } from '../contracts/protocol.ts';
+import type { RunRef } from '../contracts/protocol/run-state.ts';
 import type { RunStorage } from '../kinds/kind.ts';
 import type { Models } from '../models/client.ts';
 import { RecordReader } from '../record/record.ts';

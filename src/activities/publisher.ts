@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sum } from '../contracts/collections.ts';
 import type { Config } from '../contracts/config.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import type { RunState } from '../contracts/protocol.ts';
+import type { RunState } from '../contracts/protocol/run-state.ts';
 import { awaitedBy } from '../record/waits.ts';
 import { announcementOf } from '../reports/announcement.ts';
 import { readState, runKey, writeState } from '../store/runs.ts';

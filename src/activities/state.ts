@@ -1,4 +1,4 @@
-import type { Position, RunState, RunStatus } from '../contracts/protocol.ts';
+import type { Position, RunState, RunStatus } from '../contracts/protocol/run-state.ts';
 import { spendingOf } from '../record/ledger.ts';
 import { compileReport, totalsOf } from '../record/report.ts';
 import { describeNews } from '../reports/announcement.ts';

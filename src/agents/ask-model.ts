@@ -1,6 +1,7 @@
 import type { Step } from '../contracts/journal.ts';
 import type { Reply } from '../contracts/model.ts';
-import { type AgentCall, NOTHING, type Spend } from '../contracts/protocol.ts';
+import type { AgentCall } from '../contracts/protocol/fan-out.ts';
+import { NOTHING, type Spend } from '../contracts/protocol/spending.ts';
 import { estimateTokens } from '../contracts/tokens.ts';
 import { worstCase } from '../models/bill.ts';
 import type { Models } from '../models/client.ts';

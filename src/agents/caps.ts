@@ -1,7 +1,7 @@
 // The cap on a reply under a budget. A high cap holds budget back from other agents, and a cut-off reply buys nothing.
 
 import type { PinnedModel } from '../contracts/model.ts';
-import { type Budget, minus, type Spend } from '../contracts/protocol.ts';
+import { type Budget, minus, type Spend } from '../contracts/protocol/spending.ts';
 import { callsIn, chargedIn, worstCase } from '../models/bill.ts';
 import { AMPLE_TOKENS, type CapRange, UNTRIED_TOKENS } from '../models/reply-caps.ts';
 import type { CallContext } from './ask-model.ts';

@@ -1,7 +1,7 @@
 // The calls that a search makes to an embedding model and to a reranker.
 
 import type { PinnedModel } from '../contracts/model.ts';
-import { fits, plus, type Spend } from '../contracts/protocol.ts';
+import { fits, plus, type Spend } from '../contracts/protocol/spending.ts';
 import { chargedIn, worstCase } from '../models/bill.ts';
 import { worstTokens } from '../models/embeddings.ts';
 import { worstRerankTokens } from '../models/rerank.ts';

@@ -1,7 +1,7 @@
 import type { Task } from '../contracts/agent.ts';
 import { sum } from '../contracts/collections.ts';
 import type { PinnedModel } from '../contracts/model.ts';
-import { type Budget, NOTHING, type Spend } from '../contracts/protocol.ts';
+import { type Budget, NOTHING, type Spend } from '../contracts/protocol/spending.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import { worstCase } from '../models/bill.ts';
 import { tokensOf } from '../plan/units.ts';

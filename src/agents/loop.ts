@@ -1,7 +1,7 @@
 import type { Stop } from '../contracts/agent.ts';
 import type { Step, ToolStep } from '../contracts/journal.ts';
 import type { ToolCall } from '../contracts/model.ts';
-import type { AgentExit } from '../contracts/protocol.ts';
+import type { AgentExit } from '../contracts/protocol/fan-out.ts';
 import { finishAfterError, hardStop, nudge } from './limits.ts';
 import type { Role } from './role.ts';
 import type { Transcript } from './transcript.ts';

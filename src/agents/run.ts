@@ -1,7 +1,7 @@
 import type { Assignment, Result, Stop } from '../contracts/agent.ts';
 import type { Step } from '../contracts/journal.ts';
 import type { PinnedModel } from '../contracts/model.ts';
-import type { AgentCall, AgentExit, AgentOutcome } from '../contracts/protocol.ts';
+import type { AgentCall, AgentExit, AgentOutcome } from '../contracts/protocol/fan-out.ts';
 import { unite } from '../findings/spans.ts';
 import { billOf, chargesIn } from '../models/bill.ts';
 import type { Models } from '../models/client.ts';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Stop, Work } from '../contracts/agent.ts';
 import type { NudgeStep, OpenStep, Preamble, ReplyStep, Step, ToolStep } from '../contracts/journal.ts';
 import type { Message, ModelRequest, ToolCall, ToolSpec } from '../contracts/model.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import { estimateTokens } from '../contracts/tokens.ts';
 import { sha256, shortHash } from '../store/artifacts.ts';

@@ -1,6 +1,6 @@
 import type { Stop } from '../contracts/agent.ts';
 import type { Step } from '../contracts/journal.ts';
-import type { Warning } from '../contracts/protocol.ts';
+import type { Warning } from '../contracts/protocol/fan-out.ts';
 import type { Transcript } from './transcript.ts';
 
 const RELAUNCH = 'That takes a new launch, which reuses finished work.';

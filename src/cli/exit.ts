@@ -1,5 +1,6 @@
+import { severities } from '../contracts/choices.ts';
 import type { Severity } from '../contracts/findings.ts';
-import { type RunStatus, severities } from '../contracts/protocol.ts';
+import type { RunStatus } from '../contracts/protocol/run-state.ts';
 import type { Report } from '../contracts/report.ts';
 
 export const Exit = { complete: 0, findings: 1, mismatch: 1, badUsage: 2, incomplete: 3, waiting: 4 } as const;

@@ -1,6 +1,6 @@
 import { createLogUpdate } from 'log-update';
 import type { Watching } from '../client/hosting/drive.ts';
-import type { Progress } from '../contracts/protocol.ts';
+import type { Progress } from '../contracts/protocol/messages.ts';
 import { interruptSignal } from '../runtime/interrupt.ts';
 import { progressLine, renderProgress } from '../terminal/progress.ts';
 import { onSay, say, terminalStyleOf } from './output.ts';

@@ -1,6 +1,7 @@
 import { outwardActions } from '../contracts/actions.ts';
+import { MAX_UNIT_FILES } from '../contracts/choices.ts';
 import { collect, type Flag } from '../contracts/command.ts';
-import { MAX_CONCURRENCY, MAX_UNIT_FILES } from '../contracts/protocol.ts';
+import { MAX_CONCURRENCY } from '../contracts/protocol/run-state.ts';
 
 export const RUN_ARGUMENT = ['<run>', 'an id, the first letters of one, or "last"'] as const;
 export const RUN_OR_BUNDLE = ['<run|file>', 'a run, or a bundle that `muster export` wrote'] as const;

@@ -12,7 +12,7 @@ import type {
 } from '../contracts/browsing.ts';
 import type { Estimate } from '../contracts/estimate.ts';
 import type { DroppedFinding, Finding, Severity } from '../contracts/findings.ts';
-import type { Progress } from '../contracts/protocol.ts';
+import type { Progress } from '../contracts/protocol/messages.ts';
 import type { Answer } from '../contracts/question.ts';
 import type {
   ActionReport,

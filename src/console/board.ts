@@ -1,6 +1,6 @@
 import type { Viewer } from '../client/inspect/viewer.ts';
 import { groupBy } from '../contracts/collections.ts';
-import { hasEnded } from '../contracts/protocol.ts';
+import { hasEnded } from '../contracts/protocol/run-state.ts';
 import { progressOf } from '../record/progress.ts';
 import { pageOf, searchFor } from '../reports/browse.ts';
 import { type Board, type BoardCard, boardColumns } from './api.ts';

@@ -1,7 +1,7 @@
 import type { Viewer } from '../client/inspect/viewer.ts';
 import type { Phase } from '../contracts/browsing.ts';
 import { countBy } from '../contracts/collections.ts';
-import { hasEnded } from '../contracts/protocol.ts';
+import { hasEnded } from '../contracts/protocol/run-state.ts';
 import type { MemberReport } from '../contracts/report.ts';
 import { findingLine, outputOf, regionOf } from '../reports/browse.ts';
 import { describePasses } from '../reports/details.ts';

@@ -4,7 +4,7 @@ import { Viewer } from '../client/inspect/viewer.ts';
 import type { Session } from '../client/session.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import { memberRun } from '../contracts/protocol.ts';
+import { memberRun } from '../contracts/protocol/run-state.ts';
 import { readBundle } from '../record/open.ts';
 import { findRun } from '../record/runs.ts';
 import { BUNDLE_PREFIX } from './api.ts';

@@ -1,5 +1,5 @@
 import type { FileDiff } from './changes.ts';
-import type { Action } from './protocol.ts';
+import type { Action } from './protocol/actions.ts';
 import type { ActionReport, Fix } from './report.ts';
 import type { Ref } from './snapshot.ts';
 

@@ -1,4 +1,4 @@
-import type { SignedDecision } from './protocol.ts';
+import type { SignedDecision } from './protocol/actions.ts';
 
 /** Who may decide a run's actions. It names no file, so it holds on any machine and in a bundle. */
 export interface Approvers {

@@ -3,7 +3,9 @@
 import type { ActionView, PendingAction } from './actions.ts';
 import type { Finding, Quoted, Severity } from './findings.ts';
 import type { Dismissal } from './memory.ts';
-import type { Budget, Progress, RunStatus } from './protocol.ts';
+import type { Progress } from './protocol/messages.ts';
+import type { RunStatus } from './protocol/run-state.ts';
+import type { Budget } from './protocol/spending.ts';
 import type { Moment } from './replay.ts';
 import type { FileStatus } from './report.ts';
 import type { KindWords, RunSummary } from './summary.ts';

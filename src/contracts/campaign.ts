@@ -1,6 +1,7 @@
 // What passes between a campaign's workflow and those of its runs.
 
-import type { Budget, Pause, PullRequestCounts, RunStatus, Spend } from './protocol.ts';
+import type { Pause, PullRequestCounts, RunStatus } from './protocol/run-state.ts';
+import type { Budget, Spend } from './protocol/spending.ts';
 
 /** The part of a campaign's limits that one of its runs may use, until that run next comes to rest. */
 export interface Loan {

@@ -1,4 +1,4 @@
-import { severities } from './protocol.ts';
+import { severities } from './choices.ts';
 
 /** A command as `--help` shows it. */
 export interface CommandSpec {

@@ -1,5 +1,5 @@
 import type { ReviewedFile } from './actions.ts';
-import type { Spend } from './protocol.ts';
+import type { Spend } from './protocol/spending.ts';
 import type { FileCoverage } from './report.ts';
 
 /** What a run would take, as `--dry-run` gives it. */

@@ -1,4 +1,4 @@
-import type { RunStatus } from './protocol.ts';
+import type { RunStatus } from './protocol/run-state.ts';
 import type { Usage } from './report.ts';
 import type { Span } from './snapshot.ts';
 

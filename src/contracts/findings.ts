@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { severities } from './protocol.ts';
+import { severities } from './choices.ts';
 
 export const Severity = z.enum(severities);
 export type Severity = z.infer<typeof Severity>;

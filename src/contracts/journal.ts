@@ -1,6 +1,6 @@
 import type { Result, Stop, Work } from './agent.ts';
 import type { FailureKind, PinnedModel, Reply, ToolSpec } from './model.ts';
-import type { Spend } from './protocol.ts';
+import type { Spend } from './protocol/spending.ts';
 import type { Usage } from './report.ts';
 import type { Ref, Span } from './snapshot.ts';
 

@@ -1,11 +1,13 @@
 import type { Panelist } from './agent.ts';
 import type { Approvers } from './approvers.ts';
+import type { Depth } from './choices.ts';
 import type { Finding, Severity } from './findings.ts';
 import type { Memory } from './memory.ts';
 import type { PinnedModel, Routing } from './model.ts';
 import type { OutsideTool } from './outside-tool.ts';
 import type { Check, PlaybookBase, Rule } from './playbook.ts';
-import type { Depth, Limits, RunRef, Spend } from './protocol.ts';
+import type { Limits, RunRef } from './protocol/run-state.ts';
+import type { Spend } from './protocol/spending.ts';
 import type { Corpus } from './question.ts';
 import type { Ref, SnapshotRef } from './snapshot.ts';
 

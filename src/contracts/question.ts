@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { askModes } from './choices.ts';
 import { Evidence } from './findings.ts';
 import type { PinnedModel } from './model.ts';
-import { askModes } from './protocol.ts';
 import type { Ref } from './snapshot.ts';
 
 export type AskMode = (typeof askModes)[number];

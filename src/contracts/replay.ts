@@ -1,4 +1,4 @@
-import type { Signature } from './protocol.ts';
+import type { Signature } from './protocol/actions.ts';
 
 /** Something that happened in a run. */
 export interface Moment {

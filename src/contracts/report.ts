@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import { alertOutcomes, depths, fixOutcomes } from './choices.ts';
 import { Comparison } from './comparison.ts';
 import { DroppedFinding, Finding, OpenQuestion, Severity, Survey } from './findings.ts';
 import { Lesson } from './memory.ts';
-import { actionStatuses, alertOutcomes, depths, fixOutcomes, runStatuses } from './protocol.ts';
+import { actionStatuses } from './protocol/actions.ts';
+import { runStatuses } from './protocol/run-state.ts';
 import { Answer } from './question.ts';
 
 export const FileStatus = z.enum([

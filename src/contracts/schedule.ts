@@ -1,5 +1,5 @@
 import type { Severity } from './findings.ts';
-import type { RunStatus } from './protocol.ts';
+import type { RunStatus } from './protocol/run-state.ts';
 
 /** What a schedule's workflow hands to the worker. `at` is the time for which it was due. */
 export interface Firing {

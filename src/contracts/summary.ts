@@ -1,4 +1,6 @@
-import type { Progress, RunStatus, Spend } from './protocol.ts';
+import type { Progress } from './protocol/messages.ts';
+import type { RunStatus } from './protocol/run-state.ts';
+import type { Spend } from './protocol/spending.ts';
 import type { MemberReport } from './report.ts';
 
 /** A run at a glance. */

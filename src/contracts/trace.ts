@@ -1,6 +1,6 @@
 import type { DroppedFinding, Finding } from './findings.ts';
 import type { AssistantMessage, ModelRequest } from './model.ts';
-import type { RunStatus } from './protocol.ts';
+import type { RunStatus } from './protocol/run-state.ts';
 import type { ArtifactLink } from './report.ts';
 
 /** One call to a model. */

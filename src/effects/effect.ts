@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Review } from '../contracts/actions.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import type { Action, Receipt } from '../contracts/protocol.ts';
+import type { Action, Receipt } from '../contracts/protocol/actions.ts';
 import type { Kind } from '../kinds/kind.ts';
 import type { Store } from '../store/store.ts';
 import type { Toolbox } from '../tools/toolbox.ts';

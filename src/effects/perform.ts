@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Preview, Proposal } from '../contracts/actions.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
-import type { Action, ActionResult, Offer, Postponed } from '../contracts/protocol.ts';
+import type { Action, ActionResult, Offer, Postponed } from '../contracts/protocol/actions.ts';
 import { getJsonArtifact, putJsonArtifact } from '../store/artifacts.ts';
 import { runKey } from '../store/runs.ts';
 import { checksummed, getJson, unlessDamaged } from '../store/store.ts';

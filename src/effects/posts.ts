@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { UsageError } from '../contracts/errors.ts';
-import type { Receipt } from '../contracts/protocol.ts';
+import type { Receipt } from '../contracts/protocol/actions.ts';
 import type { EffectAttempt } from './effect.ts';
 import type { Post, PostDraft, PostKind, Project } from './forges/forge.ts';
 import { forgeKindOf, forgeOf } from './forges/index.ts';

@@ -1,6 +1,6 @@
 import type { Preview, Review } from '../contracts/actions.ts';
 import { UsageError } from '../contracts/errors.ts';
-import type { Action, Receipt } from '../contracts/protocol.ts';
+import type { Action, Receipt } from '../contracts/protocol/actions.ts';
 import { getJsonArtifact } from '../store/artifacts.ts';
 import { Repository } from '../workspace/git/repository.ts';
 import { type CommitChain, type PlannedCommit, short, writeCommits } from './commits.ts';

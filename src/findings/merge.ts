@@ -1,6 +1,6 @@
+import { severities } from '../contracts/choices.ts';
 import { compareText, groupBy, uniqueBy } from '../contracts/collections.ts';
 import { type Finding, NOTE } from '../contracts/findings.ts';
-import { severities } from '../contracts/protocol.ts';
 import { findingId } from './identity.ts';
 import { bySpan, contains, describeSpan, overlaps } from './spans.ts';
 

@@ -11,7 +11,7 @@ import { UsageError } from '../contracts/errors.ts';
 import type { Estimate } from '../contracts/estimate.ts';
 import type { Evaluation, Label } from '../contracts/evaluation.ts';
 import type { Manifest, RunPlaybook, RunRequest } from '../contracts/manifest.ts';
-import type { RunState } from '../contracts/protocol.ts';
+import type { RunState } from '../contracts/protocol/run-state.ts';
 import type { Report } from '../contracts/report.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import type { KindWords } from '../contracts/summary.ts';

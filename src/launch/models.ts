@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest, RunRequest } from '../contracts/manifest.ts';
 import type { PinnedModel, Routing } from '../contracts/model.ts';
-import type { Budget } from '../contracts/protocol.ts';
+import type { Budget } from '../contracts/protocol/spending.ts';
 import type { LaunchContext } from '../kinds/kind.ts';
 import { pinModel, routeModels } from '../models/routing.ts';
 

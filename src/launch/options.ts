@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { outwardActions } from '../contracts/actions.ts';
+import { MAX_UNIT_FILES, severities } from '../contracts/choices.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Severity } from '../contracts/findings.ts';
-import { MAX_CONCURRENCY, MAX_UNIT_FILES, severities } from '../contracts/protocol.ts';
+import { MAX_CONCURRENCY } from '../contracts/protocol/run-state.ts';
 
 /** What every kind of run can be given. Each is the flag of the same name. */
 export interface LaunchOptions {

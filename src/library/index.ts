@@ -34,7 +34,7 @@ import { Schedules } from './schedules.ts';
 export type { ScheduleOptions } from '../client/schedules/manage.ts';
 export { UsageError } from '../contracts/errors.ts';
 export type { Finding } from '../contracts/findings.ts';
-export type { Progress } from '../contracts/protocol.ts';
+export type { Progress } from '../contracts/protocol/messages.ts';
 export type { ScheduleSummary } from '../contracts/schedule.ts';
 export type {
   ActionView,

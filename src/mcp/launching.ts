@@ -1,11 +1,11 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
 import type { Session } from '../client/session.ts';
+import { depths } from '../contracts/choices.ts';
 import { counted } from '../contracts/collections.ts';
 import type { McpSettings } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import { depths } from '../contracts/protocol.ts';
 import { kinds } from '../kinds/index.ts';
 import { kindNamed } from '../kinds/kind.ts';
 import { estimate } from '../launch/estimate.ts';

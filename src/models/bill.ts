@@ -1,6 +1,6 @@
 import type { Bill, ClaimStep, FailureStep, ReplyStep, Step } from '../contracts/journal.ts';
 import type { CallUsage, PinnedModel } from '../contracts/model.ts';
-import { minus, NOTHING, plus, type Spend } from '../contracts/protocol.ts';
+import { minus, NOTHING, plus, type Spend } from '../contracts/protocol/spending.ts';
 import type { Usage } from '../contracts/report.ts';
 import { costUsd } from './prices.ts';
 

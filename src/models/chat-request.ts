@@ -1,5 +1,5 @@
 import type { AssistantMessage } from '../contracts/model.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { resendable } from './tool-calls.ts';
 import { BREAKPOINT, callIds, nativeOf, type TransportRequest } from './transport.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { fieldsOf, isRecord } from '../contracts/protocol.ts';
+import { fieldsOf, isRecord } from '../contracts/protocol/fields.ts';
 import { writeChatRequest } from './chat-request.ts';
 import { BadAnswer, ServerError } from './faults.ts';
 import { isWholeObject } from './tool-calls.ts';

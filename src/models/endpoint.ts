@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici';
 import type { Provider, Proxies } from '../contracts/config.ts';
 import type { CallUsage, ModelRequest, PinnedModel, Reply } from '../contracts/model.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { chat } from './chat.ts';
 import { classify, isAboutForm, quote } from './classify.ts';
 import { dialectOf } from './dialects.ts';

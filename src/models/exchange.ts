@@ -3,7 +3,7 @@ import OpenAI, { APIError } from 'openai';
 import { Stream } from 'openai/streaming';
 import { type Dispatcher, request } from 'undici';
 import type { Provider } from '../contracts/config.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { BadAnswer, ForeignAnswer, NetworkError, ServerError } from './faults.ts';
 import { parseJson } from './json.ts';
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { homedir, hostname } from 'node:os';
 import type { Provider } from '../contracts/config.ts';
 import type { PinnedModel } from '../contracts/model.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { dialectOf, isRecentGpt } from './dialects.ts';
 import type { Form } from './form.ts';
 import { settingsOf } from './providers.ts';

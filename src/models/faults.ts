@@ -1,6 +1,6 @@
 // What went wrong on the way, as it was seen. classify.ts turns these into a ModelFailure.
 
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 
 const MAX_TEXT_CHARS = 4000;
 

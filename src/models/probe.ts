@@ -1,6 +1,6 @@
 import type { Diagnosis } from '../contracts/checkup.ts';
 import type { ModelRequest, PinnedModel, Reply } from '../contracts/model.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { estimateTokens } from '../contracts/tokens.ts';
 import type { Models } from './client.ts';
 import { ModelFailure } from './failure.ts';

@@ -1,6 +1,6 @@
 import { sum } from '../contracts/collections.ts';
 import type { PinnedModel } from '../contracts/model.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { isAboveLimit } from './classify.ts';
 import type { ServerError } from './faults.ts';
 

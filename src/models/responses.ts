@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { AssistantMessage } from '../contracts/model.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { BadAnswer, ServerError } from './faults.ts';
 import { resendable } from './tool-calls.ts';
 import {

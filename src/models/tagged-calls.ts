@@ -1,5 +1,5 @@
 import type { ToolCall, ToolSpec } from '../contracts/model.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { parseJson } from './json.ts';
 
 // A server may have taken either of the outer tags for its own, so both are optional.

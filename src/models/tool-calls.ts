@@ -1,5 +1,5 @@
 import type { ToolCall, ToolSpec } from '../contracts/model.ts';
-import { fieldsOf, isRecord } from '../contracts/protocol.ts';
+import { fieldsOf, isRecord } from '../contracts/protocol/fields.ts';
 import { parseJson } from './json.ts';
 import { callsInTags } from './tagged-calls.ts';
 

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { AssistantMessage, ModelRequest, ToolCall } from '../contracts/model.ts';
-import { fieldsOf } from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { BadAnswer } from './faults.ts';
 import type { Form } from './form.ts';
 

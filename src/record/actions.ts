@@ -1,5 +1,5 @@
 import type { Manifest } from '../contracts/manifest.ts';
-import type { Action } from '../contracts/protocol.ts';
+import type { Action } from '../contracts/protocol/actions.ts';
 import type { ActionReport } from '../contracts/report.ts';
 
 const STATUS_WORDS: Record<Action['status'], string> = {

@@ -10,7 +10,8 @@ import type {
 } from '../contracts/agent.ts';
 import type { Bill } from '../contracts/journal.ts';
 import { type Manifest, spentAtLaunch } from '../contracts/manifest.ts';
-import { type BatchRecord, NOTHING, plus, type Spend } from '../contracts/protocol.ts';
+import type { BatchRecord } from '../contracts/protocol/fan-out.ts';
+import { NOTHING, plus, type Spend } from '../contracts/protocol/spending.ts';
 import { unusedOf } from '../models/bill.ts';
 
 /** An agent that a run has planned, and its result if it has ended. */

@@ -2,7 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import { runStatuses } from '../contracts/protocol.ts';
+import { runStatuses } from '../contracts/protocol/run-state.ts';
 import { Report } from '../contracts/report.ts';
 import type { RunStorage } from '../kinds/kind.ts';
 import { inflate, isBundle, MAX_BUNDLE_BYTES, unpackBundle } from '../store/bundle.ts';

@@ -1,5 +1,6 @@
 import type { Manifest } from '../contracts/manifest.ts';
-import { memberRun, type Progress } from '../contracts/protocol.ts';
+import type { Progress } from '../contracts/protocol/messages.ts';
+import { memberRun } from '../contracts/protocol/run-state.ts';
 import { readProgress } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 

@@ -1,7 +1,9 @@
 import { counted, groupBy, someOf, uniqueBy } from '../contracts/collections.ts';
 import { checksOf, type Manifest, spentAtLaunch } from '../contracts/manifest.ts';
 import type { Lesson } from '../contracts/memory.ts';
-import { type Action, plus, type RunState, type RunStatus, type Totals } from '../contracts/protocol.ts';
+import type { Action } from '../contracts/protocol/actions.ts';
+import type { RunState, RunStatus, Totals } from '../contracts/protocol/run-state.ts';
+import { plus } from '../contracts/protocol/spending.ts';
 import type { ActionReport, Report, UsageLine } from '../contracts/report.ts';
 import { againstBaseline } from '../findings/compare.ts';
 import { idsOf } from '../findings/identity.ts';

@@ -1,8 +1,8 @@
 import type { RunRow } from '../contracts/browsing.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import type { Progress } from '../contracts/protocol.ts';
-import { hasEnded, memberRun, type RunState, usedBy } from '../contracts/protocol.ts';
+import type { Progress } from '../contracts/protocol/messages.ts';
+import { hasEnded, memberRun, type RunState, usedBy } from '../contracts/protocol/run-state.ts';
 import type { Report } from '../contracts/report.ts';
 import type { RunSummary } from '../contracts/summary.ts';
 import { type Kind, kindOf, type RunStorage } from '../kinds/kind.ts';

@@ -1,7 +1,7 @@
 // What a run waits for, from its state alone.
 
 import { counted } from '../contracts/collections.ts';
-import type { RunState } from '../contracts/protocol.ts';
+import type { RunState } from '../contracts/protocol/run-state.ts';
 
 /** Of a run that is `waiting`. One that waits on a timer, and follows nothing, has met a rate limit. */
 export function awaitedBy(state: RunState): 'decision' | 'merge' | 'rate limit' {

@@ -1,6 +1,6 @@
 import { counted, sum } from '../contracts/collections.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import { type RunState, usedBy } from '../contracts/protocol.ts';
+import { type RunState, usedBy } from '../contracts/protocol/run-state.ts';
 import type { Report } from '../contracts/report.ts';
 import { describeNeeds, describeTimedWait } from '../record/waits.ts';
 import { printable } from './text.ts';

@@ -1,6 +1,6 @@
 import { counted, sum } from '../contracts/collections.ts';
 import type { Estimate } from '../contracts/estimate.ts';
-import type { Budget } from '../contracts/protocol.ts';
+import type { Budget } from '../contracts/protocol/spending.ts';
 import { formatCompact, formatNumber, formatUsd } from './text.ts';
 
 type Figures = Pick<Estimate, 'likely' | 'least' | 'most'>;

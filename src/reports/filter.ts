@@ -1,7 +1,7 @@
+import { severities } from '../contracts/choices.ts';
 import { counted } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Finding, Severity } from '../contracts/findings.ts';
-import { severities } from '../contracts/protocol.ts';
 import type { Report } from '../contracts/report.ts';
 import { idsOf, pick } from '../findings/identity.ts';
 import { isOwnedBy } from './browse.ts';

@@ -1,6 +1,6 @@
 import type { Frame } from '../contracts/browsing.ts';
 import { sum } from '../contracts/collections.ts';
-import { runStatuses } from '../contracts/protocol.ts';
+import { runStatuses } from '../contracts/protocol/run-state.ts';
 import type { Moment } from '../contracts/replay.ts';
 import { pageOf } from './browse.ts';
 

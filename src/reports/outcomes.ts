@@ -1,7 +1,8 @@
 // What became of each pull request, fix, alert and earlier finding. The results are plain text, not yet escaped.
+
+import { alertOutcomes, fixOutcomes } from '../contracts/choices.ts';
 import { counted, someOf } from '../contracts/collections.ts';
 import type { Evidence } from '../contracts/findings.ts';
-import { alertOutcomes, fixOutcomes } from '../contracts/protocol.ts';
 import type { Alert, FindingGroup, Fix, MemberReport, PullRequest, Report } from '../contracts/report.ts';
 import { formatNumber } from './text.ts';
 

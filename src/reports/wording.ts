@@ -1,8 +1,10 @@
 // What every format says about a report, so that they all say the same. The results are plain text, not yet escaped.
 
+import { severities } from '../contracts/choices.ts';
 import { counted, groupBy, someOf } from '../contracts/collections.ts';
 import type { Absence, DroppedFinding, Evidence, Finding } from '../contracts/findings.ts';
-import { type RunStatus, type Spend, severities } from '../contracts/protocol.ts';
+import type { RunStatus } from '../contracts/protocol/run-state.ts';
+import type { Spend } from '../contracts/protocol/spending.ts';
 import type { ActionReport, FileCoverage, FileStatus, Report } from '../contracts/report.ts';
 import type { KindWords, RunSummary } from '../contracts/summary.ts';
 import { describeAlerts } from './outcomes.ts';

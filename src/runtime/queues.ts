@@ -1,5 +1,5 @@
 import { type Manifest, staysOnHost, teamWorkflowOf } from '../contracts/manifest.ts';
-import { hostQueue } from '../contracts/protocol.ts';
+import { hostQueue } from '../contracts/protocol/run-state.ts';
 import { storeIdentity } from '../store/identity.ts';
 import type { Store } from '../store/store.ts';
 

@@ -2,7 +2,7 @@
 // what they can forge, so nothing here takes its word.
 import { counted, uniqueBy } from '../contracts/collections.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import type { Action, Signature, SignedDecision } from '../contracts/protocol.ts';
+import type { Action, Signature, SignedDecision } from '../contracts/protocol/actions.ts';
 import { shortHash } from '../store/artifacts.ts';
 import { runKey } from '../store/runs.ts';
 import { checksummed, getJson, type Store, unlessDamaged } from '../store/store.ts';

@@ -1,6 +1,7 @@
 import type { Statement } from '../contracts/approvers.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import type { RunRef, Signature, SignedDecision } from '../contracts/protocol.ts';
+import type { Signature, SignedDecision } from '../contracts/protocol/actions.ts';
+import type { RunRef } from '../contracts/protocol/run-state.ts';
 import { isValidAt } from './approvers.ts';
 import { signerOf } from './ssh-keygen.ts';
 

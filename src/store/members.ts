@@ -3,7 +3,7 @@
 import { someOf } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import { memberRun } from '../contracts/protocol.ts';
+import { memberRun } from '../contracts/protocol/run-state.ts';
 import { findManifest, readManifest } from './runs.ts';
 import { type Store, unlessDamaged } from './store.ts';
 

@@ -1,6 +1,7 @@
 import { UsageError } from '../contracts/errors.ts';
 import { type Manifest, spentAtLaunch, teamWorkflowOf } from '../contracts/manifest.ts';
-import type { Progress, RunState } from '../contracts/protocol.ts';
+import type { Progress } from '../contracts/protocol/messages.ts';
+import type { RunState } from '../contracts/protocol/run-state.ts';
 import { checksummed, DamagedError, getJson, type Store, unlessDamaged } from './store.ts';
 
 export function runKey(run: string, name: string): string {

@@ -1,5 +1,5 @@
 import { counted } from '../contracts/collections.ts';
-import type { Progress } from '../contracts/protocol.ts';
+import type { Progress } from '../contracts/protocol/messages.ts';
 import { capitalize, formatCompact, formatDuration, formatNumber, printable } from '../reports/text.ts';
 import { Screen, type TerminalStyle } from './screen.ts';
 

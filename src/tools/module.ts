@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import { packageRoot } from '../contracts/package.ts';
-import { placeIn } from '../contracts/place.ts';
+import { placeIn } from '../contracts/protocol/place.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import { getArtifact } from '../store/artifacts.ts';
 import { replaceFile } from '../store/replace-file.ts';

@@ -12,7 +12,8 @@ import {
 } from '@temporalio/workflow';
 import type { Scheduled } from '../activities/define.ts';
 import type { EngineActivities } from '../activities/index.ts';
-import { BAD_INPUT, HOST_LOST, hostQueue, PERMANENT, type RunState } from '../contracts/protocol.ts';
+import { BAD_INPUT, HOST_LOST, PERMANENT } from '../contracts/protocol/messages.ts';
+import { hostQueue, type RunState } from '../contracts/protocol/run-state.ts';
 
 /** Every Ctrl-C and crash costs one, and none of them is the work's fault. */
 const MAX_HOSTS_LOST = 100;

@@ -1,6 +1,7 @@
 import { patched } from '@temporalio/workflow';
-import type { AgentSlot } from '../contracts/protocol.ts';
-import { type Budget, fits, NOTHING, type Pause, plus, type RunState, type Spend } from '../contracts/protocol.ts';
+import type { AgentSlot } from '../contracts/protocol/fan-out.ts';
+import type { Pause, RunState } from '../contracts/protocol/run-state.ts';
+import { type Budget, fits, NOTHING, plus, type Spend } from '../contracts/protocol/spending.ts';
 
 /**
  * A lease in worst cases of one call, which is several times what a call takes. So it lasts for a few turns, and a small

@@ -4,11 +4,11 @@ import {
   type DecisionRecord,
   MAX_GLOBS,
   type Revision,
-  type RunState,
   type Signature,
   type SignedDecision,
   whyDoubled,
-} from '../contracts/protocol.ts';
+} from '../contracts/protocol/actions.ts';
+import type { RunState } from '../contracts/protocol/run-state.ts';
 
 const STATUS_AFTER = { approve: 'approved', reject: 'rejected', revise: 'revised' } as const;
 /** Refusals beyond these are forgotten, oldest first. Decisions that won never are. */

@@ -1,5 +1,5 @@
 import { ApplicationFailure, CancellationScope, ContinueAsNew, isCancellation } from '@temporalio/workflow';
-import type { RunState, RunStatus } from '../contracts/protocol.ts';
+import type { RunState, RunStatus } from '../contracts/protocol/run-state.ts';
 import { activities, describeFailure, isBadInput } from './activities.ts';
 import { settleUnknown, withdrawOpenActions } from './gate.ts';
 import { tellParent } from './parent.ts';

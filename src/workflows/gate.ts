@@ -1,11 +1,6 @@
 import { CancellationScope } from '@temporalio/workflow';
-import {
-  type Action,
-  type ActionResult,
-  type ActionStatus,
-  idempotencyKey,
-  type Position,
-} from '../contracts/protocol.ts';
+import { type Action, type ActionResult, type ActionStatus, idempotencyKey } from '../contracts/protocol/actions.ts';
+import type { Position } from '../contracts/protocol/run-state.ts';
 import { onceOnHost, onHost, persist } from './activities.ts';
 import type { Run } from './run.ts';
 

@@ -1,5 +1,7 @@
 import { patched } from '@temporalio/workflow';
-import type { Batch, Cursor, Lane, Position, Progress, Refills } from '../contracts/protocol.ts';
+import type { Batch, Cursor, Lane, Refills } from '../contracts/protocol/fan-out.ts';
+import type { Progress } from '../contracts/protocol/messages.ts';
+import type { Position } from '../contracts/protocol/run-state.ts';
 import type { Run } from './run.ts';
 /** Work that is planned while a fan-out runs, and is served before that fan-out's own. */
 export interface SidePlan {

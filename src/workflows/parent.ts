@@ -1,6 +1,8 @@
 import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow';
 import type { Loan, Rest } from '../contracts/campaign.ts';
-import { isRecord, MAX_CONCURRENCY, type RunState, type RunStatus, signals } from '../contracts/protocol.ts';
+import { isRecord } from '../contracts/protocol/fields.ts';
+import { signals } from '../contracts/protocol/messages.ts';
+import { MAX_CONCURRENCY, type RunState, type RunStatus } from '../contracts/protocol/run-state.ts';
 
 /** Whether a run may work: one of a campaign does so only on a loan. */
 export function mayWork({ parent, loan }: RunState): boolean {

@@ -7,16 +7,9 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import {
-  fieldsOf,
-  MAX_CONCURRENCY,
-  type Notices,
-  type Position,
-  type ProgressUpdate,
-  type RunState,
-  signals,
-  usedBy,
-} from '../contracts/protocol.ts';
+import { fieldsOf } from '../contracts/protocol/fields.ts';
+import { type Notices, type ProgressUpdate, signals } from '../contracts/protocol/messages.ts';
+import { MAX_CONCURRENCY, type Position, type RunState, usedBy } from '../contracts/protocol/run-state.ts';
 import { activities } from './activities.ts';
 import { decide } from './decisions.ts';
 import { mayWork, takeLoan, tellParent } from './parent.ts';

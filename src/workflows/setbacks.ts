@@ -1,4 +1,5 @@
-import type { AgentExit, AgentOutcome, AgentSlot, Pause, RunState } from '../contracts/protocol.ts';
+import type { AgentExit, AgentOutcome, AgentSlot } from '../contracts/protocol/fan-out.ts';
+import type { Pause, RunState } from '../contracts/protocol/run-state.ts';
 
 type Setback = Extract<AgentExit, { kind: 'setback' }>;
 

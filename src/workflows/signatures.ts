@@ -1,5 +1,5 @@
 import { isCancellation } from '@temporalio/workflow';
-import type { RunState } from '../contracts/protocol.ts';
+import type { RunState } from '../contracts/protocol/run-state.ts';
 import { describeFailure, onHost } from './activities.ts';
 import { settle, whyRefused } from './decisions.ts';
 

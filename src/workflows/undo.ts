@@ -1,5 +1,5 @@
 import { CancellationScope } from '@temporalio/workflow';
-import { idempotencyKey } from '../contracts/protocol.ts';
+import { idempotencyKey } from '../contracts/protocol/actions.ts';
 import { onHost } from './activities.ts';
 import { definePhases } from './define.ts';
 

@@ -6,19 +6,18 @@ import {
   scheduleActivity,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Lane, Spend } from '../contracts/protocol.ts';
-import {
-  type AgentCall,
-  type AgentOutcome,
-  type AgentSlot,
-  type Batch,
-  type CARRIED,
-  type Cursor,
-  type LeasedAgent,
-  minus,
-  NOTHING,
-  plus,
-} from '../contracts/protocol.ts';
+import type {
+  AgentCall,
+  AgentOutcome,
+  AgentSlot,
+  Batch,
+  CARRIED,
+  Cursor,
+  Lane,
+  LeasedAgent,
+} from '../contracts/protocol/fan-out.ts';
+import type { Spend } from '../contracts/protocol/spending.ts';
+import { minus, NOTHING, plus } from '../contracts/protocol/spending.ts';
 import { describeFailure, ONE_ATTEMPT, persist } from './activities.ts';
 import { BudgetPool, SHORT_OF_A_LOAN } from './budget.ts';
 import type { Pacing } from './lanes.ts';

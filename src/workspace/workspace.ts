@@ -2,7 +2,7 @@ import type { Changes, CommandResult } from '../contracts/changes.ts';
 import { confinesSetup, type Manifest } from '../contracts/manifest.ts';
 import type { CommandRun } from '../contracts/migration.ts';
 import type { TestReader } from '../contracts/playbook.ts';
-import type { Progress } from '../contracts/protocol.ts';
+import type { Progress } from '../contracts/protocol/messages.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import { getJsonArtifact, putArtifact, putJsonArtifact, shortHash } from '../store/artifacts.ts';
 import { runKey } from '../store/runs.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { placeIn } from '../../src/contracts/place.ts';
+import { placeIn } from '../../src/contracts/protocol/place.ts';
 
 test.each([
   ['at read (/my code (old)/tools.ts:3:9)', '/my code (old)/tools.ts:3'],

@@ -19,8 +19,9 @@ test('imports that point down pass', () => {
     'worker.ts': `import './src/runtime/worker.ts';`,
     'src/cli/a.ts': `import '../client/a.ts'; import '../reports/a.ts'; await import('../runtime/a.ts');`,
     'src/testing/a.ts': `import '../store/a.ts';`,
-    'src/workflows/a.ts': `import type { A } from '../activities/a.ts'; import '../contracts/protocol.ts';
+    'src/workflows/a.ts': `import type { A } from '../activities/a.ts'; import '../contracts/protocol/a.ts';
       import '@temporalio/workflow'; import './b.ts'; type B = import('../plan/a.ts').B;`,
+    'src/contracts/protocol/a.ts': `import './b.ts'; import type { A } from '../report.ts';`,
     'src/store/a.ts': `// import '../cli/a.ts';\nconst text = "import('../cli/a.ts')";`,
   });
   expect(result).toMatchObject({ status: 0, stderr: '' });
@@ -38,7 +39,8 @@ test('each kind of violation is named with its line', () => {
     'src/workflows/value.ts': `import { a } from '../contracts/report.ts';`,
     'src/workflows/inline-type.ts': `import { type A } from '../contracts/report.ts';`,
     'src/workflows/zod.ts': `import { z } from 'zod';`,
-    'src/contracts/place.ts': `import './report.ts';`,
+    'src/contracts/protocol/outside.ts': `import '../report.ts';`,
+    'src/contracts/protocol/package.ts': `import { z } from 'zod';`,
     'src/agents/temporal.ts': `import type { Context } from '@temporalio/activity';`,
     'src/models/temporal.ts': `import '@temporalio/common';`,
     'src/agents/table.ts': `import { kinds } from '../kinds/index.ts';`,

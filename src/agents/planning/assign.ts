@@ -1,5 +1,5 @@
 import type { Assignment, Task } from '../../contracts/agent.ts';
-import type { Budget } from '../../contracts/protocol.ts';
+import type { Budget } from '../../contracts/protocol/spending.ts';
 import type { Ledger } from '../../record/ledger.ts';
 import type { RunRecord } from '../../record/record.ts';
 import { shortHash } from '../../store/artifacts.ts';

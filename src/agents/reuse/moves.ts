@@ -1,5 +1,5 @@
 import type { ToolCall } from '../../contracts/model.ts';
-import { isRecord } from '../../contracts/protocol.ts';
+import { isRecord } from '../../contracts/protocol/fields.ts';
 import { parseJson } from '../../models/json.ts';
 import { type Files, type Row, rowsOf } from './rows.ts';
 

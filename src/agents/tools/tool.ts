@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Assignment, Task, Work } from '../../contracts/agent.ts';
 import type { ToolOutcome } from '../../contracts/journal.ts';
 import type { ToolSpec } from '../../contracts/model.ts';
-import { isRecord } from '../../contracts/protocol.ts';
+import { isRecord } from '../../contracts/protocol/fields.ts';
 import { parseJson } from '../../models/json.ts';
 import type { SearchModels } from '../embedding.ts';
 import type { TaskOutline } from '../role.ts';

@@ -1,6 +1,6 @@
+import { severities } from '../../contracts/choices.ts';
 import { FAIL_ON } from '../../contracts/command.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import { severities } from '../../contracts/protocol.ts';
 import type { ReportFilter } from '../../reports/filter.ts';
 import type { Format } from '../../reports/formats.ts';
 import { type CliCommand, runOrBundle } from '../command.ts';

@@ -1,7 +1,7 @@
 import type { ScheduleOptions } from '../../client/schedules/manage.ts';
+import { depths } from '../../contracts/choices.ts';
 import { collect } from '../../contracts/command.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import { depths } from '../../contracts/protocol.ts';
 import type { CliCommand } from '../command.ts';
 import { JSON_FLAG, LIMITS, type OutputFlags } from '../options.ts';
 import { present, say, withWaitNotice } from '../output.ts';

@@ -1,6 +1,8 @@
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import { type Decision, hasEnded, type Revision, signals } from '../../contracts/protocol.ts';
+import type { Decision, Revision } from '../../contracts/protocol/actions.ts';
+import { signals } from '../../contracts/protocol/messages.ts';
+import { hasEnded } from '../../contracts/protocol/run-state.ts';
 import { resolveId } from '../../store/members.ts';
 import { readState } from '../../store/runs.ts';
 import { findAction } from '../inspect/actions.ts';

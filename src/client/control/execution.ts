@@ -7,7 +7,8 @@ import {
 import { Publisher } from '../../activities/publisher.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import { type Manifest, memoOf, staysOnHost, workflowTypeOf } from '../../contracts/manifest.ts';
-import { hasEnded, isAtRest, nextEpoch, signals } from '../../contracts/protocol.ts';
+import { signals } from '../../contracts/protocol/messages.ts';
+import { hasEnded, isAtRest, nextEpoch } from '../../contracts/protocol/run-state.ts';
 import { taskQueueOf } from '../../runtime/queues.ts';
 import { hostOf } from '../../store/host-lock.ts';
 import { leaseForFleet } from '../../store/leases.ts';

@@ -1,5 +1,5 @@
 import type { Manifest } from '../../contracts/manifest.ts';
-import type { RunState } from '../../contracts/protocol.ts';
+import type { RunState } from '../../contracts/protocol/run-state.ts';
 import { kindOf } from '../../kinds/kind.ts';
 import { RecordReader } from '../../record/record.ts';
 import { compileReport } from '../../record/report.ts';

@@ -1,6 +1,6 @@
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import type { Action, Revision } from '../../contracts/protocol.ts';
+import type { Action, Revision } from '../../contracts/protocol/actions.ts';
 import { filesMatching, filesTakenOut } from '../../workspace/editing/narrow.ts';
 import { globFor, globMatcher } from '../../workspace/globs.ts';
 import { viewAction } from '../inspect/actions.ts';

@@ -1,7 +1,7 @@
 import type { Statement } from '../../contracts/approvers.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import { type Action, whyDoubled } from '../../contracts/protocol.ts';
+import { type Action, whyDoubled } from '../../contracts/protocol/actions.ts';
 import { signAll } from '../../signatures/ssh-keygen.ts';
 import { textOf, verify } from '../../signatures/statement.ts';
 import type { Session } from '../session.ts';

@@ -1,6 +1,7 @@
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import { hasEnded, signals } from '../../contracts/protocol.ts';
+import { signals } from '../../contracts/protocol/messages.ts';
+import { hasEnded } from '../../contracts/protocol/run-state.ts';
 import { membersOf, rootOf } from '../../store/members.ts';
 import { readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';

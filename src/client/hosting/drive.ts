@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isGrpcServiceError, ServiceError } from '@temporalio/client';
 import { type Manifest, staysOnHost, teamWorkflowOf, workflowTypeOf } from '../../contracts/manifest.ts';
-import { hasEnded, type Progress, type RunState, signals } from '../../contracts/protocol.ts';
+import { type Progress, signals } from '../../contracts/protocol/messages.ts';
+import { hasEnded, type RunState } from '../../contracts/protocol/run-state.ts';
 import { progressOf } from '../../record/progress.ts';
 import { RecordReader } from '../../record/record.ts';
 import type { RunningWorker } from '../../runtime/worker.ts';

@@ -1,5 +1,5 @@
 import { allowedActions, type Manifest, staysOnHost, teamWorkflowOf } from '../../contracts/manifest.ts';
-import { hasEnded, hostQueue } from '../../contracts/protocol.ts';
+import { hasEnded, hostQueue } from '../../contracts/protocol/run-state.ts';
 import { kindOf } from '../../kinds/kind.ts';
 import type { RunningWorker } from '../../runtime/worker.ts';
 import { lockForHosting } from '../../store/host-lock.ts';

@@ -2,7 +2,7 @@
 // Whatever fails here times out by itself.
 
 import { ApplicationFailure, type WorkflowExecutionDescription } from '@temporalio/client';
-import { HOST_LOST } from '../../contracts/protocol.ts';
+import { HOST_LOST } from '../../contracts/protocol/messages.ts';
 import type { Temporal } from '../../runtime/temporal/connect.ts';
 
 const STARTED = 2;

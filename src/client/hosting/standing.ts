@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../contracts/errors.ts';
-import { hasEnded } from '../../contracts/protocol.ts';
+import { hasEnded } from '../../contracts/protocol/run-state.ts';
 import { announcementOf } from '../../reports/announcement.ts';
 import type { RunningWorker } from '../../runtime/worker.ts';
 import { hostOf } from '../../store/host-lock.ts';

@@ -1,7 +1,7 @@
 import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { UsageError } from '../../contracts/errors.ts';
 import { type Manifest, workflowBundleOf } from '../../contracts/manifest.ts';
-import { placeIn } from '../../contracts/place.ts';
+import { placeIn } from '../../contracts/protocol/place.ts';
 import { latestExecution, recordSilentEnd } from '../control/execution.ts';
 import type { Session } from '../session.ts';
 

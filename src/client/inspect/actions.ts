@@ -2,7 +2,8 @@ import type { ActionView, PendingAction, Preview, ReviewedFile } from '../../con
 import type { Changes } from '../../contracts/changes.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import type { Action, RunState } from '../../contracts/protocol.ts';
+import type { Action } from '../../contracts/protocol/actions.ts';
+import type { RunState } from '../../contracts/protocol/run-state.ts';
 import { movedSince } from '../../effects/create-branch.ts';
 import { signaturesOf } from '../../record/actions.ts';
 import { describeTimedWait } from '../../record/waits.ts';

@@ -3,7 +3,7 @@ import type { AgentLine } from '../../contracts/browsing.ts';
 import { sum } from '../../contracts/collections.ts';
 import type { Step } from '../../contracts/journal.ts';
 import type { ToolCall } from '../../contracts/model.ts';
-import { fieldsOf } from '../../contracts/protocol.ts';
+import { fieldsOf } from '../../contracts/protocol/fields.ts';
 import { kindOf } from '../../kinds/kind.ts';
 import { billOf, type Call, callsIn } from '../../models/bill.ts';
 import { parseJson } from '../../models/json.ts';

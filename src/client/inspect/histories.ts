@@ -1,7 +1,7 @@
 import { historyFromJSON } from '@temporalio/common/proto-utils';
 import proto from '@temporalio/proto';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
-import { fieldsOf } from '../../contracts/protocol.ts';
+import { fieldsOf } from '../../contracts/protocol/fields.ts';
 import { parseJson } from '../../models/json.ts';
 import type { History } from '../../runtime/replay.ts';
 import { runKey } from '../../store/runs.ts';

@@ -1,6 +1,7 @@
 import type { Phase } from '../../contracts/browsing.ts';
 import { groupBy } from '../../contracts/collections.ts';
-import { hasEnded, type Progress, type RunState } from '../../contracts/protocol.ts';
+import type { Progress } from '../../contracts/protocol/messages.ts';
+import { hasEnded, type RunState } from '../../contracts/protocol/run-state.ts';
 import { type Ledger, resultsOf } from '../../record/ledger.ts';
 import type { RecordReader } from '../../record/record.ts';
 

@@ -1,6 +1,6 @@
 import { sum } from '../../contracts/collections.ts';
 import type { BudgetAdvice } from '../../contracts/estimate.ts';
-import { NOTHING, type Spend } from '../../contracts/protocol.ts';
+import { NOTHING, type Spend } from '../../contracts/protocol/spending.ts';
 import { estimate } from '../../launch/estimate.ts';
 import { roundUp } from '../../reports/estimate.ts';
 import type { Viewer } from './viewer.ts';

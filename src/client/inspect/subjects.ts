@@ -3,7 +3,7 @@
 import type { Role } from '../../agents/role.ts';
 import type { Review, ReviewedFile } from '../../contracts/actions.ts';
 import type { DroppedFinding, Finding } from '../../contracts/findings.ts';
-import type { Action, DecisionRecord } from '../../contracts/protocol.ts';
+import type { Action, DecisionRecord } from '../../contracts/protocol/actions.ts';
 import type { FileCoverage, Report } from '../../contracts/report.ts';
 import type { AgentTrace, Explanation } from '../../contracts/trace.ts';
 import { idsOf } from '../../findings/identity.ts';

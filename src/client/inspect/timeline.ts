@@ -1,5 +1,6 @@
 import { counted } from '../../contracts/collections.ts';
-import { fieldsOf, HOST_LOST, signals } from '../../contracts/protocol.ts';
+import { fieldsOf } from '../../contracts/protocol/fields.ts';
+import { HOST_LOST, signals } from '../../contracts/protocol/messages.ts';
 import type { Moment } from '../../contracts/replay.ts';
 import type { History } from '../../runtime/replay.ts';
 import { type HistoryEvent, jsonOf } from './histories.ts';

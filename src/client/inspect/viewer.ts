@@ -2,7 +2,7 @@ import { describeTask } from '../../agents/role.ts';
 import type { AgentFilter, AgentLine, CodeExcerpt, Frame, Page, Phase, RunDetail } from '../../contracts/browsing.ts';
 import type { Quoted } from '../../contracts/findings.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import type { RunState } from '../../contracts/protocol.ts';
+import type { RunState } from '../../contracts/protocol/run-state.ts';
 import type { Moment } from '../../contracts/replay.ts';
 import type { Report } from '../../contracts/report.ts';
 import type { RunSummary } from '../../contracts/summary.ts';

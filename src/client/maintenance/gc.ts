@@ -2,7 +2,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isOutOfSpace } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import { hasEnded } from '../../contracts/protocol.ts';
+import { hasEnded } from '../../contracts/protocol/run-state.ts';
 import { artifactKey } from '../../store/artifacts.ts';
 import { hostOf, lockForHosting } from '../../store/host-lock.ts';
 import { staleMarks } from '../../store/launches.ts';

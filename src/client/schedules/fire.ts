@@ -3,7 +3,7 @@
 import { Publisher } from '../../activities/publisher.ts';
 import { messageOf } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import { hasEnded, type RunState } from '../../contracts/protocol.ts';
+import { hasEnded, type RunState } from '../../contracts/protocol/run-state.ts';
 import type { Firing } from '../../contracts/schedule.ts';
 import { kindNamed, launchContextWith } from '../../kinds/kind.ts';
 import { type Launch, prepareLaunch } from '../../launch/launch.ts';

@@ -6,7 +6,7 @@ import { pendingActions, viewAction } from '../../client/inspect/actions.ts';
 import { testsOfAction } from '../../client/inspect/workings.ts';
 import type { Session } from '../../client/session.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import { MAX_GLOBS } from '../../contracts/protocol.ts';
+import { MAX_GLOBS } from '../../contracts/protocol/actions.ts';
 import { findRun } from '../../record/runs.ts';
 import { pageOf } from '../../reports/browse.ts';
 import type { ActionPage, Approval } from '../api.ts';

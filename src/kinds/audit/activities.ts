@@ -1,7 +1,7 @@
 import type { ActivityContext } from '../../activities/define.ts';
 import { noteWriter, planner } from '../../activities/define.ts';
 import { planLead, planResearchers } from '../../agents/planning/lead.ts';
-import type { Position } from '../../contracts/protocol.ts';
+import type { Position } from '../../contracts/protocol/run-state.ts';
 import { isDone } from '../../record/ledger.ts';
 import { lenses } from './lenses.ts';
 import { planAuditors, planGaps } from './plan/auditors.ts';

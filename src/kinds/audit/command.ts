@@ -1,5 +1,5 @@
+import { depths } from '../../contracts/choices.ts';
 import { collect, FAIL_ON } from '../../contracts/command.ts';
-import { depths } from '../../contracts/protocol.ts';
 import type { LaunchCommand } from '../kind.ts';
 
 export const auditCommand: LaunchCommand = {

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import type { Depth } from '../../contracts/choices.ts';
+import { depths } from '../../contracts/choices.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest, RunRequest, Since } from '../../contracts/manifest.ts';
 import type { PinnedModel } from '../../contracts/model.ts';
-import type { Depth } from '../../contracts/protocol.ts';
-import { depths } from '../../contracts/protocol.ts';
 import { pinPanel } from '../../launch/models.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { loadPlaybookAs } from '../../launch/playbooks.ts';

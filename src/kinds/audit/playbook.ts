@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { depths } from '../../contracts/choices.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import {
   Check,
@@ -9,7 +10,6 @@ import {
   Rule,
   requireUniqueIds,
 } from '../../contracts/playbook.ts';
-import { depths } from '../../contracts/protocol.ts';
 import { problemsOfRules } from '../../plan/rule-problems.ts';
 import type { PlaybookFormat } from '../kind.ts';
 

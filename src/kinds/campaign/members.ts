@@ -2,7 +2,7 @@
 
 import { runContextOf } from '../../agents/run-context.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
-import { memberRun } from '../../contracts/protocol.ts';
+import { memberRun } from '../../contracts/protocol/run-state.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
 import { type Launch, type LaunchSettings, prepareLaunch } from '../../launch/launch.ts';
 import { RecordReader } from '../../record/record.ts';

@@ -1,9 +1,11 @@
 // A campaign's report, from those of its runs. Ids and paths start with their repository's name.
 
+import { severities } from '../../contracts/choices.ts';
 import { counted, groupBy, sum, uniqueBy } from '../../contracts/collections.ts';
 import type { Comparison, RunFigures } from '../../contracts/comparison.ts';
 import type { Finding } from '../../contracts/findings.ts';
-import { hasEnded, NOTHING, plus, type RunState, severities } from '../../contracts/protocol.ts';
+import { hasEnded, type RunState } from '../../contracts/protocol/run-state.ts';
+import { NOTHING, plus } from '../../contracts/protocol/spending.ts';
 import type { FindingGroup, MemberReport, Report, UsageLine } from '../../contracts/report.ts';
 import { addUsage, NO_USAGE } from '../../models/bill.ts';
 import { RecordReader, type RunRecord } from '../../record/record.ts';

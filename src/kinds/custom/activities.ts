@@ -5,7 +5,8 @@ import type { Assignment, ReportingWork, Result, Task } from '../../contracts/ag
 import { uniqueBy } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import { allowedActions } from '../../contracts/manifest.ts';
-import type { Batch, Position, RunRef } from '../../contracts/protocol.ts';
+import type { Batch } from '../../contracts/protocol/fan-out.ts';
+import type { Position, RunRef } from '../../contracts/protocol/run-state.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
 import { hasBeenAsked } from '../../record/actions.ts';
 import { type Entry, isReporting, lastDecision } from '../../record/ledger.ts';

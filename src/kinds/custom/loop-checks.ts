@@ -1,5 +1,5 @@
 import type { BundleOptions } from '@temporalio/worker';
-import { isForeign } from '../../contracts/place.ts';
+import { isForeign } from '../../contracts/protocol/place.ts';
 
 type WebpackConfig = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
 type Plugin = NonNullable<WebpackConfig['plugins']>[number];

@@ -8,7 +8,8 @@ import {
 } from '../../activities/define.ts';
 import { assign, type Planning } from '../../agents/planning/assign.ts';
 import { allowedActions } from '../../contracts/manifest.ts';
-import type { Batch, Position } from '../../contracts/protocol.ts';
+import type { Batch } from '../../contracts/protocol/fan-out.ts';
+import type { Position } from '../../contracts/protocol/run-state.ts';
 import { putJsonArtifact } from '../../store/artifacts.ts';
 import { DamagedError } from '../../store/store.ts';
 import { noteSetup, runBaseline, setUp } from './baseline.ts';

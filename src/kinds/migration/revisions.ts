@@ -1,6 +1,6 @@
 // What people have asked to have changed.
 import type { Preview, ReviewedFile } from '../../contracts/actions.ts';
-import type { Action } from '../../contracts/protocol.ts';
+import type { Action } from '../../contracts/protocol/actions.ts';
 import type { RunRecord } from '../../record/record.ts';
 import { getJsonArtifact } from '../../store/artifacts.ts';
 import { unlessDamaged } from '../../store/store.ts';

@@ -1,4 +1,4 @@
-import { askModes } from '../../contracts/protocol.ts';
+import { askModes } from '../../contracts/choices.ts';
 import type { LaunchCommand } from '../kind.ts';
 
 export const askCommand: LaunchCommand = {

@@ -2,7 +2,7 @@ import { counted } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { PinnedModel } from '../../contracts/model.ts';
-import { type Budget, fits } from '../../contracts/protocol.ts';
+import { type Budget, fits } from '../../contracts/protocol/spending.ts';
 import { worstCase } from '../../models/bill.ts';
 import { embed, worstTokens } from '../../models/embeddings.ts';
 import { ModelFailure } from '../../models/failure.ts';

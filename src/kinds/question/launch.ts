@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { roomOf } from '../../agents/limits.ts';
+import { askModes } from '../../contracts/choices.ts';
 import { sum } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import { askModes } from '../../contracts/protocol.ts';
 import type { AskMode } from '../../contracts/question.ts';
 import { pinPanel } from '../../launch/models.ts';
 import type { LaunchOptions } from '../../launch/options.ts';

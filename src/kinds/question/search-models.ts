@@ -1,6 +1,6 @@
 import { UsageError } from '../../contracts/errors.ts';
 import type { PinnedModel } from '../../contracts/model.ts';
-import type { Budget } from '../../contracts/protocol.ts';
+import type { Budget } from '../../contracts/protocol/spending.ts';
 import { pinModel } from '../../models/routing.ts';
 import type { LaunchContext } from '../kind.ts';
 

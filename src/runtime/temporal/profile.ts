@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import type { NativeConnectionOptions } from '@temporalio/worker';
 import { parse } from 'smol-toml';
 import { hasCode } from '../../contracts/errors.ts';
-import { fieldsOf } from '../../contracts/protocol.ts';
+import { fieldsOf } from '../../contracts/protocol/fields.ts';
 
 export type ConnectionOptions = Pick<NativeConnectionOptions, 'address' | 'apiKey' | 'tls' | 'metadata'>;
 type Env = NodeJS.ProcessEnv;

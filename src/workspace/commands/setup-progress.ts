@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Progress } from '../../contracts/protocol.ts';
+import type { Progress } from '../../contracts/protocol/messages.ts';
 import { readProgress, writeProgress } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 

@@ -1,6 +1,6 @@
 import type { FileDiff } from '../../contracts/changes.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import type { Revision } from '../../contracts/protocol.ts';
+import type { Revision } from '../../contracts/protocol/actions.ts';
 import { globMatcher } from '../globs.ts';
 
 /** A renamed file goes by either name. A glob that is not valid matches nothing, since anyone may send a signal. */

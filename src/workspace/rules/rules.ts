@@ -1,7 +1,7 @@
+import { severities } from '../../contracts/choices.ts';
 import { compareText } from '../../contracts/collections.ts';
 import type { Severity } from '../../contracts/findings.ts';
 import type { Check, Rule } from '../../contracts/playbook.ts';
-import { severities } from '../../contracts/protocol.ts';
 import type { Span } from '../../contracts/snapshot.ts';
 import { scopeMatcher } from '../globs.ts';
 import { nameForRules, readBatches, type Source, type ViewedFile } from '../source.ts';

@@ -1,6 +1,6 @@
 // What can be launched from the page. A field is named as its option is in the library.
 
-import { askModes, depths } from '../../../contracts/protocol.ts';
+import { askModes, depths } from '../../../contracts/choices.ts';
 import { BUDGET_LABELS } from '../parts/budget.tsx';
 import type { Fields } from '../parts/form.tsx';
 

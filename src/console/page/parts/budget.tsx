@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RunDetail } from '../../../contracts/browsing.ts';
 import type { BudgetAdvice } from '../../../contracts/estimate.ts';
-import type { Budget } from '../../../contracts/protocol.ts';
+import type { Budget } from '../../../contracts/protocol/spending.ts';
 import { formatNumber, formatUsd } from '../../../reports/text.ts';
 import { useLoaded } from '../server.ts';
 import { Notes, Problem } from './basics.tsx';

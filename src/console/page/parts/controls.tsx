@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { RunDetail } from '../../../contracts/browsing.ts';
-import { hasEnded } from '../../../contracts/protocol.ts';
+import { hasEnded } from '../../../contracts/protocol/run-state.ts';
 import { post, useRequest } from '../server.ts';
 import { Problem } from './basics.tsx';
 import { BUDGET_LABELS, NewBudget } from './budget.tsx';

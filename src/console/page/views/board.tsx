@@ -1,5 +1,5 @@
 import { counted } from '../../../contracts/collections.ts';
-import { memberRun } from '../../../contracts/protocol.ts';
+import { memberRun } from '../../../contracts/protocol/run-state.ts';
 import { outcomeOfPullRequest } from '../../../reports/outcomes.ts';
 import { capitalize, formatCompact, formatNumber, formatUsd } from '../../../reports/text.ts';
 import type { BoardCard, Board as Columns } from '../../api.ts';

@@ -1,6 +1,6 @@
 import type { RunDetail } from '../../../contracts/browsing.ts';
 import { counted } from '../../../contracts/collections.ts';
-import { hasEnded } from '../../../contracts/protocol.ts';
+import { hasEnded } from '../../../contracts/protocol/run-state.ts';
 import { actionHistory } from '../../../reports/wording.ts';
 import type { ActionPage } from '../../api.ts';
 import { commandOf } from '../launch/command.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
+import { severities } from '../../../contracts/choices.ts';
 import { counted, sum } from '../../../contracts/collections.ts';
-import { severities } from '../../../contracts/protocol.ts';
 import type { Night, ScheduleSummary } from '../../../contracts/schedule.ts';
 import { NO_WORKER } from '../../../reports/announcement.ts';
 import { formatNumber } from '../../../reports/text.ts';

@@ -4,7 +4,7 @@ import { oneLine } from '../../../agents/prompt.ts';
 import { sum } from '../../../contracts/collections.ts';
 import { messageOf, UsageError } from '../../../contracts/errors.ts';
 import type { Severity } from '../../../contracts/findings.ts';
-import { isRecord } from '../../../contracts/protocol.ts';
+import { isRecord } from '../../../contracts/protocol/fields.ts';
 import type { ScannerFields } from '../../../contracts/report.ts';
 import { decodeText } from '../../../workspace/text.ts';
 import {

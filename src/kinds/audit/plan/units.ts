@@ -1,8 +1,8 @@
 import type { Planning } from '../../../agents/planning/assign.ts';
+import { severities } from '../../../contracts/choices.ts';
 import { groupBy, sum } from '../../../contracts/collections.ts';
 import type { Finding } from '../../../contracts/findings.ts';
 import type { Manifest } from '../../../contracts/manifest.ts';
-import { severities } from '../../../contracts/protocol.ts';
 import type { SnapshotFile, Span } from '../../../contracts/snapshot.ts';
 import type { Cluster, Unit, UnitLimits } from '../../../plan/units.ts';
 import { planUnits, tokensOf, wholeFile } from '../../../plan/units.ts';

@@ -9,7 +9,8 @@ import {
   startChild,
 } from '@temporalio/workflow';
 import type { Member } from '../../../contracts/campaign.ts';
-import { memberRun, signals } from '../../../contracts/protocol.ts';
+import { signals } from '../../../contracts/protocol/messages.ts';
+import { memberRun } from '../../../contracts/protocol/run-state.ts';
 import { activitiesOf, describeFailure, onHost } from '../../../workflows/activities.ts';
 import { takeLoan } from '../../../workflows/parent.ts';
 import type { Run } from '../../../workflows/run.ts';

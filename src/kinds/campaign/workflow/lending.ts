@@ -1,7 +1,8 @@
 // Who is lent what next. These are functions of the members alone.
 
 import type { Loan, Member } from '../../../contracts/campaign.ts';
-import { type Budget, hasEnded, type Limits, type Spend } from '../../../contracts/protocol.ts';
+import { hasEnded, type Limits } from '../../../contracts/protocol/run-state.ts';
+import type { Budget, Spend } from '../../../contracts/protocol/spending.ts';
 import { mapBudget } from '../../../workflows/budget.ts';
 
 /** Each run at work keeps a snapshot open, and may run commands. */

@@ -1,16 +1,15 @@
 import { CancellationScope, CancelledFailure, condition, defineSignal, setHandler } from '@temporalio/workflow';
 import type { Member, Rest } from '../../../contracts/campaign.ts';
+import { fieldsOf } from '../../../contracts/protocol/fields.ts';
+import { signals } from '../../../contracts/protocol/messages.ts';
 import {
-  fieldsOf,
   hasEnded,
   memberRun,
-  NOTHING,
   type Pause,
   type PullRequestCounts,
-  plus,
-  signals,
   usedBy,
-} from '../../../contracts/protocol.ts';
+} from '../../../contracts/protocol/run-state.ts';
+import { NOTHING, plus } from '../../../contracts/protocol/spending.ts';
 import type { Run } from '../../../workflows/run.ts';
 import { Children } from './children.ts';
 import { halts, isOver, nextLoan, owesAnswer, shortfallOf, total } from './lending.ts';

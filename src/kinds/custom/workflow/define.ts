@@ -1,6 +1,7 @@
 import { ApplicationFailure, TemporalFailure } from '@temporalio/workflow';
-import { placeIn } from '../../../contracts/place.ts';
-import { BAD_INPUT, type RunState, type RunStatus } from '../../../contracts/protocol.ts';
+import { BAD_INPUT } from '../../../contracts/protocol/messages.ts';
+import { placeIn } from '../../../contracts/protocol/place.ts';
+import type { RunState, RunStatus } from '../../../contracts/protocol/run-state.ts';
 import { definePhases } from '../../../workflows/define.ts';
 import { loopCheck } from './loop-check.ts';
 import { activities } from './memory.ts';

@@ -1,5 +1,5 @@
 import { patched } from '@temporalio/workflow';
-import type { Fold } from '../../../contracts/protocol.ts';
+import type { Fold } from '../../../contracts/protocol/run-state.ts';
 import { activitiesOf } from '../../../workflows/activities.ts';
 import type { Run } from '../../../workflows/run.ts';
 import type { customActivities } from '../activities.ts';

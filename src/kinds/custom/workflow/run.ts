@@ -1,6 +1,7 @@
 import { ApplicationFailure, ContinueAsNew, isCancellation } from '@temporalio/workflow';
 import type { Capability } from '../../../contracts/model.ts';
-import type { ActionStatus, RunRef } from '../../../contracts/protocol.ts';
+import type { ActionStatus } from '../../../contracts/protocol/actions.ts';
+import type { RunRef } from '../../../contracts/protocol/run-state.ts';
 import { fanOut } from '../../../workflows/fan-out.ts';
 import { seekApproval } from '../../../workflows/gate.ts';
 import { actOnRequests, consultLead } from '../../../workflows/lead.ts';

@@ -2,7 +2,7 @@
 import type { Changes } from '../../../contracts/changes.ts';
 import { someOf } from '../../../contracts/collections.ts';
 import { UsageError } from '../../../contracts/errors.ts';
-import type { Action } from '../../../contracts/protocol.ts';
+import type { Action } from '../../../contracts/protocol/actions.ts';
 import type { PullState } from '../../../effects/forges/forge.ts';
 import { baseRemote, type PullPlan } from '../../../effects/open-pull-request.ts';
 import { Remote } from '../../../effects/remote.ts';

@@ -1,5 +1,5 @@
 // A run's pull requests and their updates, from its record alone.
-import type { Action } from '../../../contracts/protocol.ts';
+import type { Action } from '../../../contracts/protocol/actions.ts';
 import type { PullRequest } from '../../../contracts/report.ts';
 import type { RunRecord } from '../../../record/record.ts';
 import { shortHash } from '../../../store/artifacts.ts';

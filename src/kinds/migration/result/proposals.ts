@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Proposal, Review } from '../../../contracts/actions.ts';
 import { counted, someOf } from '../../../contracts/collections.ts';
-import type { Action } from '../../../contracts/protocol.ts';
+import type { Action } from '../../../contracts/protocol/actions.ts';
 import { short } from '../../../effects/commits.ts';
 import type { BranchArgs } from '../../../effects/create-branch.ts';
 import { scopeRemarks } from '../../../plan/scope.ts';

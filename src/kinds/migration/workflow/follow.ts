@@ -1,6 +1,6 @@
 // Follows a run's pull requests until each is merged or closed. Only an update adds steps: looks and waits are all in one.
 import { patched } from '@temporalio/workflow';
-import type { Action } from '../../../contracts/protocol.ts';
+import type { Action } from '../../../contracts/protocol/actions.ts';
 import { activitiesOf, onHost } from '../../../workflows/activities.ts';
 import { fanOut } from '../../../workflows/fan-out.ts';
 import { perform, request } from '../../../workflows/gate.ts';

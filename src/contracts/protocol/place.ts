@@ -1,4 +1,4 @@
-// Where a user's code went wrong. It enters the workflows' bundle, so it imports no code.
+// Where a user's code went wrong.
 
 /** Frames of packages, of Muster, of Node, and of what wraps a workflow's bundle. */
 const FOREIGN =
