@@ -7,7 +7,7 @@ import { HOST_QUEUE_PREFIX, type RunRef } from '../contracts/protocol/run-state.
 import { FencedError } from '../store/journal.ts';
 import { OutageError } from '../store/retrying.ts';
 import { DamagedError } from '../store/store.ts';
-import { AttemptLost } from '../workspace/commands/joinable.ts';
+import { AttemptLost } from '../workspace/joinable.ts';
 import type { Activity } from './define.ts';
 import type { OpenRuns } from './open-runs.ts';
 

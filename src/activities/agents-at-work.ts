@@ -3,7 +3,7 @@
 
 import { setMaxListeners } from 'node:events';
 import { type AgentCall, type AgentOutcome, CARRIED } from '../contracts/protocol/fan-out.ts';
-import { AttemptLost, Joinable } from '../workspace/commands/joinable.ts';
+import { AttemptLost, Joinable } from '../workspace/joinable.ts';
 
 /** Those of one run. */
 export class AgentsAtWork {

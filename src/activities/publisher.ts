@@ -71,7 +71,7 @@ export class Publisher {
 
   /** Returns what went wrong, if anything. Only a refusal is tried again: after silence the message may have arrived. */
   private async post(address: string, message: object): Promise<string | undefined> {
-    const [{ request }, { dispatcherFor }] = await Promise.all([import('undici'), import('../models/network.ts')]);
+    const [{ request }, { dispatcherFor }] = await Promise.all([import('undici'), import('../models/http/network.ts')]);
     const dispatcher = dispatcherFor({ name: 'webhook', baseUrl: new URL(address).origin }, this.config.proxies);
     const signal = AbortSignal.timeout(DELIVERY_MS);
     const posting = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(message) };

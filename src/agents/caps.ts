@@ -3,7 +3,7 @@
 import type { PinnedModel } from '../contracts/model.ts';
 import { type Budget, minus, type Spend } from '../contracts/protocol/spending.ts';
 import { callsIn, chargedIn, worstCase } from '../models/bill.ts';
-import { AMPLE_TOKENS, type CapRange, UNTRIED_TOKENS } from '../models/reply-caps.ts';
+import { AMPLE_TOKENS, type CapRange, UNTRIED_TOKENS } from '../models/pacing/reply-caps.ts';
 import type { CallContext } from './ask-model.ts';
 
 const MIN_TOKENS = 1024;

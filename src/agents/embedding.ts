@@ -3,8 +3,8 @@
 import type { PinnedModel } from '../contracts/model.ts';
 import { fits, plus, type Spend } from '../contracts/protocol/spending.ts';
 import { chargedIn, worstCase } from '../models/bill.ts';
-import { worstTokens } from '../models/embeddings.ts';
-import { worstRerankTokens } from '../models/rerank.ts';
+import { worstTokens } from '../models/search/embeddings.ts';
+import { worstRerankTokens } from '../models/search/rerank.ts';
 import type { CallContext } from './ask-model.ts';
 import type { RunContext } from './run-context.ts';
 

@@ -2,7 +2,7 @@ import type { ModelPrice } from '@pydantic/genai-prices';
 import type { Provider } from '../contracts/config.ts';
 import type { Price, Rates } from '../contracts/model.ts';
 import { dialectOf } from './dialects.ts';
-import { cachesPrompts } from './form.ts';
+import { cachesPrompts } from './transports/form.ts';
 
 const HOUR_MS = 3_600_000;
 /** The price data has only Vertex's global endpoint. */

@@ -2,8 +2,8 @@ import type { Provider } from '../contracts/config.ts';
 import type { FailureKind } from '../contracts/model.ts';
 import { dialectOf } from './dialects.ts';
 import { ModelFailure } from './failure.ts';
-import { BadAnswer, ForeignAnswer, NetworkError, NoCredentials, ServerError } from './faults.ts';
-import { durationMs } from './rate-headers.ts';
+import { BadAnswer, ForeignAnswer, NetworkError, NoCredentials, ServerError } from './http/faults.ts';
+import { durationMs } from './pacing/rate-headers.ts';
 
 const MAX_QUOTE_CHARS = 400;
 const MAX_RETRY_AFTER_MS = 3_600_000;

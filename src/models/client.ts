@@ -1,15 +1,15 @@
 import type { Config } from '../contracts/config.ts';
 import type { ModelRequest, PinnedModel } from '../contracts/model.ts';
-import { embed } from './embeddings.ts';
 import { Endpoint } from './endpoint.ts';
-import { cachesPrompts } from './form.ts';
-import { Gate } from './gate.ts';
-import { FLEX_IDLE_SECONDS } from './network.ts';
-import { Pacer, type Turn } from './pacer.ts';
+import { FLEX_IDLE_SECONDS } from './http/network.ts';
+import { Gate } from './pacing/gate.ts';
+import { Pacer, type Turn } from './pacing/pacer.ts';
+import { type CapRange, floorFor, ReplyCaps } from './pacing/reply-caps.ts';
+import { Warmup } from './pacing/warmup.ts';
 import { providerOf, settingsOf, usableProviderOf } from './providers.ts';
-import { type CapRange, floorFor, ReplyCaps } from './reply-caps.ts';
-import { rerank } from './rerank.ts';
-import { Warmup } from './warmup.ts';
+import { embed } from './search/embeddings.ts';
+import { rerank } from './search/rerank.ts';
+import { cachesPrompts } from './transports/form.ts';
 
 export interface Models {
   /** Waits for a turn at the provider. Rejects only on an abort. */

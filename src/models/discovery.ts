@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Provider, Proxies } from '../contracts/config.ts';
 import { dialectOf } from './dialects.ts';
-import { exchange } from './exchange.ts';
-import { dispatcherFor } from './network.ts';
+import { exchange } from './http/exchange.ts';
+import { dispatcherFor } from './http/network.ts';
 
 const TIMEOUT_MS = 5000;
 const MAX_BYTES = 16 * 2 ** 20;

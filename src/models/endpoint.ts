@@ -2,21 +2,21 @@ import type { Dispatcher } from 'undici';
 import type { Provider, Proxies } from '../contracts/config.ts';
 import type { CallUsage, ModelRequest, PinnedModel, Reply } from '../contracts/model.ts';
 import { fieldsOf } from '../contracts/protocol/fields.ts';
-import { chat } from './chat.ts';
 import { classify, isAboutForm, quote } from './classify.ts';
 import { dialectOf } from './dialects.ts';
-import { type Exchange, exchange } from './exchange.ts';
-import { withExtras } from './extras.ts';
-import { ServerError } from './faults.ts';
-import { adapt, type Form, firstForm } from './form.ts';
-import { inJsonMode } from './json-mode.ts';
-import { messages } from './messages.ts';
-import { dispatcherFor } from './network.ts';
-import { responses } from './responses.ts';
-import { parseToolCalls } from './tool-calls.ts';
-import type { Answer, Transport } from './transport.ts';
+import { type Exchange, exchange } from './http/exchange.ts';
+import { ServerError } from './http/faults.ts';
+import { dispatcherFor } from './http/network.ts';
+import { preambleHash } from './pacing/warmup.ts';
+import { chat } from './transports/chat.ts';
+import { withExtras } from './transports/extras.ts';
+import { adapt, type Form, firstForm } from './transports/form.ts';
+import { inJsonMode } from './transports/json-mode.ts';
+import { messages } from './transports/messages.ts';
+import { responses } from './transports/responses.ts';
+import { parseToolCalls } from './transports/tool-calls.ts';
+import type { Answer, Transport } from './transports/transport.ts';
 import { isRealWindow, looksClipped, measureUsage } from './usage.ts';
-import { preambleHash } from './warmup.ts';
 
 const transports = { chat, responses, messages };
 
@@ -130,7 +130,7 @@ export class Endpoint {
   }
 
   private async exchange(form: Form, options: Omit<Exchange, 'provider' | 'dispatcher'>) {
-    const through = form.transport === 'messages' ? (await import('./anthropic.ts')).exchangeMessages : exchange;
+    const through = form.transport === 'messages' ? (await import('./http/anthropic.ts')).exchangeMessages : exchange;
     return through({ ...options, provider: this.provider, dispatcher: this.dispatcher });
   }
 

@@ -1,10 +1,10 @@
 import type { Diagnosis } from '../contracts/checkup.ts';
+import { parseJson } from '../contracts/json.ts';
 import type { ModelRequest, PinnedModel, Reply } from '../contracts/model.ts';
 import { fieldsOf } from '../contracts/protocol/fields.ts';
 import { estimateTokens } from '../contracts/tokens.ts';
 import type { Models } from './client.ts';
 import { ModelFailure } from './failure.ts';
-import { parseJson } from './json.ts';
 
 /** Long enough for a local server to load its model and read the prompt. */
 const TIMEOUT_SECONDS = 300;

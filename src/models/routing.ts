@@ -4,8 +4,8 @@ import { type Capability, capabilities, type PinnedModel, type Price, type Routi
 import { lookUp } from './catalog.ts';
 import { dialectOf, isReasoningModel } from './dialects.ts';
 import type { ServedModel } from './discovery.ts';
-import { firstForm } from './form.ts';
 import { settingsOf } from './providers.ts';
+import { firstForm } from './transports/form.ts';
 
 /** For a server that does not list its models. Those that serve only one take any name. */
 const UNKNOWN_MODEL = 'default';

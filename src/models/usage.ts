@@ -1,7 +1,7 @@
 import type { CallUsage, Message, ModelRequest, Price } from '../contracts/model.ts';
 import { estimateTokens } from '../contracts/tokens.ts';
 import { costUsd, FLEX_SHARE } from './prices.ts';
-import type { Answer } from './transport.ts';
+import type { Answer } from './transports/transport.ts';
 
 /** Below any real window, and below the system prompt and tools, which a server that drops messages keeps. */
 const MIN_CLIPPED_TOKENS = 600;

@@ -1,7 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ModelFailure } from '../../src/models/failure.ts';
-import { Gate } from '../../src/models/gate.ts';
+import { Gate } from '../../src/models/pacing/gate.ts';
 import { against, answers, delta, events, failureOf, fine, never, request, SSE, stop } from './helpers.ts';
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

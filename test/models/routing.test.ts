@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { UsageError } from '../../src/contracts/errors.ts';
 import { lookUp } from '../../src/models/catalog.ts';
-import { firstForm } from '../../src/models/form.ts';
 import { routeModels } from '../../src/models/routing.ts';
+import { firstForm } from '../../src/models/transports/form.ts';
 import { answers, configOf, serve } from './helpers.ts';
 
 const route = async (file, env = {}, choices = {}) => routeModels(await configOf(file, env), choices);

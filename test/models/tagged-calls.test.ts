@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseToolCalls } from '../../src/models/tool-calls.ts';
+import { parseToolCalls } from '../../src/models/transports/tool-calls.ts';
 
 const properties = {
   path: { type: 'string' },

@@ -1,6 +1,6 @@
+import { parseJson } from '../../contracts/json.ts';
 import type { ToolCall } from '../../contracts/model.ts';
 import { isRecord } from '../../contracts/protocol/fields.ts';
-import { parseJson } from '../../models/json.ts';
 import { type Files, type Row, rowsOf } from './rows.ts';
 
 /** A line's number in a model's own words. */

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Assignment, Task, Work } from '../../contracts/agent.ts';
 import type { ToolOutcome } from '../../contracts/journal.ts';
+import { parseJson } from '../../contracts/json.ts';
 import type { ToolSpec } from '../../contracts/model.ts';
 import { isRecord } from '../../contracts/protocol/fields.ts';
-import { parseJson } from '../../models/json.ts';
 import type { SearchModels } from '../embedding.ts';
 import type { TaskOutline } from '../role.ts';
 import type { RunContext } from '../run-context.ts';

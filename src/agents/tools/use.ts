@@ -1,7 +1,7 @@
 import type { Assignment } from '../../contracts/agent.ts';
 import type { ToolOutcome, ToolStep } from '../../contracts/journal.ts';
+import { parseJson } from '../../contracts/json.ts';
 import type { ToolCall } from '../../contracts/model.ts';
-import { parseJson } from '../../models/json.ts';
 import { artifactPath, withArtifacts } from '../../workspace/snapshot/cited-artifacts.ts';
 import { roomOf } from '../limits.ts';
 import { type Role, toolsOf } from '../role.ts';

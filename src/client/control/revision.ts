@@ -1,7 +1,7 @@
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Action, Revision } from '../../contracts/protocol/actions.ts';
-import { filesMatching, filesTakenOut } from '../../workspace/editing/narrow.ts';
+import { diffsMatching, filesTakenOut } from '../../workspace/editing/narrow.ts';
 import { globFor, globMatcher } from '../../workspace/globs.ts';
 import { viewAction } from '../inspect/actions.ts';
 import type { Session } from '../session.ts';
@@ -29,7 +29,7 @@ export async function checkRevision(
   if (globs.length === 0) return;
   const { files, kind } = await viewAction(session, manifest, id);
   globMatcher(globs);
-  const idle = globs.find((glob) => filesMatching(files, [glob]).length === 0);
+  const idle = globs.find((glob) => diffsMatching(files, [glob]).length === 0);
   if (kind !== 'create_branch') throw new UsageError(`Only a branch can be narrowed, and ${id} is none. Use --note.`);
   if (idle)
     throw new UsageError(`${id} changes no file that matches ${idle}. Globs are relative to ${manifest.request.path}.`);

@@ -1,8 +1,8 @@
 import { historyFromJSON } from '@temporalio/common/proto-utils';
 import proto from '@temporalio/proto';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
+import { parseJson } from '../../contracts/json.ts';
 import { fieldsOf } from '../../contracts/protocol/fields.ts';
-import { parseJson } from '../../models/json.ts';
 import type { History } from '../../runtime/replay.ts';
 import { runKey } from '../../store/runs.ts';
 import { DamagedError, type Store } from '../../store/store.ts';

@@ -7,13 +7,13 @@ import { version } from '../../contracts/package.ts';
 import { HOW_TO_ADD_A_MODEL } from '../../launch/models.ts';
 import { createModels } from '../../models/client.ts';
 import { probeModel } from '../../models/probe.ts';
-import { probeSearchModel } from '../../models/probe-search.ts';
 import { pinModel, routeModels } from '../../models/routing.ts';
+import { probeSearchModel } from '../../models/search/probe.ts';
 import { unitLimits } from '../../plan/units.ts';
 import { formatCompact } from '../../reports/text.ts';
 import { isValidAt, loadApprovers, peopleOf } from '../../signatures/approvers.ts';
 import { signerOf } from '../../signatures/ssh-keygen.ts';
-import { findSandbox, probeToolchains } from '../../workspace/commands/sandbox.ts';
+import { findSandbox, probeToolchains } from '../../workspace/commands/sandbox/probe.ts';
 import { requireGit } from '../../workspace/git/git.ts';
 import type { Session } from '../session.ts';
 

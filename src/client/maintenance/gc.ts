@@ -11,8 +11,8 @@ import { lockHolder } from '../../store/lock.ts';
 import { listArtifacts, reach, readFolder } from '../../store/references.ts';
 import { listStoredRuns, readState, runKey } from '../../store/runs.ts';
 import { type Store, unlessDamaged } from '../../store/store.ts';
-import { spareSetups, withdrawSetup } from '../../workspace/commands/kept-setups.ts';
-import { removeAll } from '../../workspace/commands/remove.ts';
+import { spareSetups, withdrawSetup } from '../../workspace/commands/setup/kept-setups.ts';
+import { removeAll } from '../../workspace/commands/worktree/remove.ts';
 import { cacheFolder } from '../../workspace/snapshot/cache.ts';
 import type { Session } from '../session.ts';
 

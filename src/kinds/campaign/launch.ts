@@ -14,7 +14,7 @@ import { builtInNames, loadPlaybook } from '../../launch/playbooks.ts';
 import { existingPath, requestOf } from '../../launch/request.ts';
 import type { Problem } from '../../plan/problems.ts';
 import { printable } from '../../reports/text.ts';
-import { requireSetupSandbox } from '../../workspace/commands/setup-sandbox.ts';
+import { requireSetupSandbox } from '../../workspace/commands/setup/confine.ts';
 import { clonesFolder, noteRemote, remoteOfFolder } from '../../workspace/git/clones.ts';
 import { takeSnapshot } from '../../workspace/snapshot/take.ts';
 import { type KindLaunch, kindNamed, type LaunchContext } from '../kind.ts';

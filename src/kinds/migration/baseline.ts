@@ -6,7 +6,7 @@ import type { CommandRun } from '../../contracts/migration.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
 import { formatDuration } from '../../reports/text.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
-import { lacksDependencies } from '../../workspace/commands/known-failures.ts';
+import { lacksDependencies } from '../../workspace/commands/output/missing-dependencies.ts';
 import type { Job } from '../../workspace/workspace.ts';
 import { unitsOf } from './plan/plan.ts';
 import { finalTestOf, migrationOf, testsWholeProject, timeoutMsOf } from './playbook.ts';

@@ -5,7 +5,7 @@ import { UsageError } from '../../contracts/errors.ts';
 import type { Checkout, Manifest, RunRequest } from '../../contracts/manifest.ts';
 import type { Routing } from '../../contracts/model.ts';
 import { printable } from '../../reports/text.ts';
-import { findSandbox } from '../../workspace/commands/sandbox.ts';
+import { findSandbox } from '../../workspace/commands/sandbox/probe.ts';
 import { Repository } from '../../workspace/git/repository.ts';
 import { locateTarget } from '../../workspace/git/target.ts';
 import { absentSubmodules } from '../../workspace/snapshot/submodules.ts';

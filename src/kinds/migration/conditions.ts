@@ -1,6 +1,6 @@
 import { shortHash } from '../../store/artifacts.ts';
+import { firstMatches } from '../../workspace/rules/first-matches.ts';
 import { regexOf } from '../../workspace/rules/matchers.ts';
-import { firstMatches } from '../../workspace/rules/matching.ts';
 import type { Source } from '../../workspace/source.ts';
 import { type MigrationPlaybook, viewFor } from './playbook.ts';
 

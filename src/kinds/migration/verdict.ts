@@ -4,14 +4,10 @@ import type { Changes, TestCase } from '../../contracts/changes.ts';
 import type { CommandRun } from '../../contracts/migration.ts';
 import { getArtifact, getJsonArtifact } from '../../store/artifacts.ts';
 import type { Store } from '../../store/store.ts';
-import {
-  describeFailures,
-  type Failure,
-  failuresIn,
-  type Known,
-  pathsNamedIn,
-  withoutKnown,
-} from '../../workspace/commands/known-failures.ts';
+import { describeFailures } from '../../workspace/commands/output/digest.ts';
+import type { Failure } from '../../workspace/commands/output/failures.ts';
+import { failuresIn, type Known, withoutKnown } from '../../workspace/commands/output/known-failures.ts';
+import { pathsNamedIn } from '../../workspace/commands/output/named-paths.ts';
 import { deltaOf } from '../../workspace/editing/delta.ts';
 import type { Job } from '../../workspace/workspace.ts';
 import type { Blame } from './types.ts';

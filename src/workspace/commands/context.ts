@@ -5,12 +5,12 @@ import { storeIdentity } from '../../store/identity.ts';
 import { Draft } from '../editing/draft.ts';
 import { ensureCache, type Storage } from '../snapshot/cache.ts';
 import type { Snapshot } from '../source.ts';
-import type { Arrangement } from './capture.ts';
-import { Clone } from './clone.ts';
-import { type CloneSource, cloneSourceOf } from './clone-source.ts';
 import { commandEnvironment, installerEnvironment } from './environment.ts';
 import { type Redactor, redactorFor } from './redaction.ts';
-import type { Layout } from './worktree.ts';
+import type { PreparedClone } from './worktree/capture-changes.ts';
+import { Clone } from './worktree/clone.ts';
+import { type CloneSource, cloneSourceOf } from './worktree/clone-source.ts';
+import type { Layout } from './worktree/worktree.ts';
 
 /** What setup and the other commands of a run share: its files, its variables, and the masking of its output. */
 export class CommandContext {
@@ -39,11 +39,11 @@ export class CommandContext {
     return new Clone(folder, this.storage.store, await this.source());
   }
 
-  async arrange(clone: Clone, base: Layout, changes: Changes): Promise<Arrangement> {
+  async prepare(clone: Clone, base: Layout, changes: Changes): Promise<PreparedClone> {
     const { storage, snapshot } = this;
     // The cache may be deleted at any time.
     if (!existsSync(clone.source.objects)) await ensureCache(storage, snapshot.ref);
-    const layout = await clone.hold(base, changes);
+    const layout = await clone.resetTo(base, changes);
     return { store: storage.store, clone, layout, draft: await Draft.of(storage.store, snapshot, changes) };
   }
 

@@ -1,5 +1,5 @@
 import { delimiter, isAbsolute, sep } from 'node:path';
-import { isWithin } from '../within.ts';
+import { isWithin } from '../paths.ts';
 
 const BASIC = /^(?:HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ)$/;
 /** Where a toolchain lives, and which version it is to use. */

@@ -3,24 +3,24 @@ import { resolve } from 'node:path';
 import type { Changes, CommandResult } from '../../contracts/changes.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import { changeAt, withUpdates } from '../editing/content.ts';
+import { isWithin } from '../paths.ts';
 import type { Storage } from '../snapshot/cache.ts';
 import type { Snapshot } from '../source.ts';
-import { isWithin } from '../within.ts';
-import { breathe } from './breathe.ts';
-import { captureChanges, touchedFiles } from './capture.ts';
-import type { Clone } from './clone.ts';
-import { collectReports } from './collect.ts';
 import { CommandContext } from './context.ts';
-import { addCopies, trackedLayout } from './layout.ts';
+import { yieldIfBusy } from './event-loop.ts';
 import { type CommandLimits, USUAL_LIMITS } from './limits.ts';
-import { copyGitSettings, mountOf } from './made.ts';
-import { Pool } from './pool.ts';
 import { withFiles } from './quoting.ts';
-import { removeAll } from './remove.ts';
-import { type Sandbox, sandboxFor } from './sandbox.ts';
-import { type Setup, type SetupOptions, Setups } from './setup.ts';
+import { type Sandbox, sandboxFor } from './sandbox/sandbox.ts';
+import { copyGitSettings, mountOf } from './setup/made-files.ts';
+import { type Setup, type SetupOptions, Setups } from './setup/setups.ts';
 import { runShell } from './shell.ts';
-import type { Layout } from './worktree.ts';
+import { captureChanges, touchedFiles } from './worktree/capture-changes.ts';
+import type { Clone } from './worktree/clone.ts';
+import { collectReports } from './worktree/collect-reports.ts';
+import { addCopies, trackedLayout } from './worktree/layout.ts';
+import { Pool } from './worktree/pool.ts';
+import { removeAll } from './worktree/remove.ts';
+import type { Layout } from './worktree/worktree.ts';
 
 interface RunnerOptions extends SetupOptions {
   env: Record<string, string>;
@@ -126,7 +126,7 @@ export class CommandRunner {
     const isIntact = (folder: string) => !Object.keys(changes).some((path) => isWithin(prefix + path, folder));
     const mounted = this.sandbox?.mounts ? (setup.made?.dependencies.filter(isIntact) ?? []) : [];
     const base = await this.baseOf(clone, setup, mounted);
-    const arrangement = await this.context.arrange(clone, base, changesOver(setup, options));
+    const prepared = await this.context.prepare(clone, base, changesOver(setup, options));
     if (setup.made) copyGitSettings(setup.made, tree);
 
     // At setup's own path, the absolute paths that installers wrote lead to this tree's code.
@@ -148,11 +148,11 @@ export class CommandRunner {
     const result = await this.redacted(raw, texts, [cwd, resolve(mountPoint, prefix)]);
     if (problem) result.uncollected = problem;
     if (options.notesTouched)
-      result.touched = Object.values(await touchedFiles(arrangement))
+      result.touched = Object.values(await touchedFiles(prepared))
         .flat()
         .slice(0, MAX_TOUCHED);
     if (!capture) return result;
-    return { ...result, changes: withUpdates(this.snapshot, changes, await captureChanges(arrangement, true, signal)) };
+    return { ...result, changes: withUpdates(this.snapshot, changes, await captureChanges(prepared, true, signal)) };
   }
 
   private baseOf({ source }: Clone, { made }: Setup, mounted: string[]): Promise<Layout> {
@@ -173,7 +173,7 @@ export class CommandRunner {
     const stdout = raw.stdout === raw.output ? output : redact(raw.stdout);
     const collected: string[] = [];
     for (const report of reports) {
-      await breathe();
+      await yieldIfBusy();
       collected.push(redact(report));
     }
     return { ...raw, output, stdout, ...(reports.length > 0 && { collected: collected.join('\n') }) };

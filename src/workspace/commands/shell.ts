@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandResult, CommandStatus } from '../../contracts/changes.ts';
 import { hasCode, UsageError } from '../../contracts/errors.ts';
-import { Clip } from './clip.ts';
+import { ClippedOutput } from './clipped-output.ts';
 import { type CommandLimits, watchLimits } from './limits.ts';
 
 const MAX_OUTPUT_BYTES = 1024 * 1024;
@@ -67,7 +67,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
     detached: true,
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
   });
-  const [output, stdout] = [new Clip(MAX_OUTPUT_BYTES), new Clip(MAX_REPORT_BYTES)];
+  const [output, stdout] = [new ClippedOutput(MAX_OUTPUT_BYTES), new ClippedOutput(MAX_REPORT_BYTES)];
   child.stdout.on('data', (chunk) => output.add(chunk)).on('data', (chunk) => stdout.add(chunk));
   child.stderr.on('data', (chunk) => output.add(chunk));
   if (onOutput) for (const stream of [child.stdout, child.stderr]) stream.on('data', onOutput);

@@ -7,15 +7,16 @@ import { storeIdentity } from '../../store/identity.ts';
 import type { Store } from '../../store/store.ts';
 import { byPath } from '../file-list.ts';
 import { Mode } from '../git/objects.ts';
+import { foldersOf } from '../paths.ts';
 import { maskSecrets, type Secret } from '../secrets/masking.ts';
 import { nameForRules, type Snapshot, type Source, type TextView, viewOfMasked } from '../source.ts';
 import { decodeText } from '../text.ts';
 import { changeAt, getContent, putContent, type Update, withUpdates } from './content.ts';
 import { bytesOf, type Document, openDocument } from './document.ts';
-import { foldersOf, treePath } from './paths.ts';
 import { orProblem, type Problem, Refusal } from './refusal.ts';
 import { applyRewrites } from './rewrites.ts';
 import { applyEdits, refuseLarge, replaceText, type TextEdit } from './text-edits.ts';
+import { treePath } from './tree-path.ts';
 
 const FILES_PER_REWRITE = 1000;
 const FILES_AT_ONCE = 16;

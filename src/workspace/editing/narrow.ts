@@ -4,7 +4,7 @@ import type { Revision } from '../../contracts/protocol/actions.ts';
 import { globMatcher } from '../globs.ts';
 
 /** A renamed file goes by either name. A glob that is not valid matches nothing, since anyone may send a signal. */
-export function filesMatching(files: FileDiff[], globs: string[]): FileDiff[] {
+export function diffsMatching(files: FileDiff[], globs: string[]): FileDiff[] {
   try {
     const matches = globMatcher(globs);
     return files.filter(({ path, from = path }) => matches(path) || matches(from));
@@ -15,7 +15,7 @@ export function filesMatching(files: FileDiff[], globs: string[]): FileDiff[] {
 }
 
 export function filesTakenOut(files: FileDiff[], { only = [], except = [] }: Revision): FileDiff[] {
-  const wanted = new Set(only.length > 0 ? filesMatching(files, only) : files);
-  const unwanted = new Set(filesMatching(files, except));
+  const wanted = new Set(only.length > 0 ? diffsMatching(files, only) : files);
+  const unwanted = new Set(diffsMatching(files, except));
   return files.filter((file) => !wanted.has(file) || unwanted.has(file));
 }

@@ -1,8 +1,9 @@
 // What a clone has beyond the snapshot's files, as commands of `git fast-import`. Only a migration's commands see it.
-import { foldersOf } from '../editing/paths.ts';
+
 import { git } from '../git/git.ts';
 import { importFile, importPath, Mode } from '../git/objects.ts';
 import { type Entry, records, type Target } from '../git/target.ts';
+import { foldersOf } from '../paths.ts';
 import { committedFiles } from './committed-files.ts';
 import { submodulesOf } from './submodules.ts';
 

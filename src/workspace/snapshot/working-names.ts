@@ -5,7 +5,7 @@ import { hasCode } from '../../contracts/errors.ts';
 import { emptyOnStatus1, git } from '../git/git.ts';
 import { Mode } from '../git/objects.ts';
 import { checkFileCount, rawName, records, type Target } from '../git/target.ts';
-import { isWithin } from '../within.ts';
+import { isWithin } from '../paths.ts';
 import { NO_PERMISSION, NOT_CHECKED_OUT } from './classify.ts';
 
 /** Raw names (see `decodeName`), each with the reason why it is not to be read, if there is one. */

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { embedSections } from '../../../src/kinds/question/embed.ts';
 import { findSections } from '../../../src/kinds/question/find.ts';
 import { createModels } from '../../../src/models/client.ts';
-import { probeSearchModel } from '../../../src/models/probe-search.ts';
+import { probeSearchModel } from '../../../src/models/search/probe.ts';
 import { passagesOf } from '../../../src/workspace/documents/passages.ts';
 import { Ranking } from '../../../src/workspace/documents/ranking.ts';
 import { tempFolder } from '../../support/repository.ts';

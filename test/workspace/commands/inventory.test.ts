@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { compareTests, readInventory } from '../../../src/workspace/commands/inventory.ts';
+import { compareTests } from '../../../src/workspace/commands/inventory/compare.ts';
+import { readInventory } from '../../../src/workspace/commands/inventory/read.ts';
 
 const read = (format, output) => readInventory({ output, stdout: output }, { format }).tests;
 const cases = (...specs) =>

@@ -1,12 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { digestOf } from '../../../src/workspace/commands/digest.ts';
-import {
-  describeFailures,
-  failuresIn,
-  lacksDependencies,
-  pathsNamedIn,
-  withoutKnown,
-} from '../../../src/workspace/commands/known-failures.ts';
+import { describeFailures, digestOf } from '../../../src/workspace/commands/output/digest.ts';
+import { failuresIn, withoutKnown } from '../../../src/workspace/commands/output/known-failures.ts';
+import { lacksDependencies } from '../../../src/workspace/commands/output/missing-dependencies.ts';
+import { pathsNamedIn } from '../../../src/workspace/commands/output/named-paths.ts';
 import { SAMPLES } from './samples.ts';
 import { runnerOf } from './support.ts';
 

@@ -5,8 +5,9 @@ import { Session } from '../../../src/client/session.ts';
 import { kinds } from '../../../src/kinds/index.ts';
 import { prepareLaunch } from '../../../src/launch/launch.ts';
 import { renderCheckup } from '../../../src/terminal/checkup.ts';
-import { findSandbox, probeToolchains, sandboxFor } from '../../../src/workspace/commands/sandbox.ts';
-import { bubblewrapRemedy } from '../../../src/workspace/commands/sandbox-remedy.ts';
+import { findSandbox, probeToolchains } from '../../../src/workspace/commands/sandbox/probe.ts';
+import { bubblewrapRemedy } from '../../../src/workspace/commands/sandbox/remedy.ts';
+import { sandboxFor } from '../../../src/workspace/commands/sandbox/sandbox.ts';
 import { tempFolder } from '../../support/repository.ts';
 
 afterEach(() => vi.unstubAllEnvs());

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { digestOf } from '../../../src/workspace/commands/digest.ts';
-import { compareTests, readInventory } from '../../../src/workspace/commands/inventory.ts';
-import { ranNoTests } from '../../../src/workspace/commands/no-tests.ts';
+import { compareTests } from '../../../src/workspace/commands/inventory/compare.ts';
+import { readInventory } from '../../../src/workspace/commands/inventory/read.ts';
+import { digestOf } from '../../../src/workspace/commands/output/digest.ts';
+import { ranNoTests } from '../../../src/workspace/commands/output/no-tests.ts';
 import { runnerOf } from './support.ts';
 
 const printed = (output, exitCode = 1) => ({ status: 'failed', exitCode, output, stdout: output, durationMs: 1 });

@@ -78,7 +78,7 @@ describe.each([true, false])('with sandbox %s', (sandbox) => {
     const built = (name) => new URL(`../../../dist/src/workspace/commands/${name}.js`, import.meta.url);
     const cwd = tempFolder();
     const script = `const { runShell } = await import('${built('shell')}');
-      const { sandboxFor } = await import('${built('sandbox')}');
+      const { sandboxFor } = await import('${built('sandbox/sandbox')}');
       const [cwd, env] = [process.cwd(), { PATH: process.env.PATH }];
       const wrapper = ${sandbox} ? sandboxFor(env, []).wrap({ tree: cwd, scratch: cwd, mountPoint: cwd, mounts: [] }) : undefined;
       await runShell(process.argv[1], { cwd, env, wrapper, timeoutMs: 60000, signal: new AbortController().signal });`;

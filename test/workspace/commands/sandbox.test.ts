@@ -3,7 +3,7 @@ import { chmodSync, existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { findSandbox } from '../../../src/workspace/commands/sandbox.ts';
+import { findSandbox } from '../../../src/workspace/commands/sandbox/probe.ts';
 import { tempFolder } from '../../support/repository.ts';
 import { runnerOf } from './support.ts';
 

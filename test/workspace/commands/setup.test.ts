@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileS
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { FilesystemStore } from '../../../src/store/filesystem.ts';
-import { AttemptLost } from '../../../src/workspace/commands/joinable.ts';
-import { spareSetups } from '../../../src/workspace/commands/kept-setups.ts';
+import { spareSetups } from '../../../src/workspace/commands/setup/kept-setups.ts';
+import { AttemptLost } from '../../../src/workspace/joinable.ts';
 import { commitAll, tempFolder, tempRepository, writeFiles } from '../../support/repository.ts';
 import { storageAt } from '../support.ts';
 import { never, runnerAtHead, runnerOf } from './support.ts';

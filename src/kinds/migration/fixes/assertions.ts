@@ -1,4 +1,4 @@
-import { countIn } from '../../../workspace/commands/output/scan.ts';
+import { countIn } from '../../../workspace/commands/output/readers/scan.ts';
 
 /** How test runners say that a check was made and did not hold. */
 const ASSERTION =

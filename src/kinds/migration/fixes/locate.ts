@@ -1,7 +1,7 @@
 import type { Evidence, Finding } from '../../../contracts/findings.ts';
 import { codeOf, findAgain } from '../../../findings/cited-code.ts';
+import { firstMatches } from '../../../workspace/rules/first-matches.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
-import { firstMatches } from '../../../workspace/rules/matching.ts';
 import type { Source } from '../../../workspace/source.ts';
 import { literal } from '../plan/goal.ts';
 

@@ -1,6 +1,6 @@
 // The migrators of an update. Each goes on from the edits of the one before.
 
-import { pathsNamedIn } from '../../../workspace/commands/known-failures.ts';
+import { pathsNamedIn } from '../../../workspace/commands/output/named-paths.ts';
 import { deltaOf } from '../../../workspace/editing/delta.ts';
 import type { Draft } from '../../../workspace/editing/draft.ts';
 import { unmetConditions } from '../conditions.ts';

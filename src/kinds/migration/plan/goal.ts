@@ -2,8 +2,8 @@
 import type { RunContext } from '../../../agents/run-context.ts';
 import { UsageError } from '../../../contracts/errors.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
+import { firstMatches } from '../../../workspace/rules/first-matches.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
-import { firstMatches } from '../../../workspace/rules/matching.ts';
 import { migrationOf, testsWholeProject } from '../playbook.ts';
 import type { PlanFields } from '../types.ts';
 import { LOOKS_LIKE_CODE, renameIn, rewritesFor } from './renaming.ts';

@@ -5,7 +5,7 @@ import type { Tests } from '../../../contracts/report.ts';
 import type { Ref } from '../../../contracts/snapshot.ts';
 import type { RunRecord } from '../../../record/record.ts';
 import { getJsonArtifact, putJsonArtifact } from '../../../store/artifacts.ts';
-import { compareTests } from '../../../workspace/commands/inventory.ts';
+import { compareTests } from '../../../workspace/commands/inventory/compare.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
 import type { Job } from '../../../workspace/workspace.ts';
 import { playbookOf, unitsOf } from '../plan/plan.ts';

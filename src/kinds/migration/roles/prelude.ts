@@ -8,7 +8,7 @@ import { someOf } from '../../../contracts/collections.ts';
 import type { Delta } from '../../../contracts/migration.ts';
 import { openQuestion } from '../../../record/questions.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
-import { compareTests } from '../../../workspace/commands/inventory.ts';
+import { compareTests } from '../../../workspace/commands/inventory/compare.ts';
 import { migrationOf, testsWholeProject, timeoutMsOf } from '../playbook.ts';
 import { isStage } from '../stack.ts';
 import { type Check, faultsOf, reportFaults, UnitDraft } from '../tools/unit.ts';
