@@ -11,6 +11,7 @@ const SAVING_MS = 1500;
 const RETRY_MS = 2000;
 
 export async function brokenPromises(stage, report, undisturbed) {
+  if (stage.model.surprises.length > 0) return stage.model.surprises;
   if (report?.status !== 'complete')
     return [`The run is ${report?.status ?? 'stuck'}. ${report?.gaps.join(' ') ?? ''}`];
   const { evidence = () => [], effects } = stage.work;

@@ -15,7 +15,7 @@ export function agentOf(brief) {
 }
 
 export async function startModel({ answer, mustSee }, random) {
-  const model = { calls: [], seen: new Set(), billed: 0, budget: 0, overspent: 0, disturbances: [] };
+  const model = { calls: [], seen: new Set(), billed: 0, budget: 0, overspent: 0, disturbances: [], surprises: [] };
   const server = await startScriptedModel(async (request) => {
     const { body, brief, turn, headers } = request;
     const seen = { agent: agentOf(brief), sender: headers.authorization.split(' ')[1], turn, at: Date.now() };
@@ -33,7 +33,12 @@ export async function startModel({ answer, mustSee }, random) {
     await sleep(disturbance?.delayMs ?? random() * CALL_MS);
     if (disturbance?.cut) return disturbance;
     if (!request.signal.aborted) seen.answeredAt = Date.now();
-    return { ...answer(request), usage };
+    try {
+      return { ...answer(request), usage };
+    } catch (error) {
+      model.surprises.push(`The model was shown what it did not expect (${error}): ${request.toolOutputs.at(-1)}`);
+      return { status: 400 };
+    }
   });
   return Object.assign(model, { url: server.url, close: server.close });
 }

@@ -36,7 +36,7 @@ export function scopeMatcher({
 
 /** The glob that matches this path, and no other. */
 export function globFor(path: string): string {
-  return `/${path.replace(/[[\]{}()?!+@|]/g, '\\$&').replaceAll('*', '[*]')}`;
+  return `/${path.replace(/[[\]{}()?!+@|$^"]|\.(?=\.)|(?<=\.)\./g, '\\$&').replaceAll('*', '[*]')}`;
 }
 
 function compile(glob: string): (path: string) => boolean {

@@ -22,7 +22,7 @@ async function keptRun() {
     repository: tempRepository({ 'a.js': 'eval(input);\n' }),
     complaints: [],
     gitHub: { issues: [{ title: 'Fix it' }] },
-    model: { calls: [answered(0, 10), answered(1, 20)], seen: new Set(['a survey']), overspent: 0 },
+    model: { surprises: [], calls: [answered(0, 10), answered(1, 20)], seen: new Set(['a survey']), overspent: 0 },
     losses: [],
     outages: [],
     damage: [],

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { globFor, globMatcher } from '../../src/workspace/globs.ts';
 
 const name = fc
-  .string({ unit: fc.constantFrom(...'ab.,-^$ #[]{}()?!+@|*é'), minLength: 1, maxLength: 5 })
+  .string({ unit: fc.constantFrom(...'ab.,-^$ #[]{}()?!+@|*é"'), minLength: 1, maxLength: 5 })
   .filter((text) => !/^\.+$/.test(text));
 const path = fc.array(name, { minLength: 1, maxLength: 2 }).map((names) => names.join('/'));
 

@@ -17,15 +17,10 @@ const FLAGS = [
 ];
 
 /** The lines of the parts that match, some at a time. Leaving the loop early ends the search. */
-export async function* ripgrep(
-  pattern: string,
-  folder: string,
-  parts: Part[],
-  signal: AbortSignal,
-): AsyncGenerator<Hit[]> {
+export async function* ripgrep(pattern: string, folder: string, parts: Part[]): AsyncGenerator<Hit[]> {
   const { rgPath } = await import('@vscode/ripgrep');
   const byName = new Map(parts.map((part) => [part.name, part]));
-  const child = spawn(rgPath, [...FLAGS, ...byName.keys()], { cwd: folder, signal, windowsHide: true });
+  const child = spawn(rgPath, [...FLAGS, ...byName.keys()], { cwd: folder, windowsHide: true });
   const ended = Promise.all([once(child, 'close'), readText(child.stderr)]);
   ended.catch(() => {}); // It is awaited below, unless the caller has had enough.
   child.stdin.on('error', () => {}).end(`${pattern}\n`);

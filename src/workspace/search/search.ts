@@ -6,7 +6,7 @@ import pLimit from 'p-limit';
 import { sum } from '../../contracts/collections.ts';
 import type { SnapshotFile } from '../../contracts/snapshot.ts';
 import { byPath } from '../file-list.ts';
-import { withinTimeLimit } from '../rules/time-limit.ts';
+import { processorMs, withinTimeLimit } from '../rules/time-limit.ts';
 import { readBatches, type Source } from '../source.ts';
 import type { PackedText, Part, Selection } from './packed-text.ts';
 import { EVERY_LINE, prefilterOf } from './prefilter.ts';
@@ -85,14 +85,9 @@ export async function searchPacked(
       await Promise.all(some.map(async (each) => [await packed.part(each.index), each.wanted] as const)),
     );
     await inTurn(async () => {
-      const deadline = AbortSignal.timeout(MAX_MATCHING_MS);
-      try {
-        for await (const hits of ripgrep(prefilter, packed.folder, [...wanted.keys()], deadline)) {
-          matches.sift(hits.flatMap(({ part, line, text }) => placeOf(part, wanted.get(part) ?? [], line, text)));
-          if (matches.isFull) break;
-        }
-      } catch (error) {
-        throw deadline.aborted ? new SearchTimeout() : error;
+      for await (const hits of ripgrep(prefilter, packed.folder, [...wanted.keys()])) {
+        matches.sift(hits.flatMap(({ part, line, text }) => placeOf(part, wanted.get(part) ?? [], line, text)));
+        if (matches.isFull) break;
       }
     });
   }
@@ -121,16 +116,18 @@ class Matches {
   }
 
   sift(lines: SearchMatch[]): void {
-    const startedMs = performance.now();
-    const done = withinTimeLimit(() => {
+    const startMs = processorMs();
+    const found = withinTimeLimit(() => {
+      const own: SearchMatch[] = [];
       for (const each of lines) {
-        const column = this.isFull ? -1 : each.text.search(this.pattern);
-        if (column >= 0) this.kept.push({ ...each, text: excerpt(each.text, column) });
+        const column = this.kept.length + own.length < this.limit ? each.text.search(this.pattern) : -1;
+        if (column >= 0) own.push({ ...each, text: excerpt(each.text, column) });
       }
-      return this.kept;
+      return own;
     });
-    this.spentMs += performance.now() - startedMs;
-    if (!done || this.spentMs > MAX_MATCHING_MS) throw new SearchTimeout();
+    this.spentMs += processorMs() - startMs;
+    if (!found || this.spentMs > MAX_MATCHING_MS) throw new SearchTimeout();
+    for (const match of found) this.kept.push(match);
   }
 }
 
