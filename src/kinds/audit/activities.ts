@@ -1,5 +1,4 @@
-import type { ActivityContext } from '../../activities/define.ts';
-import { noteWriter, planner } from '../../activities/define.ts';
+import { type ActivityContext, noteWriter, planner } from '../../activities/define.ts';
 import { planLead, planResearchers } from '../../agents/planning/lead.ts';
 import type { Position } from '../../contracts/protocol/run-state.ts';
 import { isDone } from '../../record/ledger.ts';

@@ -16,11 +16,11 @@ import { Coverage, scannedFiles } from './coverage.ts';
 import { lapseNotices, setAside } from './dismissals.ts';
 import { judgeAudit } from './judge.ts';
 import { passesOf, passGaps } from './passes.ts';
-import { dataIn } from './plan/units.ts';
+import { hasFileChecks, plainDataIn } from './plan/units.ts';
 import { programMapOf } from './program-map.ts';
 import { rechecksOf } from './rechecks.ts';
 import { hasRules, readScan, type Scan } from './scan.ts';
-import { decisionsOf, verifiersOf } from './types.ts';
+import { decisionsOf, lastFailureOf, verifiersOf } from './types.ts';
 
 const PLAIN_DATA = 'plain data: matched against rules; no model read it';
 
@@ -49,23 +49,24 @@ export async function assessAudit(record: RunRecord): Promise<KindAssessment> {
     gaps,
     notices,
     rechecks: rechecks.verdicts,
-    ...leadsPart(record),
+    ...leadsAssessment(record),
   };
 }
 
 /** A baseline's finding that is still there stays in the report, and so in the next baseline. */
 function withStillThere(judged: Judged, stillThere: Finding[]): Judged {
-  const [reported, again] = [new Set(judged.findings.flatMap(idsOf)), new Set(stillThere.map(({ id }) => id))];
+  const reported = new Set(judged.findings.flatMap(idsOf));
   const added = stillThere.filter(({ id }) => !reported.has(id));
   if (added.length === 0) return judged;
+  const confirmed = new Set(stillThere.map(({ id }) => id));
   return {
     findings: [...judged.findings, ...added].sort(bySeverity),
-    dropped: judged.dropped.filter(({ id }) => !again.has(id)),
+    dropped: judged.dropped.filter(({ id }) => !confirmed.has(id)),
   };
 }
 
 /** While a later lead is at work, or if it has failed, the summary is the one before. */
-function leadsPart({ manifest, ledger }: RunRecord): Partial<Assessment> {
+function leadsAssessment({ manifest, ledger }: RunRecord): Partial<Assessment> {
   if (!manifest.depth) return {};
   const decisions = decisionsOf(ledger);
   const closed = decisions.flatMap(({ task, result }) =>
@@ -85,17 +86,17 @@ type CoverageAndGaps = Pick<Assessment, 'files' | 'gaps' | 'notices' | 'entryPoi
 
 function withModel(record: RunRecord, findings: Finding[], scan?: Scan): CoverageAndGaps {
   const { manifest, scope, ledger } = record;
-  const [coverage, data, map] = [new Coverage(ledger), dataIn(record), programMapOf(record)];
-  const files = checksOf(manifest).some((check) => check.scope === 'file')
-    ? scope.files.map(
-        (file): FileCoverage =>
-          data.has(file.path) ? { path: file.path, status: 'scanned', reason: PLAIN_DATA } : coverage.of(file),
-      )
-    : scope.files.map(
-        ({ path }): FileCoverage => ({ path, status: 'excluded', reason: 'no check is asked of single files' }),
-      );
+  const coverage = new Coverage(ledger);
+  const data = plainDataIn(record);
+  const map = programMapOf(record);
+  const isAskedOfFiles = hasFileChecks(manifest);
+  const files = scope.files.map((file): FileCoverage => {
+    const { path } = file;
+    if (!isAskedOfFiles) return { path, status: 'excluded', reason: 'no check is asked of single files' };
+    return data.has(path) ? { path, status: 'scanned', reason: PLAIN_DATA } : coverage.of(file);
+  });
   const unjudged = findings.filter((finding) => !finding.verdict).length;
-  const cause = verifiersOf(ledger).findLast(({ result }) => result?.stop)?.result?.stop?.message;
+  const cause = lastFailureOf(verifiersOf(ledger));
   const verification =
     unjudged === 0 ? [] : [`${counted(unjudged, 'finding')} not verified${cause ? `: ${cause}` : ''}.`];
   const dataNotice =

@@ -1,5 +1,5 @@
 import { counted } from '../../contracts/collections.ts';
-import type { DroppedFinding, Finding } from '../../contracts/findings.ts';
+import type { Finding } from '../../contracts/findings.ts';
 import { checksOf, type Manifest } from '../../contracts/manifest.ts';
 import type { Dismissal, Memory, MemoryFile } from '../../contracts/memory.ts';
 import { CarryOver } from '../../findings/carry-over.ts';
@@ -31,7 +31,8 @@ export async function stillValid(
 export function setAside({ memory, request: { since } }: Manifest, judged: Judged): Judged {
   const dismissalsOf = dismissalFinder(memory?.dismissals ?? []);
   const changed = new Set(since?.paths);
-  const [findings, dropped]: [Finding[], DroppedFinding[]] = [[], [...judged.dropped]];
+  const findings: Finding[] = [];
+  const dropped = [...judged.dropped];
   for (const finding of judged.findings) {
     const [dismissal] = dismissalsOf(finding);
     if (dismissal) dropped.push({ ...finding, by: 'person', reason: describeDismissal(dismissal) });
@@ -57,7 +58,8 @@ export function lapseNotices({ memory }: Manifest): string[] {
   return [...say(memory?.lapsed, 'the cited code changed'), ...say(memory?.expired, 'the date under `until` has come')];
 }
 
-export async function inTodaysTerms(file: MemoryFile, snapshot: Snapshot, manifest: Manifest): Promise<MemoryFile> {
+/** The entries as they apply to this snapshot and this playbook's checks. */
+export async function carriedOver(file: MemoryFile, snapshot: Snapshot, manifest: Manifest): Promise<MemoryFile> {
   const carryOver = new CarryOver(snapshot);
   const checks = checksOf(manifest).map(({ id }) => id);
   return {

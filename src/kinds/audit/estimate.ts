@@ -9,7 +9,7 @@ import { type Conversation, following, plannedAgents, type Stage, volumeOf } fro
 import type { Scope } from '../../plan/scope.ts';
 import { putJsonArtifact } from '../../store/artifacts.ts';
 import { isAuxiliary } from '../../workspace/index/purpose.ts';
-import { describeAlerts } from './alerts/launch.ts';
+import { previewAlerts } from './alerts/launch.ts';
 import { planAuditors } from './plan/auditors.ts';
 import { planRechecks } from './plan/rechecks.ts';
 import { concludeSurvey, planSurvey } from './plan/survey.ts';
@@ -26,6 +26,8 @@ const USUAL = {
   verifier: { calls: 1.4, growthTokens: 1000, outputTokens: 0, outputShare: 0.2 },
   lead: { calls: 1.1, growthTokens: 1000, outputTokens: 200 },
 } satisfies Record<string, Conversation>;
+
+const VERIFIERS = { name: 'verifiers', role: 'verifier', isForPanel: true, usual: USUAL.verifier };
 
 /** For each first auditor. A program that is shown whole is shown whole to its verifier too. */
 const VERIFIERS_EACH = { whole: 1.1, unit: 0.3 };
@@ -44,14 +46,14 @@ export async function estimateAudit(context: RunContext, scope: Scope): Promise<
   if (manifest.alerts) {
     const verifiers = { ...VERIFIERS, agents: await plannedAgents(context, await planVerifiers(planning)) };
     const stages = [verifiers, await recheckers(planning), leadAfter(verifiers)];
-    return { ...(await describeAlerts(context, scope, manifest.alerts)), stages, mainRole: 'verifier' };
+    return { ...(await previewAlerts(context, scope, manifest.alerts)), stages, mainRole: 'verifier' };
   }
   const { tasks, surveyors, readers } = await firstReading(planning);
   const units = tasks
     .filter(({ spans }) => spans.length > 0)
     .map((task) => ({ files: task.spans.map(({ path }) => path), tokens: Math.round(sourceTokens(context, task)) }));
   const isWhole = readers.whole.agents.length > 0;
-  const auditors = isWhole ? readers.whole : readers.units.agents.length > 0 ? readers.units : readers.checks;
+  const auditors = [readers.whole, readers.units].find(({ agents }) => agents.length > 0) ?? readers.checks;
   const isDeep = manifest.depth === 'deep';
   const shipped = units.filter(({ files }) => !files.every(isAuxiliary)).length / Math.max(1, units.length);
   // A reused first reading may be that of a standard audit, which did none of what follows it in a deep one.
@@ -89,13 +91,11 @@ export async function estimateAudit(context: RunContext, scope: Scope): Promise<
   return { units, stages, mainRole: 'auditor' };
 }
 
-const VERIFIERS = { name: 'verifiers', role: 'verifier', isForPanel: true, usual: USUAL.verifier };
-
 /** The agents that the plan already holds. */
 async function firstReading(planning: Planning) {
   const hasWork = planning.scope.files.length > 0;
   const parts = hasWork ? await planSurvey(planning) : [];
-  const { survey } = parts.length > 0 ? { survey: undefined } : await concludeSurvey(planning);
+  const survey = parts.length > 0 ? undefined : (await concludeSurvey(planning)).survey;
   const kept = survey && (await putJsonArtifact(planning.store, survey));
   const tasks = hasWork ? await planAuditors(planning, (await scanOnce(planning)).candidates, kept) : [];
   async function stage(name: string, role: string, usual: Conversation, includes: (task: Task) => boolean) {

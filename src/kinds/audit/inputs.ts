@@ -17,7 +17,7 @@ import { readListing } from '../../workspace/snapshot/open.ts';
 import type { Snapshot } from '../../workspace/source.ts';
 import type { LaunchContext } from '../kind.ts';
 import { storeAlerts } from './alerts/launch.ts';
-import { inTodaysTerms, stillValid } from './dismissals.ts';
+import { carriedOver, stillValid } from './dismissals.ts';
 
 /** Checks the baseline and the dismissals against the snapshot. */
 export async function readEarlierRuns(
@@ -36,7 +36,7 @@ export async function readEarlierRuns(
       }),
     }),
     ...(file && {
-      memory: await stillValid(await inTodaysTerms(file, source, draft), source, draft.createdAt.slice(0, 10)),
+      memory: await stillValid(await carriedOver(file, source, draft), source, draft.createdAt.slice(0, 10)),
     }),
   }));
 }
@@ -48,8 +48,8 @@ async function changedFiles(
   now: Snapshot,
 ): Promise<string[] | undefined> {
   if (target.tree === now.tree) return [];
-  const isHere = (await store.list('runs')).includes(run);
-  const { snapshot } = (isHere && (await unlessDamaged(findManifest(store, run)))) || {};
+  if (!(await store.list('runs')).includes(run)) return undefined;
+  const { snapshot } = (await unlessDamaged(findManifest(store, run))) ?? {};
   const then = snapshot?.tree === target.tree && (await unlessDamaged(readListing(store, snapshot)));
   if (!then) return undefined;
   const notIn = (files: readonly SnapshotFile[], others: readonly SnapshotFile[]) => {
@@ -59,8 +59,8 @@ async function changedFiles(
   return [...new Set([...notIn(now.files, then), ...notIn(then, now.files)])];
 }
 
-/** A fork has these from its parent. */
-export async function readSurroundings(
+/** What is read from outside the snapshot. A fork has these from its parent. */
+export async function readProjectInputs(
   context: LaunchContext,
   draft: Manifest,
 ): Promise<Pick<Manifest, 'codeowners' | 'web' | 'alerts'>> {

@@ -1,17 +1,18 @@
+// From what the agents said to the findings of the report.
+
+import type { Planning } from '../../agents/planning/assign.ts';
 import type { Evidence, Finding, Severity, Verdict } from '../../contracts/findings.ts';
 import { checksOf } from '../../contracts/manifest.ts';
 import { blamedBy, isAnchoredIn, mergeByCause, mergePairs, withCandidates, withSites } from '../../findings/causes.ts';
 import { codeOf } from '../../findings/cited-code.ts';
 import { idsOf } from '../../findings/identity.ts';
 import { overlaps } from '../../findings/spans.ts';
-import type { Judged } from '../../record/judge.ts';
-import { dispose, judge, withVerdict } from '../../record/judge.ts';
-import type { Ledger } from '../../record/ledger.ts';
-import { isReporting, resultsOf } from '../../record/ledger.ts';
+import { dispose, type Judged, judge, withVerdict } from '../../record/judge.ts';
+import { isReporting, type Ledger, resultsOf } from '../../record/ledger.ts';
 import type { RunRecord } from '../../record/record.ts';
+import { scanOnce } from './scan.ts';
 import { decisionsOf } from './types.ts';
 import { verdictsOf } from './verdicts.ts';
-// From what the agents said to the findings of the report.
 
 export function judgeAudit(
   { manifest, ledger }: Pick<RunRecord, 'manifest' | 'ledger'>,
@@ -39,6 +40,11 @@ export function judgeAudit(
   });
   // Only a verifier's quote, or a person, takes an alert away.
   return dispose(manifest.alerts ? [] : ledger, finished);
+}
+
+/** For a plan: it runs the rules again if their matches are lost. */
+export async function judgeSoFar(planning: Planning): Promise<Judged> {
+  return judgeAudit(planning, (await scanOnce(planning)).candidates);
 }
 
 /** What models have reported, merged as far as code can tell. */

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Depth } from '../../contracts/choices.ts';
-import { depths } from '../../contracts/choices.ts';
+import { type Depth, depths } from '../../contracts/choices.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest, RunRequest, Since } from '../../contracts/manifest.ts';
 import type { PinnedModel } from '../../contracts/model.ts';
@@ -16,7 +15,7 @@ import { changedSince, recentlyChanged } from '../../workspace/git/since.ts';
 import type { KindLaunch, LaunchContext } from '../kind.ts';
 import { forAlerts } from './alerts/launch.ts';
 import { estimateAudit } from './estimate.ts';
-import { readEarlierRuns, readSurroundings } from './inputs.ts';
+import { readEarlierRuns, readProjectInputs } from './inputs.ts';
 import { UNIT_FILES } from './plan/sizes.ts';
 import { type AuditPlaybook, auditPlaybooks, playbookForGoal } from './playbook.ts';
 import { hasRules } from './scan.ts';
@@ -55,11 +54,11 @@ export const auditLaunch: KindLaunch<AuditOptions> = {
 
   async prepare(context, draft) {
     await requireScope(context, draft);
-    warnOfPolicies(context, draft);
+    warnOfCyberPolicy(context, draft);
     const { panel } = draft.request.playbook as AuditPlaybook;
     return {
       ...(await readEarlierRuns(context, draft)),
-      ...(!draft.request.forkOf && (await readSurroundings(context, draft))),
+      ...(!draft.request.forkOf && (await readProjectInputs(context, draft))),
       depth: depthOf(draft.request),
       recent: draft.models && !draft.request.forkOf ? await recentlyChanged(draft.request.path) : undefined,
       panel: draft.models && panel ? await pinPanel(context, panel) : undefined,
@@ -109,15 +108,10 @@ async function scopeSince(context: LaunchContext, { path, baseline }: RunRequest
 }
 
 /** Said before the first call, since OpenAI can block an organization for what it flags. */
-function warnOfPolicies({ config, notify }: LaunchContext, { request, models }: Manifest): void {
-  const isWatched = (model: PinnedModel) => dialectOf(providerOf(config, model) ?? model).name === 'openai';
-  if (
-    request.playbook.name !== 'security' ||
-    !Object.values(models ?? {})
-      .flat()
-      .some(isWatched)
-  )
-    return;
+function warnOfCyberPolicy({ config, notify }: LaunchContext, { request, models }: Manifest): void {
+  const isOpenAi = (model: PinnedModel) => dialectOf(providerOf(config, model) ?? model).name === 'openai';
+  const all = Object.values(models ?? {}).flat();
+  if (request.playbook.name !== 'security' || !all.some(isOpenAi)) return;
   notify(
     "OpenAI may flag security work under its cyber policy, and block the user or organization that repeats it. The run pauses after 3 flags. OpenAI's Trusted Access for Cyber allows such work.",
   );

@@ -4,11 +4,9 @@ import { countBy, counted, groupBy } from '../../contracts/collections.ts';
 import type { Finding } from '../../contracts/findings.ts';
 import type { Pass } from '../../contracts/report.ts';
 import { addUsage, NO_USAGE } from '../../models/bill.ts';
-import type { Entry, Ledger } from '../../record/ledger.ts';
-import { isDone } from '../../record/ledger.ts';
+import { type Entry, isDone, type Ledger } from '../../record/ledger.ts';
 import { lenses } from './lenses.ts';
-import type { AuditorTask } from './types.ts';
-import { auditorsOf } from './types.ts';
+import { type AuditorTask, auditorsOf } from './types.ts';
 
 const FIRST_PASS = 'first reading';
 const LATER_PASSES: string[] = [...lenses, 'variants', 'leads', 'follow-up'];

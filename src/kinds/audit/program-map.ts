@@ -1,13 +1,13 @@
 import type { Planning } from '../../agents/planning/assign.ts';
 import type { Survey } from '../../contracts/findings.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
-import type { Note, RunRecord } from '../../record/record.ts';
-import { notesOfType } from '../../record/record.ts';
+import { type Note, notesOfType, type RunRecord } from '../../record/record.ts';
 import { putJsonArtifact } from '../../store/artifacts.ts';
 import type { EntryPoint } from '../../workspace/index/code-index.ts';
 import { concludeSurvey } from './plan/survey.ts';
+
 /** What an audit knows of a program before its auditors start. */
-export interface ProgramMap extends Note {
+interface ProgramMap extends Note {
   type: 'map';
   entryPoints: EntryPoint[];
   survey?: Survey;

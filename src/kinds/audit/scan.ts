@@ -11,7 +11,6 @@ import { getJsonArtifact } from '../../store/artifacts.ts';
 import { runKey } from '../../store/runs.ts';
 import { checksummed, getJson, unlessDamaged } from '../../store/store.ts';
 import { runRules } from '../../workspace/rules/rules.ts';
-import type { Source } from '../../workspace/source.ts';
 import type { TakenAlerts } from './alerts/take.ts';
 
 /** What the playbook's rules found, and where they could not look. */
@@ -49,18 +48,13 @@ export async function withUnstoredScan(planning: Planning): Promise<Planning> {
 }
 
 async function scanAnew({ manifest, source, scope, store, signal }: Scanning): Promise<Scan> {
-  if (manifest.alerts) return candidatesOf(await getJsonArtifact<TakenAlerts>(store, manifest.alerts));
+  if (manifest.alerts) {
+    const { alerts } = await getJsonArtifact<TakenAlerts>(store, manifest.alerts);
+    // Alerts of one class on one line are one candidate.
+    return { candidates: mergeByCause(alerts.flatMap(({ candidate }) => candidate ?? [])), failures: [] };
+  }
   const paths = scope.files.map(({ path }) => path);
-  return scan(source, checksOf(manifest), paths, signal);
-}
-
-/** Alerts of one class on one line are one candidate. */
-function candidatesOf({ alerts }: TakenAlerts): Scan {
-  return { candidates: mergeByCause(alerts.flatMap(({ candidate }) => candidate ?? [])), failures: [] };
-}
-
-async function scan(source: Source, checks: Check[], paths: string[], signal?: AbortSignal): Promise<Scan> {
-  const { matches, failures } = await runRules(source, checks, paths, { signal });
+  const { matches, failures } = await runRules(source, checksOf(manifest), paths, { signal });
   const candidates: Finding[] = [];
   for (const match of matches) {
     const anchor = await quoteSpan(source, match);

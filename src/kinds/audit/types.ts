@@ -1,9 +1,7 @@
 import type { LeadTask, LeadWork, ReportingWork, Task, Work } from '../../contracts/agent.ts';
 import type { Evidence, Finding, Severity, Survey, Verdict } from '../../contracts/findings.ts';
 import type { Ref, Span } from '../../contracts/snapshot.ts';
-import type { Ledger } from '../../record/ledger.ts';
-import { entriesOf, isDone } from '../../record/ledger.ts';
-
+import { type Entry, entriesOf, isDone, type Ledger } from '../../record/ledger.ts';
 import type { Lens } from './lenses.ts';
 
 export interface AuditorTask extends Task {
@@ -70,3 +68,8 @@ export const surveyorsOf = (ledger: Ledger) => entriesOf<SurveyorTask, SurveyorW
 export const ownersOf = (ledger: Ledger) => auditorsOf(ledger).filter(({ task }) => !task.lens);
 
 export const decisionsOf = (ledger: Ledger) => entriesOf<LeadTask, AuditLeadWork>(ledger, 'lead').filter(isDone);
+
+/** Why the last of these agents to fail did so. */
+export function lastFailureOf(entries: readonly Entry[]): string | undefined {
+  return entries.findLast(({ result }) => result?.stop)?.result?.stop?.message;
+}

@@ -4,7 +4,6 @@ import { fanOut } from '../../workflows/fan-out.ts';
 import type { Pacing, SidePlan } from '../../workflows/lanes.ts';
 import { actOnRequests, consultLead } from '../../workflows/lead.ts';
 import type { auditActivities } from './activities.ts';
-
 import type { VerifyingStage } from './plan/verifiers.ts';
 
 const activities = activitiesOf<typeof auditActivities>();
@@ -37,7 +36,6 @@ export const audit = definePhases(async (run) => {
   async function verify() {
     while ((await fanOut(run, 'verify', activities.planVerifiers, depth && { ...PACING, leaves: FOR_THE_LEAD })) > 0);
   }
-
   const recheck = async () => rechecks && (await fanOut(run, 'recheck', activities.planRechecks));
 
   if (hasAlerts) {

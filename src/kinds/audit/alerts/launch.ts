@@ -37,15 +37,14 @@ export async function forAlerts(
 }
 
 export async function storeAlerts(context: LaunchContext, draft: Manifest, files: string[]): Promise<Ref> {
-  const [runs, { maskKey }] = [await readAlertFiles(files), await storeIdentity(context.store)];
-  return putJsonArtifact(
-    context.store,
-    await withSource(context, draft, (snapshot) => takeAlerts(runs, draft, snapshot, maskKey)),
-  );
+  const runs = await readAlertFiles(files);
+  const { maskKey } = await storeIdentity(context.store);
+  const taken = await withSource(context, draft, (snapshot) => takeAlerts(runs, draft, snapshot, maskKey));
+  return putJsonArtifact(context.store, taken);
 }
 
 /** For a dry run: which alerts would be judged, by file. */
-export async function describeAlerts(
+export async function previewAlerts(
   { store, source }: RunContext,
   scope: Scope,
   ref: Ref,

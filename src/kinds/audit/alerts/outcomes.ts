@@ -7,7 +7,7 @@ import type { RunRecord } from '../../../record/record.ts';
 import { describeAlerts } from '../../../reports/outcomes.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
 import { unlessDamaged } from '../../../store/store.ts';
-import { verifiersOf } from '../types.ts';
+import { lastFailureOf, verifiersOf } from '../types.ts';
 import type { TakenAlerts } from './take.ts';
 
 type Part = Pick<Assessment, 'files' | 'gaps' | 'notices' | 'alerts' | 'scanners' | 'summary' | 'summaryForLead'>;
@@ -18,11 +18,10 @@ export async function assessAlerts(record: RunRecord, ref: string, { findings, d
   const byId = new Map(
     [...dropped, ...findings].flatMap((finding) => idsOf(finding).map((id) => [id, finding] as const)),
   );
-  const stop = verifiersOf(record.ledger).findLast(({ result }) => result?.stop)?.result?.stop;
+  const unjudgedBecause = lastFailureOf(verifiersOf(record.ledger)) ?? 'not reached yet';
   const alerts = (taken?.alerts ?? []).map(({ candidate, problem, ...alert }): Alert => {
     const { id: finding, verdict } = byId.get(candidate?.id ?? '') ?? {};
-    if (!verdict)
-      return { ...alert, outcome: 'not_judged', reason: problem ?? stop?.message ?? 'not reached yet', finding };
+    if (!verdict) return { ...alert, outcome: 'not_judged', reason: problem ?? unjudgedBecause, finding };
     return { ...alert, outcome: verdict.verdict, reason: verdict.reason, finding };
   });
   const unjudged = alerts.filter(({ outcome }) => outcome === 'not_judged');

@@ -4,7 +4,7 @@ import { sum } from '../../../contracts/collections.ts';
 
 const MAX_ROOTS = 200;
 
-export interface Target {
+interface Target {
   /** The snapshot's folder on this machine, and its path from the repository's root. */
   folder: string;
   prefix: string;
@@ -38,12 +38,9 @@ export function pathFinder(uris: string[], target: Target): (uri: string) => str
     const [plain = ''] = paths;
     const root = isAbsolute(plain) ? absoluteRoot : relativeRoot;
     const path = found(root)(paths) ?? plain;
+    if (path.startsWith(root)) return path.slice(root.length);
     // A file of the repository that lies outside the folder must not pass for one inside.
-    return path.startsWith(root)
-      ? path.slice(root.length)
-      : isAbsolute(path)
-        ? path
-        : posix.relative(`/${root}`, `/${path}`);
+    return isAbsolute(path) ? path : posix.relative(`/${root}`, `/${path}`);
   };
 }
 

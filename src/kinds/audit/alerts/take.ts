@@ -23,12 +23,25 @@ import type { Place, RawAlert, ScannerRun } from './read.ts';
 const MAX_STEPS = 8;
 const MAX_MESSAGE_CHARS = 2000;
 
+/** It has either the candidate that a verifier is to judge, or why there is none. */
+type TakenAlert = Omit<Alert, 'outcome' | 'reason' | 'finding'> & { candidate?: Finding; problem?: string };
+
 export interface TakenAlerts {
-  /** Each has either the candidate that a verifier is to judge, or why there is none. */
-  alerts: (Omit<Alert, 'outcome' | 'reason' | 'finding'> & { candidate?: Finding; problem?: string })[];
+  alerts: TakenAlert[];
   /** The scanners that say that they did not finish. */
   failedTools: string[];
   scanners: NonNullable<Report['scanners']>;
+}
+
+/** The snapshot, as one run of a scanner names and saw its files. */
+interface ScannedFiles {
+  snapshot: Snapshot;
+  files: FileReader;
+  pathOf(uri: string): string;
+  /** Since the scanned commit. */
+  changed: Set<string>;
+  /** By path: why it is out of scope. */
+  leftOut: Map<string, string>;
 }
 
 /** A check for each rule that has an alert. */
@@ -51,66 +64,13 @@ export async function takeAlerts(
   const leftOut = new Map(
     excluded.flatMap(({ path, cause, reason }) => (cause === 'by default' ? [] : [[path, reason]])),
   );
-  const alerts: TakenAlerts['alerts'] = [];
-  for (const { tool, category, revision, alerts: raw } of runs) {
-    const pathOf = pathFinder(
-      raw.flatMap(({ place }) => place?.uri ?? []),
-      target,
-    );
-    const changed = await changedSinceScan(manifest, revision);
-    const files = new FileReader(snapshot, maskKey);
-
-    async function problemWith(place: Place): Promise<string | undefined> {
-      const path = pathOf(place.uri);
-      if (/^(?:\.\.)?\//.test(path)) return 'its file is outside the folder that was audited';
-      if (!snapshot.file(path)) return 'its file is gone, or git ignores it';
-      if (leftOut.has(path)) return `its file is left out (${leftOut.get(path)})`;
-      return changed.has(path) || !fits(place, await files.read(path))
-        ? 'its file has changed since the scan'
-        : undefined;
-    }
-
-    for (const alert of raw) {
-      const { rule, place, severity, cwe } = alert;
-      const scanner = { ...alert.scanner, category };
-      const path = place ? pathOf(place.uri) : '';
-      const problem = place ? await problemWith(place) : 'it names no file';
-      const message = oneLine(await files.masked(alert.message, path), MAX_MESSAGE_CHARS);
-      const common = {
-        tool,
-        rule: rule.id,
-        path: path.slice(0, 1000),
-        line: place?.startLine,
-        message,
-        severity,
-        cwe,
-        scanner,
-      };
-      if (problem || !place) {
-        alerts.push({ ...common, problem });
-        continue;
-      }
-      const steps: Evidence[] = [];
-      for (const step of alert.flow.length > MAX_STEPS
-        ? [...alert.flow.slice(0, 1), ...alert.flow.slice(1 - MAX_STEPS)]
-        : alert.flow) {
-        if (await problemWith(step)) continue;
-        steps.push({
-          ...(await quoteAt(snapshot, pathOf(step.uri), step)),
-          ...(step === alert.flow[0] && { role: 'source' }),
-        });
-      }
-      alerts.push({
-        ...common,
-        candidate: await candidateOf(
-          snapshot,
-          tool,
-          { ...alert, message },
-          await quoteAt(snapshot, path, place),
-          steps,
-        ),
-      });
-    }
+  const alerts: TakenAlert[] = [];
+  for (const run of runs) {
+    const uris = run.alerts.flatMap(({ place }) => place?.uri ?? []);
+    const pathOf = pathFinder(uris, target);
+    const changed = await changedSinceScan(manifest, run.revision);
+    const scanned = { snapshot, files: new FileReader(snapshot, maskKey), pathOf, changed, leftOut };
+    for (const alert of run.alerts) alerts.push(await takeAlert(alert, run, scanned));
   }
   const scanners = uniqueBy(
     runs.map(({ tool, category }) => ({ tool, category })),
@@ -121,6 +81,49 @@ export async function takeAlerts(
     scanners,
     failedTools: [...new Set(runs.flatMap(({ tool, hasFailed }) => (hasFailed ? tool : [])))],
   };
+}
+
+async function takeAlert(alert: RawAlert, { tool, category }: ScannerRun, scanned: ScannedFiles): Promise<TakenAlert> {
+  const { snapshot, files, pathOf } = scanned;
+  const { rule, place, severity, cwe } = alert;
+  const path = place ? pathOf(place.uri) : '';
+  const problem = place ? await problemWith(place, scanned) : 'it names no file';
+  const message = oneLine(await files.masked(alert.message, path), MAX_MESSAGE_CHARS);
+  const common = {
+    tool,
+    rule: rule.id,
+    path: path.slice(0, 1000),
+    line: place?.startLine,
+    message,
+    severity,
+    cwe,
+    scanner: { ...alert.scanner, category },
+  };
+  if (problem || !place) return { ...common, problem };
+  const steps = await quoteFlow(alert.flow, scanned);
+  const anchor = await quoteAt(snapshot, path, place);
+  return { ...common, candidate: await candidateOf(snapshot, tool, { ...alert, message }, anchor, steps) };
+}
+
+async function problemWith(place: Place, { snapshot, files, pathOf, changed, leftOut }: ScannedFiles) {
+  const path = pathOf(place.uri);
+  if (/^(?:\.\.)?\//.test(path)) return 'its file is outside the folder that was audited';
+  if (!snapshot.file(path)) return 'its file is gone, or git ignores it';
+  if (leftOut.has(path)) return `its file is left out (${leftOut.get(path)})`;
+  if (changed.has(path) || !fits(place, await files.read(path))) return 'its file has changed since the scan';
+  return undefined;
+}
+
+/** Of a long flow, the first step and the last ones. */
+async function quoteFlow(flow: Place[], scanned: ScannedFiles): Promise<Evidence[]> {
+  const steps = flow.length > MAX_STEPS ? [...flow.slice(0, 1), ...flow.slice(1 - MAX_STEPS)] : flow;
+  const quotes: Evidence[] = [];
+  for (const step of steps) {
+    if (await problemWith(step, scanned)) continue;
+    const quote = await quoteAt(scanned.snapshot, scanned.pathOf(step.uri), step);
+    quotes.push(step === flow[0] ? { ...quote, role: 'source' } : quote);
+  }
+  return quotes;
 }
 
 async function candidateOf(

@@ -2,8 +2,7 @@ import type { Planning } from '../../../agents/planning/assign.ts';
 import type { ResearcherTask, Task } from '../../../contracts/agent.ts';
 import { groupBy } from '../../../contracts/collections.ts';
 import type { Finding } from '../../../contracts/findings.ts';
-import type { Manifest } from '../../../contracts/manifest.ts';
-import { checksOf } from '../../../contracts/manifest.ts';
+import { checksOf, type Manifest } from '../../../contracts/manifest.ts';
 import type { Ref, Span } from '../../../contracts/snapshot.ts';
 import { overlaps, subtract } from '../../../findings/spans.ts';
 import { halve } from '../../../plan/units.ts';
@@ -12,8 +11,7 @@ import { Coverage } from '../coverage.ts';
 import { surveyOf } from '../program-map.ts';
 import { scanOnce } from '../scan.ts';
 import { type AuditorTask, auditorsOf, ownersOf } from '../types.ts';
-import type { UnitPlanning } from './units.ts';
-import { auditUnits, isShownWhole } from './units.ts';
+import { auditUnits, hasFileChecks, isShownWhole, type UnitPlanning } from './units.ts';
 
 /** An auditor for each unit, and a researcher for each check of the whole repository. */
 export async function planAuditors(
@@ -26,9 +24,9 @@ export async function planAuditors(
   const isPlanned = readers.some(({ task }) => task.role === 'auditor' || task.check);
   if (isPlanned) return readers.filter(({ result }) => !result).map(({ task }) => task);
 
-  const hasFileChecks = checksOf(manifest).some(({ scope }) => scope === 'file');
-  const auditors = (hasFileChecks ? await auditUnits(planning, candidates) : []).map(auditorsWith(candidates, survey));
-  if (hasFileChecks && isShownWhole(planning)) return auditors.map((task) => ({ ...task, isWhole: true }));
+  if (!hasFileChecks(manifest)) return repositoryResearchers(manifest, survey);
+  const auditors = (await auditUnits(planning, candidates)).map(auditorsWith(candidates, survey));
+  if (isShownWhole(planning)) return auditors.map((task) => ({ ...task, isWhole: true }));
   // The researchers take longest, so they go first.
   return [...repositoryResearchers(manifest, survey), ...auditors];
 }
@@ -45,14 +43,31 @@ function repositoryResearchers(manifest: Manifest, survey: Ref | undefined): Res
     }));
 }
 
-/** Fresh agents for what was skipped or failed. Halves are tried apart, so that one hard file cannot sink the rest. */
+/** Fresh agents for what was skipped or failed. */
 export async function planGaps(planning: Planning): Promise<Task[]> {
-  const { ledger, epoch } = planning;
-  const coverage = new Coverage(ledger);
+  const { manifest, ledger, epoch } = planning;
   const survey = await surveyOf(planning);
-  const auditorOf = auditorsWith((await scanOnce(planning)).candidates, survey);
+  const { candidates } = await scanOnce(planning);
+  // The workflow has counted these as ended, so their results have been lost from the store since.
+  const lost = [...auditorsOf(ledger), ...researchersOf(ledger)].filter(
+    ({ result, batch }) => !result && batch.phase === 'audit',
+  );
+  const questions = researchOf(ledger).filter((entry) => entry.result?.stop && earnsAnotherTry(entry, epoch, false));
+  const hasLostChecks =
+    ownersOf(ledger).some(({ task, result }) => task.isWhole && result?.stop) &&
+    !researchersOf(ledger).some(({ task }) => task.check);
+  return [
+    ...[...lost, ...questions].map(({ task }) => task),
+    ...(hasLostChecks ? repositoryResearchers(manifest, survey) : []),
+    ...unitsToRetry(planning).map(auditorsWith(candidates, survey)),
+  ];
+}
+
+/** The lines that auditors have left unreviewed. Halves are tried apart, so that one hard file cannot sink the rest. */
+function unitsToRetry({ ledger, epoch }: Planning): Span[][] {
+  const coverage = new Coverage(ledger);
   const handedOn = new Map<string, Span[]>();
-  const tasks: Task[][] = [];
+  const retries: Span[][][] = [];
   for (const entry of ownersOf(ledger).toReversed()) {
     const { task, result, batch } = entry;
     const gaps = task.spans.flatMap((span) =>
@@ -65,18 +80,9 @@ export async function planGaps(planning: Planning): Promise<Task[]> {
     const overflowed = result.stop?.cause === 'overflow';
     const parts = overflowed || (gaps.length > 1 && batch.epoch === epoch) ? halve(gaps) : [gaps];
     const isSplit = parts.length > 1;
-    if ((overflowed && isSplit) || earnsAnotherTry(entry, epoch, isSplit)) tasks.push(parts.map(auditorOf));
+    if ((overflowed && isSplit) || earnsAnotherTry(entry, epoch, isSplit)) retries.push(parts);
   }
-  const questions = researchOf(ledger).filter((entry) => entry.result?.stop && earnsAnotherTry(entry, epoch, false));
-  // The workflow has counted these as ended, so their results have been lost from the store since.
-  const lost = [...auditorsOf(ledger), ...researchersOf(ledger)].filter(
-    ({ result, batch }) => !result && batch.phase === 'audit',
-  );
-  const hasLostChecks =
-    ownersOf(ledger).some(({ task, result }) => task.isWhole && result?.stop) &&
-    !researchersOf(ledger).some(({ task }) => task.check);
-  const researchers = hasLostChecks ? repositoryResearchers(planning.manifest, survey) : [];
-  return [...[...lost, ...questions].map(({ task }) => task), ...researchers, ...tasks.reverse().flat()];
+  return retries.reverse().flat();
 }
 
 /** One more try in each epoch, unless it would only be the request that was refused. */

@@ -1,3 +1,4 @@
+// What a deep audit adds: more passes, a search for the variants of each flaw, and auditors' leads on one another's code.
 import type { Planning } from '../../../agents/planning/assign.ts';
 import { oneLine } from '../../../agents/prompt.ts';
 import type { ResearcherTask, Task } from '../../../contracts/agent.ts';
@@ -8,18 +9,13 @@ import { describeSpan, overlaps } from '../../../findings/spans.ts';
 import type { Judged } from '../../../record/judge.ts';
 import { isDone, researchersOf } from '../../../record/ledger.ts';
 import { isAuxiliary } from '../../../workspace/index/purpose.ts';
-import { judgeAudit } from '../judge.ts';
-import type { Lens } from '../lenses.ts';
-import { lenses } from '../lenses.ts';
+import { judgeSoFar } from '../judge.ts';
+import { type Lens, lenses } from '../lenses.ts';
 import { latestOfPasses, passesOf } from '../passes.ts';
 import { surveyOf } from '../program-map.ts';
 import { knownLine } from '../roles/shared.ts';
-import { scanOnce } from '../scan.ts';
-import type { AuditorTask } from '../types.ts';
-import { auditorsOf, ownersOf } from '../types.ts';
+import { type AuditorTask, auditorsOf, ownersOf } from '../types.ts';
 import { isShownWhole } from './units.ts';
-
-// What a deep audit adds: more passes, a search for the variants of each flaw, and auditors' leads on one another's code.
 
 const MAX_VARIANT_SEARCHES = 40;
 const MAX_LEADS = 50;
@@ -32,7 +28,7 @@ interface VariantsTask extends ResearcherTask {
 
 /** Every unit that ships is read once more through this lens, unless the pass before added nothing. */
 export async function planPass(planning: Planning, lens: Lens): Promise<AuditorTask[]> {
-  const judged = judgeAudit(planning, (await scanOnce(planning)).candidates);
+  const judged = await judgeSoFar(planning);
   const before = lenses[lenses.indexOf(lens) - 1];
   const passes = passesOf(planning.ledger, judged.findings);
   const isWanted = !before || passes.some(({ name, added }) => name === lens || (name === before && added > 0));
@@ -41,7 +37,7 @@ export async function planPass(planning: Planning, lens: Lens): Promise<AuditorT
 
 /** A researcher for each class of confirmed flaw. A program that is shown whole needs no search, only one more reading. */
 export async function planVariants(planning: Planning): Promise<Task[]> {
-  const judged = judgeAudit(planning, (await scanOnce(planning)).candidates);
+  const judged = await judgeSoFar(planning);
   const confirmed = judged.findings.filter(({ status }) => status === 'confirmed');
   if (confirmed.length === 0) return [];
   if (isShownWhole(planning)) return rereaders(planning, judged, 'variants');
@@ -75,23 +71,18 @@ export async function planLeads(planning: Planning): Promise<ResearcherTask[]> {
       return owner && !taken.has(question.id) ? { ...question, owner } : [];
     }),
   );
-  return [
-    ...groupBy(
-      uniqueBy(leads, ({ id }) => id),
-      ({ owner }) => owner.agent,
-    ).values(),
-  ]
-    .slice(0, MAX_LEADS)
-    .map((group) => {
-      const isNamed = ({ path }: Span) => Number(group.some(({ paths }) => paths.includes(path)));
-      return {
-        role: 'researcher',
-        question: group.map(({ question, paths }) => `${question} (${paths.join(', ')})`).join('\n'),
-        spans: (group[0]?.owner.spans ?? []).toSorted((a, b) => isNamed(b) - isNamed(a)),
-        settles: group.map(({ id }) => id),
-        survey,
-      };
-    });
+  const distinct = uniqueBy(leads, ({ id }) => id);
+  const byOwner = groupBy(distinct, ({ owner }) => owner.agent);
+  return [...byOwner.values()].slice(0, MAX_LEADS).map((group) => {
+    const isNamed = ({ path }: Span) => Number(group.some(({ paths }) => paths.includes(path)));
+    return {
+      role: 'researcher',
+      question: group.map(({ question, paths }) => `${question} (${paths.join(', ')})`).join('\n'),
+      spans: (group[0]?.owner.spans ?? []).toSorted((a, b) => isNamed(b) - isNamed(a)),
+      settles: group.map(({ id }) => id),
+      survey,
+    };
+  });
 }
 
 /** An auditor for each reviewed unit that has not had this pass. One that an earlier epoch left is planned as it was. */

@@ -11,9 +11,8 @@ import { planScope } from '../../../plan/scope.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
 import type { CodeIndex } from '../../../workspace/index/code-index.ts';
 import type { Source } from '../../../workspace/source.ts';
-import { judgeAudit } from '../judge.ts';
+import { judgeSoFar } from '../judge.ts';
 import { surveyOf } from '../program-map.ts';
-import { scanOnce } from '../scan.ts';
 import { type RecheckerTask, recheckersOf } from '../types.ts';
 
 const FINDINGS_EACH = 12;
@@ -23,7 +22,7 @@ export async function planRechecks(planning: Planning): Promise<RecheckerTask[]>
   const { manifest, store, source, ledger } = planning;
   if (!manifest.baseline) return [];
   const baseline = await getJsonArtifact<Baseline>(store, manifest.baseline);
-  const { findings } = judgeAudit(planning, (await scanOnce(planning)).candidates);
+  const { findings } = await judgeSoFar(planning);
   const settled = new Set([
     ...recheckersOf(ledger).flatMap(({ result }) => Object.keys(result?.verdicts ?? {})),
     ...(manifest.memory?.dismissals.flatMap(idsOf) ?? []),
@@ -46,14 +45,9 @@ export async function planRechecks(planning: Planning): Promise<RecheckerTask[]>
   );
   if (silent.length === 0) return [];
 
-  const near = changed && neighbourhood(changed, await planning.index());
-  const index = await planning.index();
+  const isNear = changed && nearnessTo(changed, await planning.index());
   const isTouched = (finding: Finding) =>
-    baseline.changed.includes(finding.id) ||
-    !near ||
-    citedBy(finding).some(
-      ({ path }) => near.has(path) || index.dependenciesOf(path).some((other) => changed.includes(other)),
-    );
+    baseline.changed.includes(finding.id) || !isNear || citedBy(finding).some(({ path }) => isNear(path));
   const byFile = groupBy(silent.filter(isTouched), ({ evidence }) => evidence[0]?.path ?? '');
   const survey = await surveyOf(planning);
   const tasks: RecheckerTask[] = [];
@@ -71,9 +65,11 @@ export async function planRechecks(planning: Planning): Promise<RecheckerTask[]>
   return tasks;
 }
 
-/** A guard may stand in a file that leads to the flaw, such as the one that mounts its route. */
-function neighbourhood(changed: string[], index: CodeIndex): Set<string> {
-  return new Set(changed.flatMap((path) => [path, ...index.dependenciesOf(path)]));
+/** Whether a file has changed, or uses or is used by one that has. A guard may stand in the file that mounts a route. */
+function nearnessTo(paths: string[], index: CodeIndex): (path: string) => boolean {
+  const changed = new Set(paths);
+  const used = new Set(paths.flatMap((path) => index.dependenciesOf(path)));
+  return (path) => changed.has(path) || used.has(path) || index.dependenciesOf(path).some((each) => changed.has(each));
 }
 
 function citedBy({ evidence, sites = [], verdict }: Finding): Evidence[] {

@@ -1,5 +1,6 @@
 import type { Manifest } from '../../../contracts/manifest.ts';
 import { unitLimits } from '../../../plan/units.ts';
+
 /** Smaller units make a change cheaper to audit again, and larger ones repeat the prompt less often. */
 export const UNIT_FILES = 16;
 const MAX_RELATED_TOKENS = 16_000;
@@ -24,7 +25,7 @@ export function sizesOf({ request, models, limits: { budget } }: Manifest) {
   };
 }
 
-/** A quick audit has only what code can add to the phases of every audit. */
+/** Whether its depth is standard or deep. */
 export function isThorough({ depth = 'quick' }: Manifest): boolean {
   return depth !== 'quick';
 }

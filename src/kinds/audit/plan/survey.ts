@@ -8,8 +8,7 @@ import { isReasoningModel } from '../../../models/dialects.ts';
 import { planScope } from '../../../plan/scope.ts';
 import { isDone, resultsOf } from '../../../record/ledger.ts';
 import { sha256 } from '../../../store/artifacts.ts';
-import type { SurveyorTask, SurveyorWork } from '../types.ts';
-import { ownersOf, surveyorsOf } from '../types.ts';
+import { lastFailureOf, ownersOf, type SurveyorTask, type SurveyorWork, surveyorsOf } from '../types.ts';
 import { isThorough, sizesOf } from './sizes.ts';
 import { isShownWhole } from './units.ts';
 
@@ -44,7 +43,7 @@ export async function concludeSurvey(planning: Planning): Promise<{ survey?: Sur
     const survey = await keptSurvey(planning);
     return survey ? { survey } : { notice: 'No survey was made, since the budget is too small for one.' };
   }
-  const cause = entries.findLast(({ result }) => result?.stop)?.result?.stop?.message;
+  const cause = lastFailureOf(entries);
   if (last.task.part || last.result?.status !== 'done')
     return { notice: `The survey failed, so the auditors worked without one: ${cause ?? 'it could not be run'}.` };
   const { summary, facts } = last.result;

@@ -2,22 +2,19 @@ import type { Planning } from '../../../agents/planning/assign.ts';
 import type { Panelist, ReportingWork } from '../../../contracts/agent.ts';
 import { chunks, groupBy } from '../../../contracts/collections.ts';
 import type { Finding } from '../../../contracts/findings.ts';
-import type { Manifest } from '../../../contracts/manifest.ts';
-import { panelistsOf } from '../../../contracts/manifest.ts';
+import { type Manifest, panelistsOf } from '../../../contracts/manifest.ts';
 import type { Span } from '../../../contracts/snapshot.ts';
 import { blamedBy, isAnchoredIn, isSameClass, withCandidates } from '../../../findings/causes.ts';
 import { idsOf } from '../../../findings/identity.ts';
 import { bySeverity } from '../../../findings/merge.ts';
 import { overlaps } from '../../../findings/spans.ts';
-import type { Entry } from '../../../record/ledger.ts';
-import { resultsOf } from '../../../record/ledger.ts';
+import { type Entry, resultsOf } from '../../../record/ledger.ts';
 import type { CodeIndex } from '../../../workspace/index/code-index.ts';
 import { judgeAudit, reportedCauses } from '../judge.ts';
 import { surveyOf } from '../program-map.ts';
 import { knownLine } from '../roles/shared.ts';
 import { scanOnce } from '../scan.ts';
-import type { AuditorTask, VerifierTask } from '../types.ts';
-import { ownersOf, verifiersOf } from '../types.ts';
+import { type AuditorTask, ownersOf, type VerifierTask, verifiersOf } from '../types.ts';
 import { isThorough, sizesOf } from './sizes.ts';
 
 const FINDINGS_EACH = { quick: 6, most: 60 };
@@ -43,24 +40,17 @@ export async function planVerifiers(planning: Planning, stage?: VerifyingStage):
   const byUnit = manifest.depth ? ownersOf(ledger).map(selfContained) : [];
   const program = ownersOf(ledger).find(({ task, result }) => task.isWhole && result?.status === 'done')?.task.spans;
   const alikeOf =
-    open.length > 0 && isThorough(manifest) ? shortlister(reportedCauses(ledger), await planning.index()) : undefined;
+    open.length > 0 && isThorough(manifest) ? alikeFinder(reportedCauses(ledger), await planning.index()) : undefined;
 
   return (manifest.panel ? panelistsOf(manifest) : [undefined]).flatMap((panelist) => {
     const triesOf = triesBy(panelist, planning, stage);
     const local = byUnit.map((findings) => findings.filter((finding) => triesOf(finding) === 0));
     const taken = new Set(local.flat().map(({ id }) => id));
     const rest = open.filter((finding) => !idsOf(finding).some((id) => taken.has(id)));
+    const untried = rest.filter((finding) => triesOf(finding) === 0);
+    const failed = rest.filter((finding) => triesOf(finding) > 0 && triesOf(finding) < TRIES);
     // One whose verifier failed gets one to itself.
-    const again = rest
-      .filter((finding) => triesOf(finding) > 0 && triesOf(finding) < TRIES)
-      .map((finding) => [finding]);
-    const crossing = [
-      ...groupsOf(
-        rest.filter((finding) => triesOf(finding) === 0),
-        manifest,
-      ),
-      ...again,
-    ];
+    const crossing = [...groupsOf(untried, manifest), ...failed.map((finding) => [finding])];
     const taskOf = (findings: Finding[]): VerifierTask => ({
       role: 'verifier',
       findings,
@@ -133,7 +123,7 @@ function groupsOf(findings: Finding[], manifest: Manifest): Finding[][] {
 }
 
 /** The other findings that may share a cause with one of a group: on a line that it cites, or of its class in a linked file. */
-function shortlister(all: Finding[], index: CodeIndex): (group: Finding[]) => VerifierTask['alike'] {
+function alikeFinder(all: Finding[], index: CodeIndex): (group: Finding[]) => VerifierTask['alike'] {
   const pathsOf = ({ evidence }: Finding) => evidence.map(({ path }) => path);
   const reach = new Map(
     all.map((finding) => [

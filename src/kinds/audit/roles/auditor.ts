@@ -1,7 +1,6 @@
 import { compose, showSpans } from '../../../agents/prompt.ts';
 import { relatedCode } from '../../../agents/related.ts';
-import type { Role } from '../../../agents/role.ts';
-import { codeTools, reporting } from '../../../agents/role.ts';
+import { codeTools, type Role, reporting } from '../../../agents/role.ts';
 import { digestLine } from '../../../agents/tools/digest.ts';
 import { submitResult } from '../../../agents/tools/submit-result.ts';
 import type { ReportingWork } from '../../../contracts/agent.ts';

@@ -1,12 +1,10 @@
 import { z } from 'zod';
 import { lead as anyLead, leadPrompt, RESEARCH_FOLLOW_UPS } from '../../../agents/lead.ts';
-import type { Role } from '../../../agents/role.ts';
-import { whySetAside } from '../../../agents/role.ts';
+import { type Role, whySetAside } from '../../../agents/role.ts';
 import { readDigest } from '../../../agents/tools/digest.ts';
 import { findSymbol } from '../../../agents/tools/find-symbol.ts';
 import { LeadArguments, recordDecision } from '../../../agents/tools/submit-decision.ts';
-import type { ToolContext } from '../../../agents/tools/tool.ts';
-import { defineTool, listOf, Prose } from '../../../agents/tools/tool.ts';
+import { defineTool, listOf, Prose, type ToolContext } from '../../../agents/tools/tool.ts';
 import type { LeadTask } from '../../../contracts/agent.ts';
 import { Severity } from '../../../contracts/findings.ts';
 import type { ToolOutcome } from '../../../contracts/journal.ts';

@@ -1,5 +1,5 @@
-import type { Block } from '../../../agents/prompt.ts';
-import { oneLine, playbookContext } from '../../../agents/prompt.ts';
+// What the prompts of an audit's roles have in common.
+import { type Block, oneLine, playbookContext } from '../../../agents/prompt.ts';
 import { UNTRUSTED } from '../../../agents/role.ts';
 import type { RunContext } from '../../../agents/run-context.ts';
 import { acceptedLessons } from '../../../agents/tools/lessons.ts';
@@ -11,8 +11,6 @@ import { describeSpan } from '../../../findings/spans.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
 import type { EntryPoint } from '../../../workspace/index/code-index.ts';
 import type { Source } from '../../../workspace/source.ts';
-
-// What the prompts of an audit's roles have in common.
 
 const MAX_SURVEY_TOKENS = 3000;
 

@@ -1,7 +1,6 @@
 import { compose, defuse, playbookContext } from '../../../agents/prompt.ts';
 import { headOf, showRelated, spansThatFit } from '../../../agents/related.ts';
-import type { Role } from '../../../agents/role.ts';
-import { codeTools, UNTRUSTED } from '../../../agents/role.ts';
+import { codeTools, type Role, UNTRUSTED } from '../../../agents/role.ts';
 import { acceptedLessons } from '../../../agents/tools/lessons.ts';
 import { NO_WORK } from '../../../agents/transcript.ts';
 import { groupBy, uniqueBy } from '../../../contracts/collections.ts';
@@ -64,7 +63,7 @@ ${describeGoal(manifest)}`.trimEnd(),
     const index = await context.index();
     const all = index.entryPoints;
     const entries = all.slice(Math.floor((all.length * nth) / of), Math.floor((all.length * (nth + 1)) / of));
-    const code = await spansThatFit(source, [[telling(source, index, entries), 1.5 * sizesOf(manifest).related]]);
+    const code = await spansThatFit(source, [[codeToSurvey(source, index, entries), 1.5 * sizesOf(manifest).related]]);
     return compose([
       await playbookContext(context, room),
       acceptedLessons(context, room),
@@ -80,7 +79,7 @@ ${describeGoal(manifest)}`.trimEnd(),
 };
 
 /** The README, where the entry points are registered, what most of them use, and files that are named like guards. */
-function telling({ files }: Source, index: CodeIndex, entries: EntryPoint[]): Span[] {
+function codeToSurvey({ files }: Source, index: CodeIndex, entries: EntryPoint[]): Span[] {
   const own = files.filter(({ unreadable, foreign }) => !unreadable && !foreign);
   const readme = own
     .filter(({ path }) => README.test(path))

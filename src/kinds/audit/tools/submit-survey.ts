@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { Citations, CORRECTIONS, checkCitations } from '../../../agents/tools/citations.ts';
-import type { ToolContext } from '../../../agents/tools/tool.ts';
-import { defineTool, listOf, Prose, toolError } from '../../../agents/tools/tool.ts';
+import { defineTool, listOf, Prose, type ToolContext, toolError } from '../../../agents/tools/tool.ts';
 import { uniqueBy } from '../../../contracts/collections.ts';
 import type { SurveyorTask, SurveyorWork } from '../types.ts';
 

@@ -8,8 +8,6 @@ import type { RecheckerTask, VerifierTask, VerifierWork } from '../types.ts';
 
 type Judging = Task & Pick<VerifierTask, 'findings' | 'alike'> & Partial<Pick<RecheckerTask, 'gone'>>;
 
-const NO_GUARD = 'The verifier would refute it, but quoted nothing that prevents it';
-
 export const submitVerdicts = defineTool({
   name: 'submit_verdicts',
   description: 'Finish, with one verdict for each finding. Every quote is checked against the repository.',
@@ -36,23 +34,25 @@ export const submitVerdicts = defineTool({
     const verdicts = { ...work.verdicts };
     const faults = new Map<string, string>();
     const comparable = [...ids, ...(task.alike ?? []).map(({ id }) => id)];
-    for (const { id, verdict, reason, evidence: citations, sameAs, ...more } of given.filter(({ id }) =>
-      ids.includes(id),
-    )) {
+    // An alert or an earlier finding is refuted only by a quote, unless its file is gone.
+    const needsGuard = (id: string) =>
+      task.gone
+        ? !task.gone[id]?.some(({ path, role }) => role === 'anchor' && !source.file(path))
+        : manifest.alerts !== undefined;
+    for (const { id, verdict, reason, evidence: citations, sameAs, ...more } of given) {
+      if (!ids.includes(id)) continue;
       const { evidence, problems } = await checkCitations(source, citations);
-      const twin = comparable.find((other) => other === sameAs && other !== id);
-      const isFileGone = task.gone?.[id]?.some(({ path, role }) => role === 'anchor' && !source.file(path));
-      const needsGuard = task.gone ? !isFileGone : manifest.alerts !== undefined;
-      const lacksGuard = needsGuard && verdict === 'refuted' && !citations?.length;
-      if (lacksGuard && !isLastChance) faults.set(id, 'quote the code that prevents it, or say unsure');
-      else if (lacksGuard)
-        verdicts[id] = { verdict: 'unsure', reason: `${NO_GUARD}: ${reason}`, evidence, by: task.agent };
-      else if (problems.length === 0)
+      const lacksGuard = verdict === 'refuted' && !citations?.length && needsGuard(id);
+      if (!lacksGuard && problems.length === 0) {
+        const twin = comparable.find((other) => other === sameAs && other !== id);
         verdicts[id] = { verdict, reason, evidence, by: task.agent, ...more, sameAs: twin };
-      else if (!isLastChance) faults.set(id, problems.join(', '));
-      else {
-        const distrust = `The verifier's verdict (${verdict}) rested on evidence that did not hold: ${problems.join(', ')}.`;
-        verdicts[id] = { verdict: 'unsure', reason: distrust, evidence, by: task.agent };
+      } else if (isLastChance) {
+        const doubt = lacksGuard
+          ? `The verifier would refute it, but quoted nothing that prevents it: ${reason}`
+          : `The verifier's verdict (${verdict}) rested on evidence that did not hold: ${problems.join(', ')}.`;
+        verdicts[id] = { verdict: 'unsure', reason: doubt, evidence, by: task.agent };
+      } else {
+        faults.set(id, lacksGuard ? 'quote the code that prevents it, or say unsure' : problems.join(', '));
       }
     }
 
