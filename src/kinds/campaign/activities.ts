@@ -11,11 +11,11 @@ import { findMember } from '../../store/members.ts';
 import { readState, writeState } from '../../store/runs.ts';
 import { type Store, unlessDamaged } from '../../store/store.ts';
 import { kindNamed, type LaunchContext } from '../kind.ts';
-import { lessonOf, prepareMember } from './members.ts';
+import { firstLesson, prepareMember } from './members.ts';
 import { campaignOf } from './types.ts';
 
 /** How a run's workflow is started; or why it is not. */
-export type Start =
+export type MemberStart =
   | { workflowType: string; state: RunState; memo: Record<string, unknown>; hasEndedBefore: boolean }
   | { ended: Partial<Member> };
 
@@ -48,13 +48,13 @@ export const campaignActivities = {
     _: Position,
     name: string,
     teachers: string[],
-  ): Promise<Start> {
+  ): Promise<MemberStart> {
     const repository = campaignOf(manifest).repositories.find((each) => each.name === name);
     if (!repository) throw new Error(`The campaign has no repository ${name}.`);
     try {
       const existing = await findMember(store, manifest, name);
       if (existing) return startOf(existing, await readState(store, existing));
-      const taught = await lessonOf(launching, manifest, teachers, signal);
+      const taught = await firstLesson(launching, manifest, teachers, signal);
       const launch = await prepareMember(launching, manifest, repository, { taught, signal });
       if (!launch.isNew)
         throw new UsageError(`Another run has the id ${launch.manifest.run}. Launch with another --id.`);
@@ -70,7 +70,7 @@ export const campaignActivities = {
   },
 
   /** For a run whose workflow is gone. One that was at rest goes on; any other was terminated, and has failed. */
-  async recoverMember({ manifest, store }: ActivityContext, _: Position, name: string): Promise<Start> {
+  async recoverMember({ manifest, store }: ActivityContext, _: Position, name: string): Promise<MemberStart> {
     const member = await findMember(store, manifest, name);
     if (!member) throw new UsageError('Its run is no longer in the store.');
     const state = await readState(store, member);
@@ -86,7 +86,7 @@ function changesCode(context: LaunchContext, campaign: Manifest): boolean {
   return kindNamed(context, campaignOf(campaign).each.kind).teach !== undefined;
 }
 
-function startOf(manifest: Manifest, stored: RunState): Start {
+function startOf(manifest: Manifest, stored: RunState): MemberStart {
   const state = isAtRest(stored) ? stored : nextEpoch(stored);
   return {
     workflowType: workflowTypeOf(manifest),

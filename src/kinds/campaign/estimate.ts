@@ -10,7 +10,8 @@ import { campaignOf } from './types.ts';
 /** The sum of the repositories' own. It clones them, and the run then has only to fetch. */
 export async function estimateCampaign(context: LaunchContext, campaign: Manifest): Promise<Estimate> {
   const { name, repositories } = campaignOf(campaign);
-  const [parts, notices]: [[name: string, Estimate][], string[]] = [[], []];
+  const parts: [name: string, Estimate][] = [];
+  const notices: string[] = [];
   for (const repository of repositories) {
     try {
       const { manifest } = await prepareMember(context, campaign, repository, { dryRun: true });

@@ -104,7 +104,8 @@ async function named(entries: CampaignFile['repositories'], folder: string): Pro
 }
 
 function duplicates(listed: ListedRepository[]): Problem[] {
-  const [places, names] = [new Map<string, number>(), new Set<string>()];
+  const places = new Map<string, number>();
+  const names = new Set<string>();
   return listed.flatMap(({ name, place }, index) => {
     const message =
       (places.has(place) && `this is the same repository as repositories[${places.get(place)}]. Keep one`) ||
@@ -119,10 +120,9 @@ function orderProblems(listed: ListedRepository[]): Problem[] {
   const names = listed.map(({ name }) => name);
   const unknown = listed.flatMap(({ after }, index) =>
     after.flatMap((name, nth) => {
-      const hint = names.includes(name) ? undefined : suggest(name, names).slice(0, 300);
-      return hint === undefined
-        ? []
-        : { path: ['repositories', index, 'after', nth], message: `no repository has this name. ${hint}` };
+      if (names.includes(name)) return [];
+      const message = `no repository has this name. ${suggest(name, names).slice(0, 300)}`;
+      return { path: ['repositories', index, 'after', nth], message };
     }),
   );
   const ordered = new Set(inOrder(listed));
@@ -132,7 +132,10 @@ function orderProblems(listed: ListedRepository[]): Problem[] {
   // Each that is stuck waits for another that is, so the way from any of them comes round.
   const way: string[] = [];
   let at = first;
-  for (; !way.includes(at); at = stuck.get(at)?.after.find((name) => stuck.has(name)) ?? at) way.push(at);
+  while (!way.includes(at)) {
+    way.push(at);
+    at = stuck.get(at)?.after.find((name) => stuck.has(name)) ?? at;
+  }
   const cycle = [...way.slice(way.indexOf(at)), at].join(' after ');
   return [{ path: ['repositories', names.indexOf(at), 'after'], message: `this is a cycle: ${cycle}. Take one out` }];
 }

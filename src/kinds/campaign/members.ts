@@ -37,7 +37,7 @@ export function prepareMember(
 }
 
 /** What the first of these runs that has anything to teach has learned. */
-export async function lessonOf(
+export async function firstLesson(
   context: LaunchContext,
   campaign: Manifest,
   teachers: string[],

@@ -28,23 +28,14 @@ export async function rollUp(each: Kind, own: Report, record: RunRecord, state: 
   for (const repository of campaignOf(record.manifest).repositories) {
     const [row, report] = await readMember(each, record, state, repository);
     runs.push(row);
+    if (!report) continue;
     // The files that are no gap would make the report as large as all its runs' together.
-    if (report)
-      reports.push(
-        within(repository.name, {
-          ...report,
-          coverage: { files: report.coverage.files.filter(({ status }) => isGap(status)) },
-        }),
-      );
+    const files = report.coverage.files.filter(({ status }) => isGap(status));
+    reports.push(within(repository.name, { ...report, coverage: { files } }));
   }
   const all = <T>(pick: (report: Report) => T[] | undefined) => reports.flatMap((report) => pick(report) ?? []);
   const findings = all(({ findings }) => findings).sort((a, b) => rankOf(a) - rankOf(b));
-  const breakdown = [
-    ...groupBy(
-      all(({ usage }) => usage.breakdown),
-      ({ phase, role, model }) => JSON.stringify([phase, role, model]),
-    ).values(),
-  ].map(addLines);
+  const breakdown = addLines(all(({ usage }) => usage.breakdown));
   const gaps = [...own.gaps, ...runs.flatMap((row) => gapOf(row, state))];
   const pullRequests = all((report) => report.pullRequests);
   const refusedDecisions = all((report) => report.refusedDecisions);
@@ -89,8 +80,8 @@ async function readMember(
   if (!member || !state || state.revision === 0) {
     const reason = damage[0] ?? problem;
     const ended = told === 'complete' && problem ? told : 'failed';
-    const status = reason ? ended : member && campaign.status === 'running' ? 'running' : 'pending';
-    return [{ ...head, status, reason: reason ?? '', findings: 0, tokens: 0, costUsd: 0 }];
+    const starting = member && campaign.status === 'running' ? 'running' : 'pending';
+    return [{ ...head, status: reason ? ended : starting, reason: reason ?? '', findings: 0, tokens: 0, costUsd: 0 }];
   }
   // A run cannot say that its host has gone, and the campaign's state has been told.
   const isInterrupted = state.status === 'running' && campaign.status !== 'running';
@@ -127,37 +118,34 @@ function groupsOf(findings: Finding[]): FindingGroup[] {
 function comparisonOf(run: string, reports: Report[]): Comparison | undefined {
   const compared = reports.flatMap(({ comparison }) => comparison ?? []);
   if (compared.length === 0) return undefined;
-  const side = (name: string, all: RunFigures[]): RunFigures => ({
-    run: name,
-    status: all.find(({ status }) => status !== 'complete')?.status ?? 'complete',
-    files: Object.fromEntries(
-      [
-        ...groupBy(
-          all.flatMap(({ files }) => Object.entries(files)),
-          ([status]) => status,
-        ),
-      ].map(([status, counts]) => [status, sum(counts, ([, count]) => count)]),
-    ),
-    calls: sum(all, ({ calls }) => calls),
-    reusedCalls: sum(all, ({ reusedCalls }) => reusedCalls),
-    tokens: sum(all, ({ tokens }) => tokens),
-    costUsd: all.some(({ costUsd }) => costUsd === null) ? null : sum(all, ({ costUsd }) => costUsd ?? 0),
-  });
+  const before = compared.map((each) => each.before);
+  const after = compared.map((each) => each.after);
   return {
-    before: side(
-      counted(compared.length, 'earlier run'),
-      compared.map(({ before }) => before),
-    ),
-    after: side(
-      run,
-      compared.map(({ after }) => after),
-    ),
+    before: addFigures(counted(compared.length, 'earlier run'), before),
+    after: addFigures(run, after),
     findings: compared.flatMap(({ findings }) => findings),
   };
 }
 
-function addLines(lines: UsageLine[]): UsageLine {
-  return lines.reduce((all, line) => ({ ...line, ...addUsage(all, line) }));
+function addFigures(run: string, all: RunFigures[]): RunFigures {
+  const files: Record<string, number> = {};
+  for (const [status, count] of all.flatMap((each) => Object.entries(each.files)))
+    files[status] = (files[status] ?? 0) + count;
+  return {
+    run,
+    status: all.find(({ status }) => status !== 'complete')?.status ?? 'complete',
+    files,
+    calls: sum(all, ({ calls }) => calls),
+    reusedCalls: sum(all, ({ reusedCalls }) => reusedCalls),
+    tokens: sum(all, ({ tokens }) => tokens),
+    costUsd: all.some(({ costUsd }) => costUsd === null) ? null : sum(all, ({ costUsd }) => costUsd ?? 0),
+  };
+}
+
+/** One line for each phase, role and model. */
+function addLines(lines: UsageLine[]): UsageLine[] {
+  const groups = groupBy(lines, ({ phase, role, model }) => JSON.stringify([phase, role, model]));
+  return [...groups.values()].map((same) => same.reduce((all, line) => ({ ...line, ...addUsage(all, line) })));
 }
 
 function chargeOf(report: Report) {

@@ -9,7 +9,7 @@ import type { Batch } from '../../contracts/protocol/fan-out.ts';
 import type { Position, RunRef } from '../../contracts/protocol/run-state.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
 import { hasBeenAsked } from '../../record/actions.ts';
-import { type Entry, isReporting, lastDecision } from '../../record/ledger.ts';
+import { isReporting, lastDecision } from '../../record/ledger.ts';
 import { getJsonArtifact, putJsonArtifact, shortHash } from '../../store/artifacts.ts';
 import { lastStep } from '../../store/journal.ts';
 import { globMatcher } from '../../workspace/globs.ts';
@@ -27,20 +27,8 @@ export const customActivities = {
     return pageOf(globs ? paths.filter(globMatcher(globs)) : paths, start, (path) => path);
   },
   keep: ({ store }: ActivityContext, _: RunRef, value: unknown) => putJsonArtifact(store, value),
-  /** This and `readResults` serve workflows that were compiled by Muster 0.1. */
-  planSubagents: planner(async (planning, kept: Ref[]) => {
-    requireModel(planning);
-    const latest = latestSubagents(planning.ledger);
-    const tasks = uniqueBy(await tasksIn(planning, kept), (task) => agentName(task));
-    return tasks.filter((task) => !isSettled(latest.get(agentName(task))));
-  }),
 
-  readResults: withRecord(async (planning, kept: Ref[], start: number) => {
-    const latest = latestSubagents(planning.ledger);
-    return pageOf(await tasksIn(planning, kept), start, (task) => resultOf(latest.get(agentName(task))));
-  }),
-
-  /** As `planSubagents`, but it reads only its own tasks' journals, so a run's 2,000th call costs what its first did. */
+  /** It reads only its own tasks' journals, so a run's 2,000th call costs what its first did. */
   async planCall(context: ActivityContext, { limits }: Position, kept: Ref[]): Promise<Batch> {
     requireModel(context);
     const tasks: Assignment[] = [];
@@ -53,7 +41,7 @@ export const customActivities = {
   /** Stores a call's results as they are now, so that they read the same whenever the workflow runs from its top. */
   async keepResults(context: ActivityContext, _: RunRef, kept: Ref[]): Promise<Ref> {
     const results: SubagentResult<unknown>[] = [];
-    for (const task of await tasksIn(context, kept)) results.push(resultOf(await lastTry(context, task)));
+    for (const task of await tasksIn(context, kept)) results.push(resultOf((await lastTry(context, task)).result));
     return putJsonArtifact(context.store, results);
   },
   async readKept({ store }: ActivityContext, _: RunRef, refs: Ref[], start: number) {
@@ -90,11 +78,19 @@ export const customActivities = {
     const refs = hasBeenAsked(actions, proposal, epoch) ? [] : [await putJsonArtifact(store, proposal)];
     return { subject: proposal.subject, refs };
   }),
-};
 
-function isSettled(entry: Pick<Entry, 'result'> | undefined): boolean {
-  return entry?.result?.status === 'done';
-}
+  /** This and `readResults` serve workflows that were compiled by Muster 0.1. */
+  planSubagents: planner(async (planning, kept: Ref[]) => {
+    requireModel(planning);
+    const latest = latestSubagents(planning.ledger);
+    const tasks = uniqueBy(await tasksIn(planning, kept), (task) => agentName(task));
+    return tasks.filter((task) => latest.get(agentName(task))?.result?.status !== 'done');
+  }),
+  readResults: withRecord(async (planning, kept: Ref[], start: number) => {
+    const latest = latestSubagents(planning.ledger);
+    return pageOf(await tasksIn(planning, kept), start, (task) => resultOf(latest.get(agentName(task))?.result));
+  }),
+};
 
 function requireModel({ manifest }: RunContext): void {
   if (manifest.models) return;
@@ -119,7 +115,7 @@ async function tasksIn({ store }: RunContext, kept: Ref[]): Promise<SubagentTask
   return pages.flat().map((request) => ({ role: 'subagent', ...request }));
 }
 
-function resultOf(entry: { result: Result<ReportingWork> | undefined } | undefined): SubagentResult<unknown> {
+function resultOf(result: Result<ReportingWork> | undefined): SubagentResult<unknown> {
   const {
     summary = '',
     findings = [],
@@ -128,9 +124,11 @@ function resultOf(entry: { result: Result<ReportingWork> | undefined } | undefin
     openQuestions = [],
     artifacts = [],
     stop,
-  } = entry?.result ?? {};
+  } = result ?? {};
   return {
-    ...(isSettled(entry) ? { status: 'done' } : { status: 'failed', error: stop?.message ?? 'it could not be run' }),
+    ...(result?.status === 'done'
+      ? { status: 'done' }
+      : { status: 'failed', error: stop?.message ?? 'it could not be run' }),
     summary,
     findings: findings.map(({ id, title, explanation, severity, evidence: cited, data }) => ({
       id,

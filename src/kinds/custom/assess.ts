@@ -1,20 +1,22 @@
 import type { ReportingWork } from '../../contracts/agent.ts';
 import { counted, groupBy } from '../../contracts/collections.ts';
 import type { FileCoverage } from '../../contracts/report.ts';
+import type { SnapshotFile } from '../../contracts/snapshot.ts';
 import { subtract } from '../../findings/spans.ts';
 import { wholeFile } from '../../plan/units.ts';
 import { fileGaps, type KindAssessment } from '../../record/assessment.ts';
 import { judge } from '../../record/judge.ts';
-import { type Entry, entriesOf, isDone, type Ledger } from '../../record/ledger.ts';
+import { type Entry, entriesOf, isDone, type Ledger, resultsOf } from '../../record/ledger.ts';
 import { openQuestionsOf } from '../../record/questions.ts';
 import { notesOfType, type RunRecord } from '../../record/record.ts';
 import type { SubagentTask } from './types.ts';
 
 const MAX_FAILURES_NAMED = 10;
 
+type SubagentEntry = Entry<SubagentTask, ReportingWork>;
+
 const subagentsOf = (ledger: Ledger) => entriesOf<SubagentTask, ReportingWork>(ledger, 'subagent');
 
-/** A file is covered by the subagents that were given it. What no subagent was given is out of the workflow's scope. */
 export function assessWorkflow(record: RunRecord): KindAssessment {
   const { ledger, scope } = record;
   const subagents = [...latestSubagents(ledger).values()];
@@ -22,24 +24,8 @@ export function assessWorkflow(record: RunRecord): KindAssessment {
     subagents.flatMap((entry) => entry.task.files.map((path) => ({ path, entry }))),
     ({ path }) => path,
   );
-  const files = scope.files.map((file): FileCoverage => {
-    const { path } = file;
-    const entries = holders.get(path)?.map(({ entry }) => entry) ?? [];
-    const unfinished = entries.find((entry) => !isDone(entry));
-    if (entries.length === 0) return { path, status: 'excluded', reason: 'the workflow gave it to no subagent' };
-    if (unfinished)
-      return {
-        path,
-        status: unfinished.result ? 'failed' : 'pending',
-        reason: unfinished.result?.stop?.message ?? 'not reached yet',
-      };
-    const shown = entries.flatMap(({ result }) =>
-      result?.skipped.some((skipped) => skipped.path === path) ? [] : (result?.scopeCovered ?? []),
-    );
-    if (subtract(wholeFile(file), shown).length > 0)
-      return { path, status: 'partial', reason: 'its subagent skipped it, or did not read all of it' };
-    return { path, status: 'reviewed', reason: 'shown whole to a subagent that gave a result' };
-  });
+  const holdersOf = (path: string) => holders.get(path)?.map(({ entry }) => entry) ?? [];
+  const files = scope.files.map((file) => coverageOf(file, holdersOf(file.path)));
   const failed = subagents.filter(({ result }) => result?.stop);
   const { findings, dropped } = judge(ledger);
   const output = notesOfType<{ type: 'output'; value: unknown }>(record, 'output').at(-1)?.value;
@@ -72,7 +58,24 @@ export function assessWorkflow(record: RunRecord): KindAssessment {
   };
 }
 
+/** A file is covered by the subagents that were given it. What no subagent was given is out of the workflow's scope. */
+function coverageOf(file: SnapshotFile, entries: SubagentEntry[]): FileCoverage {
+  const { path } = file;
+  if (entries.length === 0) return { path, status: 'excluded', reason: 'the workflow gave it to no subagent' };
+  const unfinished = entries.find((entry) => !isDone(entry));
+  if (unfinished) {
+    const { result } = unfinished;
+    return { path, status: result ? 'failed' : 'pending', reason: result?.stop?.message ?? 'not reached yet' };
+  }
+  const shown = resultsOf(entries).flatMap(({ skipped, scopeCovered }) =>
+    skipped.some((each) => each.path === path) ? [] : scopeCovered,
+  );
+  if (subtract(wholeFile(file), shown).length > 0)
+    return { path, status: 'partial', reason: 'its subagent skipped it, or did not read all of it' };
+  return { path, status: 'reviewed', reason: 'shown whole to a subagent that gave a result' };
+}
+
 /** By task: a second try stands for the first. */
-export function latestSubagents(ledger: Ledger): Map<string, Entry<SubagentTask, ReportingWork>> {
+export function latestSubagents(ledger: Ledger): Map<string, SubagentEntry> {
   return new Map(subagentsOf(ledger).map((entry) => [entry.task.agent.replace(/(?<=-\w{12})-\d+$/, ''), entry]));
 }

@@ -6,7 +6,7 @@ import type { Plugin } from 'esbuild';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
 import { packageRoot } from '../../contracts/package.ts';
 import { compile } from '../../tools/compile.ts';
-import { loopChecks } from './loop-checks.ts';
+import { loopCheckPlugin } from './loop-check-plugin.ts';
 
 const own = (path: string) => join(packageRoot, 'dist/src', path);
 const require = createRequire(join(packageRoot, 'package.json'));
@@ -31,7 +31,7 @@ export async function compileWorkflow(file: string): Promise<string> {
       logger: new DefaultLogger('ERROR', ({ message }) => problems.push(message)),
       webpackConfigHook: (config) => ({
         ...config,
-        plugins: [...(config.plugins ?? []), loopChecks],
+        plugins: [...(config.plugins ?? []), loopCheckPlugin],
         resolve: {
           ...config.resolve,
           modules: ['node_modules', ...(require.resolve.paths('zod') ?? [])],

@@ -14,6 +14,8 @@ import type { AnswerTask, AnswerWork, InquiryTask, InquiryWork } from './types.t
 const MAX_UNREAD_NAMED = 10;
 const MAX_FAULTS_NAMED = 4;
 
+const researchResults = (ledger: Ledger) => resultsOf(entriesOf<InquiryTask, InquiryWork>(ledger, 'researcher'));
+
 export function assessQuestion(record: RunRecord): KindAssessment {
   const { scope, ledger } = record;
   const { findings, dropped } = judge(ledger);
@@ -57,8 +59,8 @@ export function assessQuestion(record: RunRecord): KindAssessment {
 }
 
 function searchFaults(ledger: Ledger): string[] {
-  const results = resultsOf(entriesOf<InquiryTask, InquiryWork>(ledger, 'researcher'));
-  return [...new Set(results.flatMap((result) => result.searchFaults ?? []))].slice(0, MAX_FAULTS_NAMED);
+  const faults = researchResults(ledger).flatMap((result) => result.searchFaults ?? []);
+  return [...new Set(faults)].slice(0, MAX_FAULTS_NAMED);
 }
 
 /** The lead's last word, unless it failed, or gave only the plan with which it began. */
@@ -68,7 +70,7 @@ function lastAnswer(ledger: Ledger): Result<AnswerWork> | undefined {
 }
 
 export function researchState(ledger: Ledger): Research {
-  const results = resultsOf(entriesOf<InquiryTask, InquiryWork>(ledger, 'researcher'));
+  const results = researchResults(ledger);
   return {
     subQuestions: researchOf(ledger).map(({ task, result }) => ({
       question: task.question,

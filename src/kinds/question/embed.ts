@@ -52,7 +52,9 @@ export async function embedSections(
   const cache = new FileCache(home, 'embeddings');
   const parts: Buffer[] = [];
   const widths = new Set<number>();
-  let [tokens, done, toldAt] = [0, 0, Date.now()];
+  let tokens = 0;
+  let done = 0;
+  let toldAt = Date.now();
 
   async function embedBatch(batch: string[]): Promise<Buffer> {
     if (!fits(worstCase(model, tokens + worstTokens(batch), 0), budget)) {

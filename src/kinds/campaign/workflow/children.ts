@@ -14,8 +14,8 @@ import { memberRun } from '../../../contracts/protocol/run-state.ts';
 import { activitiesOf, describeFailure, onHost } from '../../../workflows/activities.ts';
 import { takeLoan } from '../../../workflows/parent.ts';
 import type { Run } from '../../../workflows/run.ts';
-import type { CampaignActivities, Start } from '../activities.ts';
-import { isOver, teachersAmong } from './lending.ts';
+import type { CampaignActivities, MemberStart } from '../activities.ts';
+import { isOver, isUnderWay, teachersAmong } from './lending.ts';
 
 const activities = activitiesOf<CampaignActivities>();
 
@@ -25,7 +25,7 @@ const CLOSING_MS = 1000;
 /** Starts the workflows of a campaign's runs, and signals them. They outlive each execution of the campaign's own. */
 export class Children {
   /** By name, the last of what is being done for each. One thing at a time keeps its signals in order. */
-  private readonly underWay = new Map<string, Promise<void>>();
+  private readonly turns = new Map<string, Promise<void>>();
 
   constructor(
     private readonly run: Run,
@@ -33,7 +33,7 @@ export class Children {
   ) {}
 
   get isBusy(): boolean {
-    return this.underWay.size > 0;
+    return this.turns.size > 0;
   }
 
   /** Clones the repository and records its run, or takes up the run that an earlier epoch left. */
@@ -64,11 +64,11 @@ export class Children {
 
   cancel(member: Member): void {
     this.inTurn(member, async () => {
-      if (!isOver(member) && member.status) await this.handleOf(member).cancel();
+      if (isUnderWay(member)) await this.handleOf(member).cancel();
     });
   }
 
-  private async start(member: Member, start: Start): Promise<void> {
+  private async start(member: Member, start: MemberStart): Promise<void> {
     if ('ended' in start) return void Object.assign(member, start.ended, { loan: undefined });
     const { workflowType, state, memo } = start;
     Object.assign(state, { heard: 0, loan: undefined });
@@ -92,7 +92,7 @@ export class Children {
   }
 
   private inTurn(member: Member, work: () => Promise<void>): void {
-    const turn: Promise<void> = (this.underWay.get(member.name) ?? Promise.resolve())
+    const turn: Promise<void> = (this.turns.get(member.name) ?? Promise.resolve())
       .then(work)
       .catch((error) => {
         if (isOver(member)) return;
@@ -100,10 +100,10 @@ export class Children {
         Object.assign(member, isCancellation(error) ? { status: undefined } : failure, { loan: undefined });
       })
       .finally(() => {
-        if (this.underWay.get(member.name) === turn) this.underWay.delete(member.name);
+        if (this.turns.get(member.name) === turn) this.turns.delete(member.name);
         this.onChange();
       });
-    this.underWay.set(member.name, turn);
+    this.turns.set(member.name, turn);
   }
 
   private handleOf({ name }: Member) {

@@ -14,7 +14,7 @@ export const campaign = definePhases(async (run) => {
   });
   const supervisor = new Supervisor(run, changesCode);
   try {
-    await supervisor.seeThrough();
+    await supervisor.supervise();
   } catch (error) {
     if (!(error instanceof ContinueAsNew)) await CancellationScope.nonCancellable(() => supervisor.cancelAll());
     throw error;

@@ -18,8 +18,13 @@ export function isOver({ status }: Member): boolean {
   return status !== undefined && hasEnded(status);
 }
 
+/** It has been launched, and has not ended. */
+export function isUnderWay(member: Member): boolean {
+  return member.status !== undefined && !isOver(member);
+}
+
 /** Paused for a reason that the others would meet too. */
-export function halts({ pause, isReady, loan }: Member): boolean {
+export function haltsTheOthers({ pause, isReady, loan }: Member): boolean {
   return pause !== undefined && !isReady && !loan && pause.cause !== 'budget' && pause.cause !== 'failures';
 }
 
@@ -28,7 +33,7 @@ export function nextLoan(members: Member[], limits: Limits, changesCode: boolean
   const atWork = members.filter(({ loan }) => loan);
   const slots = limits.concurrency - total(atWork, ({ loan }) => loan?.concurrency);
   const free = freeOf(members, limits.budget);
-  const resting = members.filter((member) => member.status && !isOver(member) && !member.loan && !owesAnswer(member));
+  const resting = members.filter((member) => isUnderWay(member) && !member.loan && !owesAnswer(member));
   const woken = resting.filter(({ isReady }) => isReady);
   const withAgents = atWork.filter(({ loan }) => loan?.concurrency);
 
@@ -48,7 +53,7 @@ export function nextLoan(members: Member[], limits: Limits, changesCode: boolean
     const hasRoom = atWork.length - withAgents.length < MAX_WITHOUT_AGENTS;
     return woken[0] && hasRoom ? lend(woken[0], 0) : undefined;
   }
-  const isHalted = members.some(halts);
+  const isHalted = members.some(haltsTheOthers);
   const short = resting.filter(({ isReady, pause }) => !isReady && pause?.cause === 'budget');
   const canBeHelped = ({ shortOf }: Member) =>
     !shortOf || (!shortOf.wasLast && (withAgents.length === 0 || exceeds(free, shortOf.left)));
@@ -57,9 +62,7 @@ export function nextLoan(members: Member[], limits: Limits, changesCode: boolean
   const [next] = queue;
   if (next) {
     const places = Math.min(slots, queue.length, MAX_AT_WORK - withAgents.length);
-    // A loan that was too small is doubled, so that a large repository does not ask for ever.
-    const least = next.shortOf ? scaled(next.shortOf.lent, 2) : next.status ? {} : usualCost(members, free);
-    return lend(next, Math.floor(slots / places), least);
+    return lend(next, Math.floor(slots / places), leastLoan(next, members, free));
   }
   const [poorest] = withAgents.toSorted((a, b) => Number(a.loan?.concurrency) - Number(b.loan?.concurrency));
   return poorest && !isHalted ? lend(poorest, Math.ceil(slots / withAgents.length)) : undefined;
@@ -95,6 +98,12 @@ function startable(members: Member[], changesCode: boolean, free: Budget): Membe
   return ready.slice(0, Math.max(Number(isAlone), Math.floor(affordable)));
 }
 
+/** A loan that was too small is doubled, so that a large repository does not ask for ever. */
+function leastLoan({ shortOf, status }: Member, members: Member[], free: Budget): Budget {
+  if (shortOf) return mapBudget(shortOf.lent, (amount) => 2 * amount);
+  return status ? {} : usualCost(members, free);
+}
+
 /** What a new run is lent at least. Until one has done its work, the cost is unknown, and it takes all. */
 function usualCost(members: Member[], free: Budget): Budget {
   const done = members.filter((member) => !member.problem && (isOver(member) || member.asked));
@@ -116,10 +125,6 @@ function committed({ loan, spent }: Member, measure: keyof Spend): number {
 /** In any measure, by more than rounding. */
 function exceeds(a: Budget, b: Budget): boolean {
   return Object.values(mapBudget(a, (amount, measure) => amount - 1.001 * (b[measure] ?? 0))).some((gap) => gap > 1e-9);
-}
-
-function scaled(budget: Budget, factor: number): Budget {
-  return mapBudget(budget, (amount) => amount * factor);
 }
 
 export function total(members: Member[], amountOf: (member: Member) => number | undefined): number {

@@ -12,7 +12,7 @@ import {
 import { NOTHING, plus } from '../../../contracts/protocol/spending.ts';
 import type { Run } from '../../../workflows/run.ts';
 import { Children } from './children.ts';
-import { halts, isOver, nextLoan, owesAnswer, shortfallOf, total } from './lending.ts';
+import { haltsTheOthers, isOver, isUnderWay, nextLoan, owesAnswer, shortfallOf, total } from './lending.ts';
 
 /** A run that was terminated says nothing. It is found out by a signal, after this long a silence. */
 const SILENCE_MS = 120_000;
@@ -36,12 +36,12 @@ export class Supervisor {
     setHandler(defineSignal<[unknown]>(signals.rest), (rest) => this.hear(fieldsOf(rest)));
     run.onSignal(signals.forward, ({ run: to, decision }) => {
       const member = this.memberFor(to);
-      if (member?.status && !isOver(member)) this.children.send(member, signals.decide, fieldsOf(decision));
+      if (member && isUnderWay(member)) this.children.send(member, signals.decide, fieldsOf(decision));
       this.changed = true;
     });
   }
 
-  async seeThrough(): Promise<void> {
+  async supervise(): Promise<void> {
     const { run, children, members } = this;
     for (;;) {
       if (CancellationScope.current().consideredCancelled) throw new CancelledFailure('The run was cancelled.');
@@ -57,16 +57,14 @@ export class Supervisor {
 
   /** The campaign's report is made only once each of its runs has made its own. */
   async cancelAll(): Promise<void> {
-    const isOpen = (member: Member) => member.status !== undefined && !isOver(member);
-    for (const member of this.members.filter(isOpen)) this.children.cancel(member);
-    await condition(() => !this.children.isBusy && !this.members.some(isOpen));
+    for (const member of this.members.filter(isUnderWay)) this.children.cancel(member);
+    await condition(() => !this.children.isBusy && !this.members.some(isUnderWay));
     this.tally();
   }
 
   private steer(): void {
     const { run, children, members } = this;
-    const { state } = run;
-    const { wasResumed } = run;
+    const { state, wasResumed } = run;
     run.wasResumed = false;
     // Any other pause is one of a run's, and is worked out anew at each rest.
     if (state.pause?.cause !== 'person') state.pause = undefined;
@@ -74,8 +72,15 @@ export class Supervisor {
       for (const member of members.filter(({ loan }) => loan)) children.send(member, signals.pause);
     this.hasPassedPauseOn = state.pause !== undefined;
     if (state.pause) return;
+    this.wake(wasResumed);
+    this.failDependents();
+    this.lend();
+  }
 
-    for (const member of members.filter((each) => each.status && !isOver(each))) {
+  /** Resumes the runs whose timer is due. After the campaign's own resume, also those that were held or had failed. */
+  private wake(wasResumed: boolean): void {
+    const { children, members } = this;
+    for (const member of members.filter(isUnderWay)) {
       const { loan, pause, wakeAtMs = Infinity, isReady, waiting } = member;
       const isDue = wakeAtMs <= Date.now() && !isReady && !isAwake(member);
       if (wasResumed) member.shortOf = undefined;
@@ -85,9 +90,12 @@ export class Supervisor {
     }
     for (const member of wasResumed ? members.filter(({ status }) => status === 'failed') : [])
       Object.assign(member, { status: undefined, problem: undefined });
-    this.passOver();
+  }
+
+  private lend(): void {
+    const { run, children, members } = this;
     while (!run.historyIsFull) {
-      const [member, loan] = nextLoan(members, state.limits, this.changesCode) ?? [];
+      const [member, loan] = nextLoan(members, run.state.limits, this.changesCode) ?? [];
       if (!member) return;
       Object.assign(member, { loan, isReady: undefined, pause: undefined });
       if (member.status) children.send(member, signals.lend, { loan });
@@ -96,7 +104,7 @@ export class Supervisor {
   }
 
   /** A change is not made on top of one that did not complete, or whose pull request was closed. */
-  private passOver(): void {
+  private failDependents(): void {
     for (const { name, status: ended, following } of this.changesCode ? this.members.filter(isOver) : []) {
       if (ended === 'complete' && !following?.closed) continue;
       const why = ended === 'complete' ? 'whose pull request was closed' : 'which did not complete';
@@ -135,14 +143,12 @@ export class Supervisor {
   private pauseOfMembers(): Pause | undefined {
     const { run, spent, limits } = this.run.state;
     const paused = this.members.filter((member) => member.pause && !isOver(member));
-    const { name = '', pause } = paused.find(halts) ?? paused[0] ?? {};
-    if (pause?.cause !== 'budget')
-      return (
-        pause && {
-          ...pause,
-          message: `${name}: ${pause.message.replaceAll(`resume ${memberRun(run, name)}`, `resume ${run}`)}`,
-        }
-      );
+    const { name = '', pause } = paused.find(haltsTheOthers) ?? paused[0] ?? {};
+    if (!pause) return undefined;
+    if (pause.cause !== 'budget') {
+      const message = pause.message.replaceAll(`resume ${memberRun(run, name)}`, `resume ${run}`);
+      return { ...pause, message: `${name}: ${message}` };
+    }
     const { tokens = Infinity, usd = Infinity } = limits.budget;
     const [amount, flag] =
       spent.tokens / tokens > spent.usd / usd || usd === Infinity ? [`${tokens} tokens`, 'tokens'] : [`$${usd}`, 'usd'];
@@ -157,7 +163,7 @@ export class Supervisor {
   private hear({ run, ...told }: Record<string, unknown>): void {
     const member = this.memberFor(run);
     const rest = told as unknown as Rest;
-    if (!member?.status || isOver(member) || !Number.isFinite(fieldsOf(rest.spent).tokens)) return;
+    if (!member || !isUnderWay(member) || !Number.isFinite(fieldsOf(rest.spent).tokens)) return;
     if (!hasEnded(rest.status) && rest.heard !== member.sent) return;
     const shortOf = rest.pause?.cause === 'budget' ? (shortfallOf(member, rest.spent) ?? member.shortOf) : undefined;
     Object.assign(member, { pause: undefined, wakeAtMs: undefined }, rest, { shortOf, loan: undefined });
@@ -192,7 +198,7 @@ export class Supervisor {
 }
 
 function isAwake(member: Member): boolean {
-  return member.status !== undefined && !isOver(member) && (member.loan !== undefined || owesAnswer(member));
+  return isUnderWay(member) && (member.loan !== undefined || owesAnswer(member));
 }
 
 function followingOf(members: Member[]): PullRequestCounts | undefined {

@@ -11,7 +11,8 @@ export function loopCheck(): () => void {
   return () => {
     if (turns++ % TURNS_A_LOOK !== 0) return;
     // A workflow's own clock stands still until it has waited for something.
-    const [taskMs, nowMs] = [Date.now(), workflowInfo().unsafe.now()];
+    const taskMs = Date.now();
+    const nowMs = workflowInfo().unsafe.now();
     if (taskMs !== busy.taskMs) busy = { taskMs, sinceMs: nowMs };
     if (nowMs - busy.sinceMs > MAX_BUSY_MS)
       throw new RangeError(`This loop has run for ${MAX_BUSY_MS / 1000} s. End it, or do the work in a tool.`);

@@ -169,7 +169,10 @@ function inPages<T>(items: T[]): T[][] {
     const size = JSON.stringify(item).length;
     if (size > PAGE_CHARS)
       throw new RangeError(`A subagent's task is over ${PAGE_CHARS} characters. Give it files instead.`);
-    if (size > room) [pages[pages.length], room] = [[], PAGE_CHARS];
+    if (size > room) {
+      pages.push([]);
+      room = PAGE_CHARS;
+    }
     pages.at(-1)?.push(item);
     room -= size;
   }

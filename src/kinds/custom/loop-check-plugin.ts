@@ -7,7 +7,7 @@ type Plugin = NonNullable<WebpackConfig['plugins']>[number];
 const NAME = 'loop checks';
 
 /** Has every loop of the user's own call `musterCheckLoop`, which `workflowIn` provides. */
-export const loopChecks: Plugin = (compiler) => {
+export const loopCheckPlugin: Plugin = (compiler) => {
   const { ConstDependency } = compiler.webpack.dependencies;
   compiler.hooks.normalModuleFactory.tap(NAME, (factory) => {
     for (const type of ['javascript/auto', 'javascript/esm'] as const) {
