@@ -1,5 +1,5 @@
 import { counted } from '../../contracts/collections.ts';
-import { allowedActions } from '../../contracts/manifest.ts';
+import { allowedActions, type Manifest } from '../../contracts/manifest.ts';
 import type { FileCoverage } from '../../contracts/report.ts';
 import { type Assessment, fileGaps, type KindAssessment } from '../../record/assessment.ts';
 import { type Entry, isDone } from '../../record/ledger.ts';
@@ -27,7 +27,8 @@ export function assessMigration(
   const { manifest, actions } = record;
   const files = coverageOf(record, stack);
   const fixes = fixesOf(record, stack);
-  const [baseline, final] = [baselineOf(record, stack), currentFinalTest(record, stack)];
+  const baseline = baselineOf(record, stack);
+  const final = currentFinalTest(record, stack);
   const count = (word: string) => files.filter(({ status, reason }) => status === word || reason === word).length;
   const inScope = files.length - count('excluded');
   const learned = count(BY_LEARNING) > 0 ? `, ${count(BY_LEARNING)} by learned rewrites` : '';
@@ -97,19 +98,14 @@ function coverageOf(record: RunRecord, stack: Stack): FileCoverage[] {
   const tries = stack.entries.filter((entry) => !wasOnlyTested(entry) || isDone(entry));
   const lastTry = new Map(tries.flatMap((entry) => entry.task.sources.map((path) => [path, entry] as const)));
   const { changes, layers } = stack.result;
-  const [byModel, byLearning] = [originsOf(layers, pathsByModel), originsOf(layers, pathsByLearning)];
+  const byModel = originsOf(layers, pathsByModel);
+  const byLearning = originsOf(layers, pathsByLearning);
   const noted = new Set(
     layers.flatMap(({ task, edits }) =>
       task.stage === 'follow-up' && task.notes.length > 0 ? Object.keys(edits) : [],
     ),
   );
-  // Rules cannot tell whether a file that they missed needed a change.
   const isFixing = provesFixes(record.manifest);
-  const whyUnchanged = isFixing
-    ? 'no fix changed it'
-    : record.manifest.models
-      ? 'it needed no change'
-      : 'no rule changed it, and its test passes';
   const paths = new Set([
     ...record.scope.files.map(({ path }) => path),
     ...planned,
@@ -126,10 +122,16 @@ function coverageOf(record: RunRecord, stack: Stack): FileCoverage[] {
       };
     if (stack.takenOut.has(path) || noted.has(path))
       return { path, status: 'excluded', reason: 'left out by the approver' };
-    if (planned.has(path)) return { path, status: 'unchanged', reason: whyUnchanged };
+    if (planned.has(path)) return { path, status: 'unchanged', reason: whyUnchanged(record.manifest) };
     if (planned.size === 0 && !isFixing) return { path, status: 'pending', reason: 'not reached yet' };
     return { path, status: 'excluded', reason: whyUnplanned(record.manifest) };
   });
+}
+
+function whyUnchanged(manifest: Manifest): string {
+  if (provesFixes(manifest)) return 'no fix changed it';
+  // Rules cannot tell whether a file that they missed needed a change.
+  return manifest.models ? 'it needed no change' : 'no rule changed it, and its test passes';
 }
 
 function whyNot(entry: MigratorEntry | undefined, stack: Stack): Omit<FileCoverage, 'path'> {

@@ -11,9 +11,9 @@ import type { Job } from '../../workspace/workspace.ts';
 import { unitsOf } from './plan/plan.ts';
 import { finalTestOf, migrationOf, testsWholeProject, timeoutMsOf } from './playbook.ts';
 import { baselineOf, readerFor } from './result/tests.ts';
+import type { MigrationPlanning } from './stack.ts';
 import { suggestions, toolchainsOf } from './toolchains.ts';
 import { type MigrationNote, notesOf } from './types.ts';
-import type { MigrationPlanning } from './units/tasks.ts';
 import { failuresOf } from './verdict.ts';
 
 /** Runs `setup`, and finds out that the other commands exist. */
@@ -24,9 +24,8 @@ export async function setUp(planning: Planning): Promise<void> {
   if (trial.status !== 'passed') throw refusal(planning, 'setup', setup, trial);
   // A program given by its path may be one that the migration makes, so only those on the PATH are looked for.
   const commands = [test, finalTest, prepare?.run, finish?.run];
-  for (const program of new Set(
-    commands.flatMap((command) => /^\s*(\w[\w.+-]*)(?:\s|$)/.exec(command ?? '')?.[1] ?? []),
-  )) {
+  const programs = commands.flatMap((command) => /^\s*(\w[\w.+-]*)(?:\s|$)/.exec(command ?? '')?.[1] ?? []);
+  for (const program of new Set(programs)) {
     const { status } = await workspace.run({ command: `command -v ${program}`, changes: {}, purpose: 'test' }, signal);
     if (status === 'passed') continue;
     throw new UsageError(
@@ -46,25 +45,13 @@ export async function noteSetup(planning: Planning): Promise<MigrationNote | und
 export async function runBaseline(planning: MigrationPlanning): Promise<MigrationNote | undefined> {
   const { manifest, stack, workspace, signal } = planning;
   const playbook = migrationOf(manifest);
-  const { baseline, setup, test } = playbook;
+  const { baseline, setup } = playbook;
   const isFirst = !stack.rebase && stack.entries.length === 0;
   if (baselineOf(planning, stack) || (!isFirst && !stack.rebase)) return undefined;
   const command = baseline ?? finalTestOf(playbook);
-  const units = unitsOf(planning);
   const job = baselineJob(planning, stack.untouched, stack.rebase?.upstream);
   const trial = command === undefined ? undefined : await workspace.run({ ...job, command }, signal);
-
-  if (isFirst && !setup) {
-    const probe = {
-      ...job,
-      command: test,
-      files: units[0],
-      reader: undefined,
-      timeoutMs: timeoutMsOf(playbook, 'test'),
-    };
-    const isSame = command === test && testsWholeProject(playbook);
-    await requireDependencies(planning, async () => [trial, isSame ? undefined : await workspace.run(probe, signal)]);
-  }
+  if (isFirst && !setup) await requireDependencies(planning, job, command, trial);
   if (!trial) return undefined;
   const isUsable = await canCompareWith(planning, trial);
   if (isFirst && baseline) {
@@ -122,16 +109,20 @@ async function namesItsFailures({ store }: Planning, trial: CommandRun): Promise
 /** Tests see only committed files, so a project that declares dependencies is tried before a model is handed the error. */
 async function requireDependencies(
   planning: Planning,
-  trials: () => Promise<(CommandRun | undefined)[]>,
+  job: Omit<Job, 'command'>,
+  command: string | undefined,
+  baseline: CommandRun | undefined,
 ): Promise<void> {
+  const { manifest, store, workspace, signal } = planning;
   const suggested = await suggestedFor(planning);
-  for (const trial of suggested ? await trials() : []) {
-    if (
-      !trial ||
-      trial.status === 'passed' ||
-      !lacksDependencies((await getArtifact(planning.store, trial.log)).toString())
-    )
-      continue;
+  if (!suggested) return;
+  const playbook = migrationOf(manifest);
+  const [files] = unitsOf(planning);
+  const probe = { ...job, command: playbook.test, files, reader: undefined, timeoutMs: timeoutMsOf(playbook, 'test') };
+  const isSame = command === playbook.test && testsWholeProject(playbook);
+  for (const trial of [baseline, isSame ? undefined : await workspace.run(probe, signal)]) {
+    if (!trial || trial.status === 'passed') continue;
+    if (!lacksDependencies((await getArtifact(store, trial.log)).toString())) continue;
     throw new UsageError(
       `The test cannot run on a fresh copy of the files, which has nothing installed:\n${trial.digest}\n` +
         `Nothing was spent. Launch again with --setup.${suggested}`,

@@ -33,20 +33,7 @@ export async function inspectCheckout(
   }
   const repository = new Repository(origin.repository);
   const uncommitted = parent ? [] : await repository.uncommitted(origin.prefix);
-  if (uncommitted.length > 0)
-    context.notify('The migration starts from HEAD, so your uncommitted changes are not part of it.');
-  const absent = parent ? [] : await absentSubmodules(target);
-  if (absent.length > 0) {
-    context.notify(
-      `Commands will find an empty folder for each submodule that is not checked out: ${printable(someOf(absent))}. ` +
-        'If tests need one, stop now and run `git submodule update --init --recursive`.',
-    );
-  }
-  if (!migrationOf({ request }).setup && existsSync(join(path, 'node_modules'))) {
-    context.notify(
-      'Tests run on a fresh copy, without your node_modules. If they need it, stop now and add --setup "npm ci".',
-    );
-  }
+  warnOfWhatIsMissing(context, request, uncommitted, parent ? [] : await absentSubmodules(target));
   return {
     branch: await repository.currentBranch(),
     uncommitted: { count: uncommitted.length, examples: uncommitted.slice(0, EXAMPLES) },
@@ -54,6 +41,28 @@ export async function inspectCheckout(
     newBranch: await newBranchName(repository, request),
     sandbox: await usesSandbox(context, request, models),
   };
+}
+
+/** What the user's folder has, and the migration's copy will lack. */
+function warnOfWhatIsMissing(
+  context: LaunchContext,
+  request: RunRequest,
+  uncommitted: string[],
+  submodules: string[],
+): void {
+  if (uncommitted.length > 0)
+    context.notify('The migration starts from HEAD, so your uncommitted changes are not part of it.');
+  if (submodules.length > 0) {
+    context.notify(
+      `Commands will find an empty folder for each submodule that is not checked out: ${printable(someOf(submodules))}. ` +
+        'If tests need one, stop now and run `git submodule update --init --recursive`.',
+    );
+  }
+  if (!migrationOf({ request }).setup && existsSync(join(request.path, 'node_modules'))) {
+    context.notify(
+      'Tests run on a fresh copy, without your node_modules. If they need it, stop now and add --setup "npm ci".',
+    );
+  }
 }
 
 async function newBranchName(repository: Repository, { branch, playbook, forkOf }: RunRequest): Promise<string> {

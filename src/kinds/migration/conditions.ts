@@ -4,7 +4,7 @@ import { regexOf } from '../../workspace/rules/matchers.ts';
 import type { Source } from '../../workspace/source.ts';
 import { type MigrationPlaybook, viewFor } from './playbook.ts';
 
-export interface Unmet {
+interface Unmet {
   path: string;
   /** Where what must be gone first matches. */
   line?: number;
@@ -17,7 +17,8 @@ export function hasConditions({ done }: MigrationPlaybook): boolean {
 
 /** How these files fall short of the playbook's `done`. */
 export async function unmetConditions(source: Source, paths: string[], playbook: MigrationPlaybook): Promise<Unmet[]> {
-  const [{ done }, view] = [playbook, viewFor(playbook)];
+  const { done } = playbook;
+  const view = viewFor(playbook);
   const unmet: Unmet[] = [];
   for (const regex of done.absent) {
     for (const [path, line] of await firstMatches(source, regexOf({ regex }), paths, view)) {
@@ -34,6 +35,15 @@ export async function unmetConditions(source: Source, paths: string[], playbook:
       if (!found.has(path)) unmet.push({ path, message: `/${regex}/ must match in ${path}, but does not.` });
   }
   return unmet;
+}
+
+/** Those of these files that fall short. */
+export async function unfinishedAmong(
+  source: Source,
+  paths: string[],
+  playbook: MigrationPlaybook,
+): Promise<Set<string>> {
+  return new Set((await unmetConditions(source, paths, playbook)).map(({ path }) => path));
 }
 
 /** By path, for the files that fall short: a hash of the first line that must change, if there is one. */

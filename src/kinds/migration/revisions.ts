@@ -5,6 +5,7 @@ import type { RunRecord } from '../../record/record.ts';
 import { getJsonArtifact } from '../../store/artifacts.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import { filesTakenOut } from '../../workspace/editing/narrow.ts';
+import { notesOf, type Rebase } from './types.ts';
 
 /** A path whose changes `--only` or `--except` has taken out. A later note can bring it back. */
 export interface TakenOut {
@@ -15,6 +16,11 @@ export interface TakenOut {
 /** The branches that were sent back, oldest first. */
 export function revisionsOf(actions: readonly Action[]): Action[] {
   return actions.filter(({ kind, status }) => kind === 'create_branch' && status === 'revised');
+}
+
+/** The rebases that took place, oldest first. */
+export function rebasesOf(record: RunRecord): Rebase[] {
+  return notesOf(record, 'rebase').filter(({ refused }) => !refused);
 }
 
 /** Oldest first. */

@@ -1,3 +1,4 @@
+import type { Planning } from '../../agents/planning/assign.ts';
 import type { Result } from '../../contracts/agent.ts';
 import type { Changes } from '../../contracts/changes.ts';
 import type { Delta, Slot } from '../../contracts/migration.ts';
@@ -7,7 +8,7 @@ import { getJsonArtifact, sha256 } from '../../store/artifacts.ts';
 import { unlessDamaged } from '../../store/store.ts';
 import { applyDelta, deltaOf, filterDelta, isSame } from '../../workspace/editing/delta.ts';
 import { Tries } from './fixes/tries.ts';
-import { type TakenOut, takenOutOf } from './revisions.ts';
+import { rebasesOf, type TakenOut, takenOutOf } from './revisions.ts';
 import {
   type MigratorEntry,
   type MigratorTask,
@@ -16,6 +17,10 @@ import {
   notesOf,
   type Rebase,
 } from './types.ts';
+
+export interface MigrationPlanning extends Planning {
+  stack: Stack;
+}
 
 /** One migrator's accepted edits. */
 export interface Layer extends MigratorEntry {
@@ -87,12 +92,8 @@ export class Stack {
     this.prepared = stackOn({ changes: untouched, layers: [] }, layersAt('prepare').slice(-1));
     this.combined = this.without([]);
     const base = refOf(this.combined.changes);
-    this.result = stackOn(
-      this.combined,
-      layersAt('finish')
-        .filter(({ task }) => task.base === base)
-        .slice(-1),
-    );
+    const finishes = layersAt('finish').filter(({ task }) => task.base === base);
+    this.result = stackOn(this.combined, finishes.slice(-1));
     this.settled = new Set(this.combined.layers.flatMap(({ sources }) => sources));
     this.changedPaths = new Set(Object.keys(deltaOf(untouched, this.result.changes)));
   }
@@ -117,8 +118,13 @@ export class Stack {
     return this.entries.filter(({ task }) => task.stage === stage);
   }
 
+  /** The units of the combination in which a model had a hand. */
+  get unitsByModel(): Layer[] {
+    return this.combined.layers.filter((layer) => layer.task.stage === 'unit' && pathsByModel(layer).length > 0);
+  }
+
   /** The combination, less some agents' edits and any that were made on top of those. */
-  without(agents: readonly string[]): Tree {
+  private without(agents: readonly string[]): Tree {
     const omitted = new Set([...this.leftOut, ...agents]);
     return stackOn(
       this.prepared,
@@ -144,9 +150,8 @@ export class Stack {
   pieces(): Layer[][] {
     const pieces = new Set<Layer[]>();
     const pieceAt = new Map<string, Layer[]>();
-    for (const layer of this.combined.layers.filter(
-      ({ task, edits }) => !isStage(task) && Object.keys(edits).length > 0,
-    )) {
+    for (const layer of this.combined.layers) {
+      if (isStage(layer.task) || Object.keys(layer.edits).length === 0) continue;
       const touched = new Set(Object.keys(layer.edits).map((path) => pieceAt.get(path) ?? []));
       const piece = [...[...touched].flat(), layer];
       for (const old of touched) pieces.delete(old);
@@ -184,10 +189,6 @@ export function originsOf(layers: readonly Layer[], pathsOf: (layer: Layer) => s
       }),
     ),
   );
-}
-
-function rebasesOf(record: RunRecord): Rebase[] {
-  return notesOf(record, 'rebase').filter(({ refused }) => !refused);
 }
 
 export function isStage({ stage }: MigratorTask): boolean {

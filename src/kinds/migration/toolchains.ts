@@ -13,7 +13,7 @@ export interface Toolchain {
 }
 
 /** The files at a project's top. */
-export interface ProjectFiles {
+interface ProjectFiles {
   names: string[];
   read(name: string): string | Promise<string>;
 }

@@ -207,3 +207,7 @@ export type MigrationNote =
 export function notesOf<T extends MigrationNote['type']>(record: RunRecord, type: T) {
   return notesOfType<MigrationNote>(record, type) as Extract<MigrationNote, { type: T }>[];
 }
+
+export function hasDone({ actions }: Pick<RunRecord, 'actions'>, kind: string): boolean {
+  return actions.some((action) => action.kind === kind && action.status === 'done');
+}

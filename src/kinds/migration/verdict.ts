@@ -10,6 +10,7 @@ import { failuresIn, type Known, withoutKnown } from '../../workspace/commands/o
 import { pathsNamedIn } from '../../workspace/commands/output/named-paths.ts';
 import { deltaOf } from '../../workspace/editing/delta.ts';
 import type { Job } from '../../workspace/workspace.ts';
+import { presentPathIn } from './trees.ts';
 import type { Blame } from './types.ts';
 
 const MAX_BLAMED = 200;
@@ -17,7 +18,7 @@ const MAX_BLAMED = 200;
 const SYNTAX_ERROR = /\berror TS1(?:00[2-5]|01[01]|1(?:09|10|2[6-8]|3[1-8]|6[01])|43[45]):/;
 
 /** Its `trial` has a digest of just the failures that count. */
-export interface Verdict {
+export interface TestVerdict {
   trial: CommandRun;
   /** Present if it failed, but only as it did before. */
   knownFailures?: string[];
@@ -28,7 +29,7 @@ export interface Verdict {
 }
 
 /** What a tree is compared with. */
-export interface Before {
+interface Before {
   baseline?: Pick<CommandRun, 'log' | 'tests'>;
   untouched: Changes;
   /** Whether the command tests the same things on any tree. */
@@ -37,7 +38,7 @@ export interface Before {
   unit?: { base: Changes; files: string[] };
 }
 
-export function hasPassed({ trial, knownFailures }: Verdict): boolean {
+export function hasPassed({ trial, knownFailures }: TestVerdict): boolean {
   return trial.status === 'passed' || knownFailures !== undefined;
 }
 
@@ -46,7 +47,7 @@ export async function runAndJudge(
   job: Job,
   before: Before,
   signal: AbortSignal,
-): Promise<Verdict> {
+): Promise<TestVerdict> {
   const { workspace, store } = context;
   const trial = await workspace.run(job, signal);
   if (trial.status !== 'failed') return { trial };
@@ -81,8 +82,7 @@ async function addedFailures(
   { baseline, untouched, isWholeProject, unit }: Before,
   signal: AbortSignal,
 ): Promise<Failure[]> {
-  const movedTo = new Map(Object.entries(job.changes).map(([path, content]) => [content?.from, path]));
-  const less = (some: Failure[], known: Known) => withoutKnown(some, known, (path) => movedTo.get(path) ?? path);
+  const less = (some: Failure[], known: Known) => withoutKnown(some, known, presentPathIn(job.changes));
   const names = (paths: string[]) => (failure: Failure) => pathsNamedIn(failure.text, paths).length > 0;
   async function failuresOn(changes: Changes): Promise<Failure[]> {
     const trial = await workspace.run({ ...job, changes, keepsFailure: true }, signal);

@@ -41,8 +41,9 @@ interface Steps {
   /** Returns whether to go on. */
   pilot(): Promise<boolean>;
   units(): Promise<void>;
-  /** These end with a final test: with the lead, after a rebase, and after files were taken out. */
+  /** Ends with a final test, and has the lead weigh the result. */
   complete(): Promise<void>;
+  /** In its place, with no lead: after a rebase, and after files were taken out. */
   rebased(): Promise<void>;
   narrowed(): Promise<void>;
 }
@@ -60,10 +61,11 @@ function migrating(run: Run, isCurrent: boolean): Steps {
 
 function fixing(run: Run): Steps {
   async function units() {
-    while (
-      (await fanOut(run, 'fix', activities.planFixers)) + (await fanOut(run, 'verify', activities.planFixVerifiers)) >
-      0
-    );
+    for (;;) {
+      const fixers = await fanOut(run, 'fix', activities.planFixers);
+      const verifiers = await fanOut(run, 'verify', activities.planFixVerifiers);
+      if (fixers + verifiers === 0) return;
+    }
   }
   async function settle() {
     await units();

@@ -6,8 +6,7 @@ import { capitalize } from '../../../reports/text.ts';
 import { applyDelta, filterDelta } from '../../../workspace/editing/delta.ts';
 import { changesBetween } from '../../../workspace/editing/merge.ts';
 import { commitMessage } from '../result/commits.ts';
-import type { Layer } from '../stack.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
+import type { Layer, MigrationPlanning } from '../stack.ts';
 import type { FixerTask } from './types.ts';
 
 /** One commit for each finding, with its test, among those of the stages. `paths` are all that the branch changes. */
@@ -15,12 +14,8 @@ export async function fixCommits({ stack, workspace, store }: MigrationPlanning,
   const commits: { message: string; changes: Changes }[] = [];
   let tree = await workspace.draft(stack.untouched);
   for (const layer of stack.result.layers) {
-    const next = await workspace.draft(
-      applyDelta(
-        tree.changes,
-        filterDelta(layer.edits, (path) => paths.has(path)),
-      ),
-    );
+    const edits = filterDelta(layer.edits, (path) => paths.has(path));
+    const next = await workspace.draft(applyDelta(tree.changes, edits));
     const changes = await changesBetween(store, tree, next);
     if (Object.keys(changes).length > 0) commits.push({ message: messageOf(layer, fixes), changes });
     tree = next;

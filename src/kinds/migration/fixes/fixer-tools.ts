@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { oneLine } from '../../../agents/prompt.ts';
-import { Questions, Skipped, withQuestions } from '../../../agents/tools/submit-result.ts';
+import { Questions, Skipped } from '../../../agents/tools/submit-result.ts';
 import { defineTool, listOf, Prose, type ToolContext, toolError } from '../../../agents/tools/tool.ts';
 import type { ToolOutcome } from '../../../contracts/journal.ts';
 import { filterDelta } from '../../../workspace/editing/delta.ts';
-import { type Trial, tryFix } from './proof.ts';
+import { withNoticed } from '../tools/submit-edits.ts';
+import { type FixTrial, tryFix } from './proof.ts';
 import { isPatch } from './tries.ts';
 import type { FixerTask, FixerWork } from './types.ts';
 
@@ -17,7 +18,7 @@ export const runProof = defineTool({
   description: 'Run your test without your patch and with it. submit_result does so too.',
   args: {},
   async run(_, context: Context) {
-    return { output: describe(await tryFix(context, context.task, context.work.edits, context.signal)) };
+    return { output: describeTrial(await tryFix(context, context.task, context.work.edits, context.signal)) };
   },
 });
 
@@ -33,13 +34,9 @@ export const submitFix = defineTool({
   },
   ignored: ['needs'],
   async run({ summary = '', untested, findings = [], skipped = [], openQuestions = [] }, context: Context) {
-    const {
-      task,
-      work: { edits, attempts: earlier },
-      signal,
-    } = context;
-    const noticed = findings.map(({ title }) => ({ question: `Noticed and left alone: ${title}`, paths: task.files }));
-    const work = { summary, skipped, openQuestions: withQuestions(context, [...openQuestions, ...noticed]) };
+    const { task, signal } = context;
+    const { edits, attempts: earlier } = context.work;
+    const work = { summary, skipped, openQuestions: withNoticed(context, openQuestions, findings) };
     const isIdle = Object.keys(edits).length === 0;
     if (skipped[0] && !(isIdle && task.isOvertaken))
       return giveUp(`the model left it alone: ${oneLine(skipped[0].reason, 1000)}`, work);
@@ -58,7 +55,10 @@ export const submitFix = defineTool({
         'fault' in trial
           ? 'Mend the cause, and submit again.'
           : 'Mend the test; or delete it, and say under untested why none can show the flaw.';
-      return { ...toolError('not_done', describe(trial), next, 'your edits are kept'), work: { ...work, attempts } };
+      return {
+        ...toolError('not_done', describeTrial(trial), next, 'your edits are kept'),
+        work: { ...work, attempts },
+      };
     }
     if ('fault' in trial) return giveUp(inShort(trial.fault), { ...work, attempts });
 
@@ -71,7 +71,7 @@ export const submitFix = defineTool({
   },
 });
 
-export function describe(trial: Trial): string {
+export function describeTrial(trial: FixTrial): string {
   if ('fault' in trial) return trial.fault;
   if ('weakness' in trial) return trial.weakness;
   return 'tests' in trial.proof

@@ -14,8 +14,8 @@ import { migrationOf } from '../playbook.ts';
 import { migrator } from '../roles/migrator.ts';
 import { startingEdits } from '../roles/prelude.ts';
 import { diffOf } from '../tools/show-diff.ts';
-import { UnitDraft } from '../tools/unit.ts';
-import { describe, runProof, submitFix } from './fixer-tools.ts';
+import { UnitDraft } from '../units/draft.ts';
+import { describeTrial, runProof, submitFix } from './fixer-tools.ts';
 import { tryFix } from './proof.ts';
 import { belongsToTests, isTestCase } from './test-files.ts';
 import type { FixerTask, FixerWork } from './types.ts';
@@ -52,7 +52,7 @@ ${migrationOf(manifest).goal}`,
     const work = { edits: startingEdits(task), mechanical: task.ruled, summary: task.keptSummary ?? '' };
     if (!task.isCarried) return { work };
     const trial = await tryFix(context, task, work.edits, signal);
-    if (!('proof' in trial)) return { work, remark: describe(trial) };
+    if (!('proof' in trial)) return { work, remark: describeTrial(trial) };
     return {
       work: { ...work, proof: 'lacking' in trial.proof ? (task.keptProof ?? trial.proof) : trial.proof },
       isDone: true,

@@ -3,13 +3,14 @@ import { codeOf, findAgain } from '../../../findings/cited-code.ts';
 import { firstMatches } from '../../../workspace/rules/first-matches.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
 import type { Source } from '../../../workspace/source.ts';
-import { literal } from '../plan/goal.ts';
+import { escapeRegex } from '../regex.ts';
+import { isText } from '../trees.ts';
 
 /** Shorter code could stand in another file by chance. */
 const MIN_TELLING_CHARS = 15;
 const MAX_FILES_TRIED = 20;
 
-export interface Located {
+interface Located {
   /** With the quotes that stand in this source, at their present places. */
   finding: Finding;
   gone: Evidence[];
@@ -22,7 +23,8 @@ export async function locate(source: Source, given: Finding): Promise<Located> {
   const { verdict, owners: _owners, firstSeen: _firstSeen, fate: _fate, sites = [], ...rest } = given;
   const find = (all: Evidence[]) =>
     Promise.all(all.map(async (cited) => (await findAgain(source, cited)) ?? elsewhere(source, cited)));
-  const [evidence, places] = [await find(rest.evidence), await find(sites)];
+  const evidence = await find(rest.evidence);
+  const places = await find(sites);
   const gone = rest.evidence.flatMap(({ url: _url, ...cited }, at) => (evidence[at] ? [] : cited));
   const finding = {
     ...rest,
@@ -31,9 +33,7 @@ export async function locate(source: Source, given: Finding): Promise<Located> {
     ...(verdict && { verdict: { ...verdict, evidence: [] } }),
   };
   const all = [evidence[0] ?? rest.evidence[0], ...sites.map((site, at) => places[at] ?? site)];
-  const paths = [...new Set(all.flatMap((site) => site?.path ?? []))].filter(
-    (path) => source.file(path) && !source.file(path)?.unreadable,
-  );
+  const paths = [...new Set(all.flatMap((site) => site?.path ?? []))].filter((path) => isText(source, path));
   return { finding, gone, paths };
 }
 
@@ -45,7 +45,7 @@ async function elsewhere(source: Source, cited: Evidence): Promise<Evidence | un
     .sort((a, b) => b.length - a.length);
   if (longest.length < MIN_TELLING_CHARS) return undefined;
   const regex = regexOf({
-    regex: literal(longest.slice(0, 200))
+    regex: escapeRegex(longest.slice(0, 200))
       .replace(/MASKED_\w+/g, '\\w+')
       .replace(/\s+/g, '\\s*'),
   });

@@ -1,17 +1,18 @@
 // Plans one round: the findings whose files no other of the round has. Each starts from the fixes that stand so far.
 import { withoutExcluded } from '../../../agents/run-context.ts';
 import type { Changes } from '../../../contracts/changes.ts';
-import type { Finding } from '../../../contracts/findings.ts';
+import type { Evidence, Finding } from '../../../contracts/findings.ts';
 import { codeOf, findAgain } from '../../../findings/cited-code.ts';
 import { getJsonArtifact, putArtifact, putJsonArtifact } from '../../../store/artifacts.ts';
-import { withUpdates } from '../../../workspace/editing/content.ts';
 import { applyDelta, deltaOf, filterDelta, isSame, slotOf } from '../../../workspace/editing/delta.ts';
 import { diffText } from '../../../workspace/editing/diff.ts';
-import { mergeFiles } from '../../../workspace/editing/merge.ts';
 import { migrationOf } from '../playbook.ts';
 import { revisionNotes } from '../revisions.ts';
+import type { MigrationPlanning } from '../stack.ts';
+import { reapply } from '../trees.ts';
+import { hasDone } from '../types.ts';
 import { applyRules } from '../units/rules.ts';
-import { type MigrationPlanning, taskOn } from '../units/tasks.ts';
+import { taskOn } from '../units/tasks.ts';
 import { locate } from './locate.ts';
 import { belongsToTests, isTestCase } from './test-files.ts';
 import { patchName } from './tries.ts';
@@ -22,14 +23,12 @@ const MAX_TRIES = 6;
 const VERIFIER_TRIES = 2;
 
 export async function planFixers(planning: MigrationPlanning): Promise<FixerTask[]> {
-  const { manifest, stack, store, workspace, actions } = planning;
+  const { manifest, stack, store, workspace } = planning;
   const { findings = [] } = manifest.request.mends ?? {};
   const playbook = migrationOf(manifest);
   const { changes: base } = stack.combined;
   const source = withoutExcluded(await workspace.draft(base), manifest);
-  const isPilot =
-    manifest.request.reviewPilot &&
-    !actions.some(({ kind, status }) => kind === 'continue_after_pilot' && status === 'done');
+  const isPilot = manifest.request.reviewPilot && !hasDone(planning, 'continue_after_pilot');
   const due = (isPilot ? findings.slice(0, 1) : findings).filter((finding) => isDue(planning, finding));
   if (due.length === 0) return [];
   const helpers = filterDelta(
@@ -59,10 +58,7 @@ export async function planFixers(planning: MigrationPlanning): Promise<FixerTask
     const { finding, gone, paths: files } = await locate(source, given);
     if (files.some((path) => busy.has(path))) continue;
     for (const path of [...files, ...edited]) busy.add(path);
-    const isGone = gone[0] && given.evidence[0] && codeOf(gone[0]) === codeOf(given.evidence[0]);
-    const isOvertaken =
-      (isGone && gone[0] && (await findAgain(await workspace.draft(stack.prepared.changes), gone[0])) && true) ||
-      undefined;
+    const isOvertaken = (await wasReplaced(planning, given, gone)) || undefined;
     const untouched = files.filter((path) => isSame(slotOf(base, path), slotOf(stack.prepared.changes, path)));
     const { delta: ruled } = await applyRules(planning, playbook, base, untouched);
     // The playbook's conditions are about whole files, so they hold only for the last fix in each.
@@ -79,6 +75,17 @@ export async function planFixers(planning: MigrationPlanning): Promise<FixerTask
     });
   }
   return tasks;
+}
+
+/** Whether the code at a finding's anchor is gone, although it stood before this run's fixes. */
+async function wasReplaced(
+  { stack, workspace }: MigrationPlanning,
+  { evidence }: Finding,
+  [gone]: Evidence[],
+): Promise<boolean> {
+  const [anchor] = evidence;
+  if (!anchor || !gone || codeOf(gone) !== codeOf(anchor)) return false;
+  return Boolean(await findAgain(await workspace.draft(stack.prepared.changes), gone));
 }
 
 function isDue(planning: MigrationPlanning, finding: Finding): boolean {
@@ -111,61 +118,48 @@ async function goingOnFrom(planning: MigrationPlanning, last: FixerEntry, base: 
   const objection = isUpheld ? undefined : (judgement?.summary ?? stop?.message);
   if (Object.keys(edits).length === 0) return {};
   const then = await workspace.draft(await getJsonArtifact<Changes>(store, last.task.base));
-  const ours = await workspace.draft(applyDelta(then.changes, edits));
-  const merged = await mergeFiles(store, then, ours, await workspace.draft(base));
-  if (merged.some(({ updates }) => !updates))
-    return { objection, conflict: await putArtifact(store, await diffText(then, ours)) };
-  const changes = withUpdates(
-    workspace.snapshot,
-    applyDelta(base, edits),
-    merged.flatMap(({ updates = [] }) => updates),
-  );
+  const kept = await reapply(planning, edits, then, base);
+  if (!kept) {
+    const edited = await workspace.draft(applyDelta(then.changes, edits));
+    return { objection, conflict: await putArtifact(store, await diffText(then, edited)) };
+  }
   const isCarried = isUpheld && !isNoted(planning, last);
   const keptProof = proof && 'lacking' in proof ? proof : undefined;
-  return { kept: deltaOf(base, changes), keptSummary: summary, keptProof, objection, ...(isCarried && { isCarried }) };
+  return { kept, keptSummary: summary, keptProof, objection, ...(isCarried && { isCarried }) };
 }
 
 /** A new note is for the fixes whose finding or file it names, and for all if it names none. */
-function isNoted({ actions, stack, manifest }: MigrationPlanning, last: FixerEntry): boolean {
-  const notes = revisionNotes(actions).slice(last.task.notes.length).join('\n');
+function isNoted(planning: MigrationPlanning, last: FixerEntry): boolean {
+  const notes = revisionNotes(planning.actions).slice(last.task.notes.length).join('\n');
   const isNamed = ({ task, result }: FixerEntry) =>
     [task.finding.id.slice(0, 6), ...Object.keys(result?.edits ?? {}).map((path) => path.replace(/.*\//, ''))].some(
       (name) => notes.includes(name),
     );
-  const all = manifest.request.mends?.findings.flatMap((finding) => stack.tries.of(finding).slice(-1)) ?? [];
-  return notes !== '' && (isNamed(last) || !all.some(isNamed));
+  return notes !== '' && (isNamed(last) || !lastTries(planning).some(isNamed));
+}
+
+/** One for each finding that has been tried, in the findings' order. */
+function lastTries({ manifest, stack }: MigrationPlanning): FixerEntry[] {
+  return manifest.request.mends?.findings.flatMap((finding) => stack.tries.of(finding).slice(-1)) ?? [];
 }
 
 /** One for each patch that has passed its tests and has no verdict. */
-export async function planFixVerifiers({
-  manifest,
-  stack: { tries, prepared },
-  store,
-  epoch,
-}: MigrationPlanning): Promise<FixVerifierTask[]> {
+export async function planFixVerifiers(planning: MigrationPlanning): Promise<FixVerifierTask[]> {
+  const { stack, store, epoch } = planning;
+  const { tries, prepared } = stack;
   const tasks: FixVerifierTask[] = [];
-  for (const fixer of manifest.request.mends?.findings.flatMap((finding) => tries.of(finding).slice(-1)) ?? []) {
+  for (const fixer of lastTries(planning)) {
     const { task, result } = fixer;
     const asked = tries.verifiersOf(fixer).filter(({ batch }) => batch.epoch === epoch).length;
     if (result?.status !== 'done' || !result.proof || tries.judgementOf(fixer) || asked >= VERIFIER_TRIES) continue;
-    const after = await putJsonArtifact(
-      store,
-      applyDelta(await getJsonArtifact<Changes>(store, task.base), result.edits),
-    );
-    // With no patch of its own, what is judged is what the earlier fixes made of its files.
     const base = await getJsonArtifact<Changes>(store, task.base);
+    const after = await putJsonArtifact(store, applyDelta(base, result.edits));
+    // With no patch of its own, what is judged is what the earlier fixes made of its files.
     const earlier = filterDelta(deltaOf(base, prepared.changes), (path) => task.files.includes(path));
     const before =
       Object.keys(result.edits).length > 0 ? task.base : await putJsonArtifact(store, applyDelta(base, earlier));
     const finding = { ...task.finding, evidence: [...task.gone, ...task.finding.evidence] };
-    tasks.push({
-      role: 'fix-verifier',
-      finding,
-      patch: patchName(fixer),
-      before,
-      after,
-      proof: result.proof,
-    });
+    tasks.push({ role: 'fix-verifier', finding, patch: patchName(fixer), before, after, proof: result.proof });
   }
   return tasks;
 }

@@ -6,8 +6,7 @@ import type { Delta } from '../../../contracts/migration.ts';
 import type { RunRecord } from '../../../record/record.ts';
 import { shortHash } from '../../../store/artifacts.ts';
 import { migrationOf } from '../playbook.ts';
-import { revisionNotes, type TakenOut } from '../revisions.ts';
-import { notesOf } from '../types.ts';
+import { rebasesOf, revisionNotes, type TakenOut } from '../revisions.ts';
 import { belongsToTests } from './test-files.ts';
 import { type FixerEntry, type FixVerifierEntry, fixersOf, fixVerifiersOf } from './types.ts';
 
@@ -30,8 +29,7 @@ export class Tries {
     record: RunRecord,
     private readonly takenOut: ReadonlyMap<string, TakenOut>,
   ) {
-    this.generation =
-      revisionNotes(record.actions).length + notesOf(record, 'rebase').filter(({ refused }) => !refused).length;
+    this.generation = revisionNotes(record.actions).length + rebasesOf(record).length;
     this.fixers = groupBy(fixersOf(record.ledger), ({ task }) => task.finding.id);
     this.verifiers = groupBy(fixVerifiersOf(record.ledger), ({ task }) => task.patch);
   }

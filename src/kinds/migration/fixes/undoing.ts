@@ -3,6 +3,7 @@ import { oneLine } from '../../../agents/prompt.ts';
 import { someOf } from '../../../contracts/collections.ts';
 import { normalizeLine } from '../../../findings/identity.ts';
 import type { Source } from '../../../workspace/source.ts';
+import { isText } from '../trees.ts';
 import { isTestCase } from './test-files.ts';
 
 const TEST_NAME = /\b(?:def|func|void|fn) ([Tt]est\w*)\(|\b(?:test|it)(?:['"]\))?\(\s*(['"`])(.+?)\2/g;
@@ -38,7 +39,7 @@ export async function whatIsUndone(
 }
 
 async function linesIn(source: Source, path: string): Promise<readonly string[]> {
-  return source.file(path) && !source.file(path)?.unreadable ? (await source.read(path)).lines : [];
+  return isText(source, path) ? (await source.read(path)).lines : [];
 }
 
 function testNamesIn(lines: readonly string[]): string[] {

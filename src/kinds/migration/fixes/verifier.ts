@@ -76,10 +76,8 @@ the verdict depends on it, and ask for all of it in one turn. Then call submit_v
 
   async brief(task, context, room) {
     const { finding, proof } = task;
-    const [untouched, changes] = [
-      await getJsonArtifact<Changes>(context.store, task.before),
-      await getJsonArtifact<Changes>(context.store, task.after),
-    ];
+    const untouched = await getJsonArtifact<Changes>(context.store, task.before);
+    const changes = await getJsonArtifact<Changes>(context.store, task.after);
     const source = await patched(task, context);
     const edited = Object.keys(deltaOf(untouched, changes)).filter((path) => isPatch(finding, path));
     const paths = new Set([...edited, ...[...finding.evidence, ...(finding.sites ?? [])].map(({ path }) => path)]);

@@ -12,14 +12,14 @@ import { renamedPath } from '../../../workspace/editing/rename.ts';
 import { Repository } from '../../../workspace/git/repository.ts';
 import { changesUpTo } from '../../../workspace/git/upstream.ts';
 import { playbookOf } from '../plan/plan.ts';
+import type { MigrationPlanning } from '../stack.ts';
 import { notesOf } from '../types.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
-import { type Obstacle, readCauses } from './causes.ts';
-import { type Commits, changedByOthers, changesBeside, overlaps } from './commits.ts';
-import { mergeBase } from './merge.ts';
+import { readCauses, type UnreadCause } from './causes.ts';
+import { bothChangeAPath, type Commits, changedByOthers, changesOutside } from './commits.ts';
+import { mergeInBase } from './merge.ts';
 import { progressOf, sourcesOf } from './progress.ts';
 import { commitsPushed, type Opened } from './record.ts';
-import type { Start, Update } from './types.ts';
+import type { Update, UpdateStart } from './types.ts';
 
 /** An open pull request, as the forge has just shown it. */
 export interface Followed extends Opened {
@@ -32,11 +32,11 @@ export interface Followed extends Opened {
 export async function beginUpdate(
   planning: MigrationPlanning,
   followed: Followed,
-  obstacles: Obstacle[],
+  causes: UnreadCause[],
 ): Promise<Update | undefined> {
   const commits = await fetchCommits(planning, followed);
   if (!commits) return undefined;
-  const isConflict = obstacles.some(({ kind }) => kind === 'conflict');
+  const isConflict = causes.some(({ kind }) => kind === 'conflict');
   const outcome = await (isConflict ? startMerge : startEdit)(planning, followed, commits).then(
     (start) => start && { start },
     (error) => {
@@ -45,15 +45,15 @@ export async function beginUpdate(
     },
   );
   if (!outcome) return undefined;
-  const causes = await readCauses(planning, obstacles, { project: followed.plan, env: followed.env });
-  return { ...nextUpdate(planning, followed), causes, notes: [], ...outcome };
+  const read = await readCauses(planning, causes, { project: followed.plan, env: followed.env });
+  return { ...nextUpdate(planning, followed), causes: read, notes: [], ...outcome };
 }
 
 /** Goes on from an update that was sent back, withdrawn or not pushed. Only a note takes a model. */
 export async function repeatUpdate(
   planning: MigrationPlanning,
   followed: Followed,
-  { update, start, action }: { update: Update; start: Start; action: Action },
+  { update, start, action }: { update: Update; start: UpdateStart; action: Action },
 ): Promise<Update | undefined> {
   if (!(await fetchCommits(planning, followed))) return undefined;
   const { changes, byModel } = await progressOf(planning, update, start);
@@ -75,7 +75,8 @@ export async function repeatUpdate(
 }
 
 function nextUpdate(planning: MigrationPlanning, { url, pull }: Followed) {
-  const [id, time] = [notesOf(planning, 'update').length + 1, Math.floor(Date.now() / 1000)];
+  const id = notesOf(planning, 'update').length + 1;
+  const time = Math.floor(Date.now() / 1000);
   return { type: 'update', id, url, epoch: planning.epoch, time, head: pull.head } as const;
 }
 
@@ -100,7 +101,11 @@ export async function fetchCommits(
   return { head, tip, common };
 }
 
-async function startEdit(planning: MigrationPlanning, { url }: Followed, { head, common }: Commits): Promise<Start> {
+async function startEdit(
+  planning: MigrationPlanning,
+  { url }: Followed,
+  { head, common }: Commits,
+): Promise<UpdateStart> {
   const { store, manifest } = planning;
   const held = await putJsonArtifact(store, await heldAt(planning, url, head));
   const untouched = await putJsonArtifact(store, await changesUpTo(store, manifest.snapshot.origin, common));
@@ -111,12 +116,12 @@ async function startMerge(
   planning: MigrationPlanning,
   { url, pushed, pull }: Followed,
   commits: Commits,
-): Promise<Start | undefined> {
+): Promise<UpdateStart | undefined> {
   const { store, manifest, workspace } = planning;
   const { origin } = manifest.snapshot;
   const repository = repositoryOf(planning);
-  if (!(await overlaps(repository, commits))) return undefined;
-  const kept = await changesBeside(repository, commits, origin.prefix);
+  if (!(await bothChangeAPath(repository, commits))) return undefined;
+  const kept = await changesOutside(repository, commits, origin.prefix);
   const sides = {
     common: await workspace.draft(await changesUpTo(store, origin, commits.common)),
     ours: await workspace.draft(await heldAt(planning, url, commits.head)),
@@ -128,7 +133,7 @@ async function startMerge(
     { pushed, updates: commitsPushed(planning, url) },
     origin.prefix,
   );
-  const merged = await mergeBase(planning, sides, sourcesOf(planning, url), others);
+  const merged = await mergeInBase(planning, sides, sourcesOf(planning, url), others);
   if (!merged) return undefined;
   const shared = merged.open.filter((path) => others.has(path));
   return {

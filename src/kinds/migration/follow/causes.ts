@@ -21,10 +21,10 @@ const MAX_PATH_CHARS = 500;
 const MAX_MASKED_CHARS = 100_000;
 
 /** A cause as the forge gives it. */
-export type Obstacle = Objection & Pick<Cause, 'kind'>;
+export type UnreadCause = Objection & Pick<Cause, 'kind'>;
 
 /** A check and a conflict belong to a commit. A review stands, whatever is pushed, until its reviewer says more. */
-export async function obstaclesOf(pull: PullState): Promise<Obstacle[]> {
+export async function causesOf(pull: PullState): Promise<UnreadCause[]> {
   const { head, base, mayConflict } = pull;
   const marked = (kind: Cause['kind'], scope: string) => (each: Objection) => ({
     ...each,
@@ -40,25 +40,25 @@ export async function obstaclesOf(pull: PullState): Promise<Obstacle[]> {
 
 export async function readCauses(
   { store, workspace, manifest }: Planning,
-  obstacles: Obstacle[],
+  causes: UnreadCause[],
   { project, env }: { project: Project; env: NodeJS.ProcessEnv },
 ): Promise<Cause[]> {
   const redact = await redactorFor(workspace.snapshot, migrationOf(manifest).env, (await storeIdentity(store)).maskKey);
   const clean = (text: string, maxChars: number) =>
     cut(redact(text.slice(0, MAX_MASKED_CHARS).replaceAll(tokenOf(project, env), 'TOKEN'), []).trim(), maxChars);
-  const causes: Cause[] = [];
-  for (const { kind, id, name, remarks: read } of obstacles) {
+  const cleaned: Cause[] = [];
+  for (const { kind, id, name, remarks: read } of causes) {
     const remarks: Remark[] = [];
     let room = MAX_CAUSE_CHARS;
-    for (const { text, path, line } of causes.length < MAX_CAUSES_READ ? await read() : []) {
+    for (const { text, path, line } of cleaned.length < MAX_CAUSES_READ ? await read() : []) {
       if (room <= 0 || remarks.length >= MAX_REMARKS) break;
       const remark = { text: clean(text, room), path: path && clean(path, MAX_PATH_CHARS), line };
       if (remark.text) remarks.push(remark);
       room -= remark.text.length;
     }
-    causes.push({ kind, id, name: clean(name.replace(/\s+/g, ' '), MAX_NAME_CHARS), remarks });
+    cleaned.push({ kind, id, name: clean(name.replace(/\s+/g, ' '), MAX_NAME_CHARS), remarks });
   }
-  return causes;
+  return cleaned;
 }
 
 export function cut(text: string, maxChars: number): string {

@@ -16,7 +16,7 @@ export interface Commits {
 type Entry = PlannedMerge['kept'][number] & { isSubmodule: boolean };
 
 /** Whether both sides have changed a path, each in its own way. Without that, no file can conflict. */
-export async function overlaps(repository: Repository, { head, tip, common }: Commits): Promise<boolean> {
+export async function bothChangeAPath(repository: Repository, { head, tip, common }: Commits): Promise<boolean> {
   const theirs = await entriesBetween(repository, common, tip);
   return [...(await entriesBetween(repository, common, head))].some(([name, entry]) =>
     clashes(entry, theirs.get(name)),
@@ -24,7 +24,7 @@ export async function overlaps(repository: Repository, { head, tip, common }: Co
 }
 
 /** The pull request's changes that the run's trees do not hold: those outside its folder, and submodules. */
-export async function changesBeside(
+export async function changesOutside(
   repository: Repository,
   { head, tip, common }: Commits,
   prefix: string,

@@ -5,8 +5,8 @@ import { ForgeRefusal } from '../../../effects/forges/errors.ts';
 import { badTokenMessage, forgeOf, tokenProblem } from '../../../effects/forges/index.ts';
 import type { PullPlan } from '../../../effects/open-pull-request.ts';
 import { getJsonArtifact, putJsonArtifact } from '../../../store/artifacts.ts';
+import type { MigrationPlanning } from '../stack.ts';
 import { notesOf } from '../types.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
 import { cut } from './causes.ts';
 import { actionOf, type Opened, openedBy, updatesOf } from './record.ts';
 import { respond } from './respond.ts';
@@ -51,7 +51,7 @@ export async function look(planning: MigrationPlanning, env: NodeJS.ProcessEnv):
 }
 
 /** Waiting for as long as nothing has changed doubles the wait at each look. */
-export function waitAfter(quietMs: number): number {
+function waitAfter(quietMs: number): number {
   return Math.min(WAIT_MS.most, Math.max(WAIT_MS.least, quietMs));
 }
 

@@ -2,38 +2,37 @@
 import type { Changes } from '../../../contracts/changes.ts';
 import { someOf } from '../../../contracts/collections.ts';
 import { UsageError } from '../../../contracts/errors.ts';
-import { planScope } from '../../../plan/scope.ts';
 import { putArtifact } from '../../../store/artifacts.ts';
 import { withUpdates } from '../../../workspace/editing/content.ts';
 import { applyDelta, deltaOf, filterDelta } from '../../../workspace/editing/delta.ts';
 import { diffText } from '../../../workspace/editing/diff.ts';
 import type { Draft } from '../../../workspace/editing/draft.ts';
 import { type MergedFile, mergeFiles } from '../../../workspace/editing/merge.ts';
-import { hasConditions, unmetConditions } from '../conditions.ts';
+import { hasConditions, unfinishedAmong } from '../conditions.ts';
 import { playbookOf, unitsOf } from '../plan/plan.ts';
-import { planMigrationUnits } from '../plan/units.ts';
+import { selectedAmong } from '../plan/units.ts';
+import type { MigrationPlanning } from '../stack.ts';
 import { applyRules } from '../units/rules.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
 import { openedBy } from './record.ts';
-import type { Start } from './types.ts';
+import type { UpdateStart } from './types.ts';
 
 /** One migrator holds them all. */
 const MAX_OPEN_FILES = 40;
 
 /** The files where the two parted, in the pull request, and on its base. */
-export interface Sides {
+interface Sides {
   common: Draft;
   ours: Draft;
   theirs: Draft;
 }
 
-type Merged = Pick<Start, 'open' | 'example' | 'added' | 'warnings'> & { changes: Changes };
+type Merged = Pick<UpdateStart, 'open' | 'example' | 'added' | 'warnings'> & { changes: Changes };
 
 /**
  * `sources` are the files that the playbook is for, and `others` those that people have changed in the pull request.
  * Undefined if nothing conflicts. Throws a UsageError if it takes a person.
  */
-export async function mergeBase(
+export async function mergeInBase(
   planning: MigrationPlanning,
   sides: Sides,
   sources: ReadonlySet<string>,
@@ -55,41 +54,31 @@ export async function mergeBase(
   const { common, theirs, conflicts, nameOf } = merge;
   const clashing = new Set(conflicts.flatMap(({ origin, path }) => [origin, path]));
   const redone = conflicts.flatMap(({ origin }) => (theirs.file(origin) ? origin : []));
-  requireResolvable(
-    planning,
-    theirs,
-    redone,
-    [...clashing].filter((path) => others.has(path)),
-  );
+  const byOthers = [...clashing].filter((path) => others.has(path));
+  requireResolvable(planning, theirs, redone, byOthers);
   const own = deltaOf(common.changes, sides.ours.changes);
   const kept = filterDelta(own, (path) => !clashing.has(path));
   const changes = withUpdates(workspace.snapshot, applyDelta(theirs.changes, kept), merge.updates);
 
   const playbook = playbookOf(planning);
-  const failing = async (draft: Draft, paths: string[]) =>
-    (
-      await unmetConditions(
-        draft,
-        paths.filter((path) => draft.file(path)),
-        playbook,
-      )
-    ).map(({ path }) => path);
+  const failing = (draft: Draft, paths: string[]) =>
+    unfinishedAmong(
+      draft,
+      paths.filter((path) => draft.file(path)),
+      playbook,
+    );
   const mergedPaths = shared.map(({ path }) => path).filter((path) => !clashing.has(path));
   const failedBefore = await failing(sides.ours, mergedPaths);
   const unfinished = new Set([
     ...(await failing(await workspace.draft(changes), [...mergedPaths, ...added.map(nameOf)])),
     ...(hasConditions(playbook) ? [] : added.map(nameOf).filter((path) => !merge.rewritten.has(path))),
   ]);
-  const wanted = [...unfinished].filter((path) => !failedBefore.includes(path));
+  const wanted = [...unfinished].filter((path) => !failedBefore.has(path));
   const open = manifest.models ? [...redone, ...wanted].slice(0, MAX_OPEN_FILES) : [];
   const left = wanted.filter((path) => !open.includes(path));
   const gone = conflicts.flatMap(({ origin }) => (theirs.file(origin) ? [] : origin));
-  const lost = await workspace.draft(
-    applyDelta(
-      common.changes,
-      filterDelta(own, (path) => clashing.has(path)),
-    ),
-  );
+  const dropped = filterDelta(own, (path) => clashing.has(path));
+  const lost = await workspace.draft(applyDelta(common.changes, dropped));
   return {
     changes,
     open,
@@ -108,11 +97,9 @@ export async function mergeBase(
 async function mergeAfterRules(planning: MigrationPlanning, sides: Sides, shared: MergedFile[], added: string[]) {
   const { store, workspace } = planning;
   const paths = shared.map(({ origin }) => origin);
-  const before = await applyRules(planning, playbookOf(planning), sides.common.changes, paths);
-  const { delta, nameOf, rewritten } = await applyRules(planning, playbookOf(planning), sides.theirs.changes, [
-    ...paths,
-    ...added,
-  ]);
+  const playbook = playbookOf(planning);
+  const before = await applyRules(planning, playbook, sides.common.changes, paths);
+  const { delta, nameOf, rewritten } = await applyRules(planning, playbook, sides.theirs.changes, [...paths, ...added]);
   const common = await workspace.draft(applyDelta(sides.common.changes, before.delta));
   const theirs = await workspace.draft(applyDelta(sides.theirs.changes, delta));
   const files = await mergeFiles(store, common, sides.ours, theirs);
@@ -143,6 +130,5 @@ async function newlySelected(planning: MigrationPlanning, { common, ours, theirs
     Object.hasOwn(own, path) || stack.changedPaths.has(path) || stack.takenOut.has(path) || failed.has(path);
   const touched = Object.keys(deltaOf(common.changes, theirs.changes));
   const files = touched.flatMap((path) => (isDecided(path) ? [] : (theirs.file(path) ?? [])));
-  const playbook = { ...playbookOf(planning), rename: [] };
-  return (await planMigrationUnits(theirs, planScope(files, request).files, playbook, request)).flat();
+  return selectedAmong(planning, theirs, files);
 }

@@ -3,11 +3,13 @@
 import { pathsNamedIn } from '../../../workspace/commands/output/named-paths.ts';
 import { deltaOf } from '../../../workspace/editing/delta.ts';
 import type { Draft } from '../../../workspace/editing/draft.ts';
-import { unmetConditions } from '../conditions.ts';
+import { unfinishedAmong } from '../conditions.ts';
 import { playbookOf } from '../plan/plan.ts';
 import { finalTestOf } from '../playbook.ts';
+import type { MigrationPlanning } from '../stack.ts';
+import { isText } from '../trees.ts';
 import type { MigratorTask } from '../types.ts';
-import { type MigrationPlanning, taskOn } from '../units/tasks.ts';
+import { taskOn } from '../units/tasks.ts';
 import { hasPassed } from '../verdict.ts';
 import { fenced } from './causes.ts';
 import { currentProgress, type Progress, sourcesOf } from './progress.ts';
@@ -28,8 +30,8 @@ const INSTRUCTIONS = {
 export async function planUpdaters(planning: MigrationPlanning): Promise<MigratorTask[]> {
   const { manifest, workspace } = planning;
   const progress = await currentProgress(planning);
-  if (!manifest.models || !progress || progress.ground?.failure || progress.tries.length >= MAX_MIGRATORS) return [];
-  const { update, start, last, test, ground, changes } = progress;
+  if (!manifest.models || !progress || progress.basis?.failure || progress.tries.length >= MAX_MIGRATORS) return [];
+  const { update, start, last, test, basis, changes } = progress;
   const failed = test && !hasPassed(test) ? test : undefined;
   if (!failed && !(last ? last.result?.needs : start.asksModel)) return [];
 
@@ -39,18 +41,18 @@ export async function planUpdaters(planning: MigrationPlanning): Promise<Migrato
   const sources = sourcesOf(planning, update.url);
   const planned = files.filter((path) => draft.file(path) && sources.has(draft.originOf(path)));
   // What a person has put back, or was never migrated, is not this migrator's fault.
-  const unmet = new Set((await unmetConditions(draft, planned, playbook)).map(({ path }) => path));
+  const unmet = await unfinishedAmong(draft, planned, playbook);
   const common = await taskOn(planning, 'update', {});
   const feedback = update.causes.filter(({ kind }) => kind !== 'conflict');
   const purpose = failed ? 'repair' : update.isRevision ? 'note' : start.merge ? 'conflict' : 'feedback';
-  const baseline = ground?.baseline?.status === 'failed' ? ground.baseline : undefined;
+  const baseline = basis?.baseline?.status === 'failed' ? basis.baseline : undefined;
   return [
     {
       ...common,
       update: update.id,
       base: start.changes,
       upstream: start.untouched,
-      setUpWith: ground?.setUpWith,
+      setUpWith: basis?.setUpWith,
       baseline: baseline && { log: baseline.log, tests: baseline.tests },
       inventory: undefined,
       files,
@@ -75,22 +77,15 @@ export async function planUpdaters(planning: MigrationPlanning): Promise<Migrato
 function filesFor({ update, start, last, test, untouched, changes }: Progress, draft: Draft, prefix: string) {
   const remarks = update.causes.flatMap((cause) => cause.remarks);
   const said = [...remarks.map(({ text }) => text), ...update.notes].join('\n');
-  const named = [
+  const paths = draft.files.map(({ path }) => path);
+  const isEditable = (path: string) => isText(draft, path);
+  const named = new Set([
     ...remarks.flatMap(({ path }) => (path?.startsWith(prefix) ? path.slice(prefix.length) : [])),
-    ...pathsNamedIn(
-      said,
-      draft.files.map(({ path }) => path),
-    ),
+    ...pathsNamedIn(said, paths),
     ...(test?.blamed?.named ?? []),
-  ];
-  const isText = (path: string) => draft.file(path) && !draft.file(path)?.unreadable;
-  const focus = [
-    ...new Set([
-      ...start.open,
-      ...(last?.result?.needs ?? []),
-      ...[...new Set(named)].filter(isText).slice(0, MAX_FILES_NAMED),
-    ]),
-  ];
-  const own = start.open.length > 0 && !test ? [] : Object.keys(deltaOf(untouched, changes)).filter(isText);
+  ]);
+  const shown = [...named].filter(isEditable).slice(0, MAX_FILES_NAMED);
+  const focus = [...new Set([...start.open, ...(last?.result?.needs ?? []), ...shown])];
+  const own = start.open.length > 0 && !test ? [] : Object.keys(deltaOf(untouched, changes)).filter(isEditable);
   return { focus, files: [...new Set([...focus, ...(last?.task.files ?? []), ...own])] };
 }

@@ -10,18 +10,19 @@ import { notesOf, updatersOf } from '../types.ts';
 import { hasPassed } from '../verdict.ts';
 import { cut } from './causes.ts';
 import { updatesOf } from './record.ts';
-import type { Start, Update } from './types.ts';
+import type { Update, UpdateStart } from './types.ts';
 
 const MAX_REASON_CHARS = 1000;
 
 export type Progress = Awaited<ReturnType<typeof progressOf>>;
 
-export async function progressOf(record: RunRecord, update: Update, start: Start) {
+export async function progressOf(record: RunRecord, update: Update, start: UpdateStart) {
   const load = (ref: string) => getJsonArtifact<Changes>(record.store, ref);
   const tries = updatersOf(record.ledger).filter(({ task }) => task.update === update.id);
   const last = tries.at(-1);
   const edits = last?.result?.edits ?? {};
-  const [held, changes] = [await load(start.held), applyDelta(await load(start.changes), edits)];
+  const held = await load(start.held);
+  const changes = applyDelta(await load(start.changes), edits);
   return {
     update,
     start,
@@ -36,7 +37,7 @@ export async function progressOf(record: RunRecord, update: Update, start: Start
     isEdited: last ? isDone(last) : !start.asksModel,
     /** Whether there is anything to push. */
     hasNews: start.merge !== undefined || Object.keys(deltaOf(held, changes)).length > 0,
-    ground: notesOf(record, 'update baseline').find((note) => note.update === update.id),
+    basis: notesOf(record, 'update baseline').find((note) => note.update === update.id),
     test: notesOf(record, 'update test').findLast(
       (note) => note.update === update.id && note.changes === refOf(changes),
     ),
@@ -50,10 +51,10 @@ export async function currentProgress(record: RunRecord): Promise<Progress | und
 }
 
 /** Why it cannot be put to a person. Undefined if it can. */
-export function whyNotReady({ ground, isEdited, hasNews, last, test }: Progress): string | undefined {
+export function whyNotReady({ basis, isEdited, hasNews, last, test }: Progress): string | undefined {
   const { stop, summary = '' } = last?.result ?? {};
   const short = (text: string) => cut(text.trim(), MAX_REASON_CHARS);
-  if (ground?.failure) return short(ground.failure);
+  if (basis?.failure) return short(basis.failure);
   if (!isEdited) return short(`The model could not make the change: ${stop?.message ?? 'it was not run.'}`);
   if (!hasNews) return short(`The model changed nothing. ${summary}`);
   return test && hasPassed(test) ? undefined : short(`With the update, the test fails:\n${test?.trial.digest ?? ''}`);

@@ -10,7 +10,7 @@ import { migrationOf } from '../playbook.ts';
 import { commitMessage } from '../result/commits.ts';
 import { describeTests, testGaps } from '../result/remarks.ts';
 import { reviewChanges } from '../result/review.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
+import type { MigrationPlanning } from '../stack.ts';
 import { describeCause, summarize } from './causes.ts';
 import { currentProgress, type Progress, whyNotReady } from './progress.ts';
 import { openedBy, subjectOf } from './record.ts';
@@ -47,7 +47,8 @@ export async function proposeUpdate(planning: MigrationPlanning): Promise<Propos
 async function reviewOf(planning: MigrationPlanning, progress: Progress): Promise<Review> {
   const { update, start, last, test, held, untouched, changes, byModel } = progress;
   const { merge } = start;
-  const [delta, own] = [deltaOf(held, changes), deltaOf(untouched, changes)];
+  const delta = deltaOf(held, changes);
+  const own = deltaOf(untouched, changes);
   const isOwn = (path: string) =>
     Object.hasOwn(own, path) || planning.stack.changedPaths.has(path) || byModel.includes(path);
   const shown = filterDelta(delta, (path) => !merge || isOwn(path));

@@ -4,7 +4,7 @@ import type { PullRequest } from '../../../contracts/report.ts';
 import type { RunRecord } from '../../../record/record.ts';
 import { shortHash } from '../../../store/artifacts.ts';
 import { notesOf } from '../types.ts';
-import type { Update } from './types.ts';
+import type { Sighting, Update } from './types.ts';
 
 export interface Opened {
   action: Action;
@@ -50,11 +50,8 @@ export function commitsPushed(record: RunRecord, url: string): string[] {
 export function pullRequestsOf(record: RunRecord): PullRequest[] | undefined {
   const { byUrl = {} } = notesOf(record, 'pull requests').at(-1) ?? {};
   const pullRequests = openedBy(record).map(({ action, url, branch }): PullRequest => {
-    const {
-      state = 'open',
-      needs,
-      problem,
-    } = action.status === 'undone' ? { state: 'closed' as const } : (byUrl[url] ?? {});
+    const seen: Sighting | undefined = action.status === 'undone' ? { state: 'closed' } : byUrl[url];
+    const { state = 'open', needs, problem } = seen ?? {};
     const updates = record.manifest.request.untilMerged && commitsPushed(record, url).length;
     return { url, branch, state, needs, problem, updates };
   });

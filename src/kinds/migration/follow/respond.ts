@@ -1,8 +1,8 @@
 // What to do about an open pull request: nothing, begin an update, or say that it needs a person.
 import { capitalize } from '../../../reports/text.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
+import type { MigrationPlanning } from '../stack.ts';
 import { beginUpdate, type Followed, fetchCommits, repeatUpdate } from './begin.ts';
-import { type Obstacle, obstaclesOf, summarize } from './causes.ts';
+import { causesOf, summarize, type UnreadCause } from './causes.ts';
 import { progressOf, whyNotReady } from './progress.ts';
 import { actionOf, updatesOf } from './record.ts';
 import type { Update } from './types.ts';
@@ -22,27 +22,23 @@ export async function respond(
   const isOnHead = last?.head === followed.pull.head;
   if (isOnHead && (action?.status === 'requested' || action?.status === 'approved')) return {};
 
-  const obstacles = await obstaclesOf(followed.pull);
-  const isFor =
-    ({ causes }: Update) =>
-    (obstacle: Obstacle) =>
-      causes.some(({ id }) => id === obstacle.id);
+  const causes = await causesOf(followed.pull);
   const spent = updates.filter((update) => hasHadItsTurn(planning, update));
-  const fresh = obstacles.filter((obstacle) => !spent.some((update) => isFor(update)(obstacle)));
+  const fresh = causes.filter((cause) => !spent.some((update) => isFor(update, cause)));
   const needs: string[] = [];
-  const tell = (about: Obstacle[], why: string | undefined) => {
+  const tell = (about: UnreadCause[], why: string | undefined) => {
     if (about.length > 0 && why) needs.push(`${capitalize(summarize(about))}: ${why}`);
   };
-  for (const update of spent)
-    if (obstacles.some(isFor(update)))
-      tell(obstacles.filter(isFor(update)), await whyNotPushed(planning, followed, update));
+  for (const update of spent) {
+    const standing = causes.filter((cause) => isFor(update, cause));
+    if (standing.length > 0) tell(standing, await whyNotPushed(planning, followed, update));
+  }
 
   const hasRoom = updates.filter(({ isRevision }) => !isRevision).length < MAX_UPDATES;
-  const [conflict, feedback] = [
-    fresh.filter(({ kind }) => kind === 'conflict'),
-    fresh.filter(({ kind }) => kind !== 'conflict'),
-  ];
-  const isToRepeat = last && isOnHead && fresh.some(isFor(last)) && (hasRoom || action?.status === 'revised');
+  const conflict = fresh.filter(({ kind }) => kind === 'conflict');
+  const feedback = fresh.filter(({ kind }) => kind !== 'conflict');
+  const isToRepeat =
+    last && isOnHead && fresh.some((cause) => isFor(last, cause)) && (hasRoom || action?.status === 'revised');
   let update: Update | undefined;
   if (isToRepeat && action && last.start) {
     if (mayBegin) update = await repeatUpdate(planning, followed, { update: last, start: last.start, action });
@@ -55,6 +51,10 @@ export async function respond(
     else if (mayBegin && feedback.length > 0) update ??= await beginUpdate(planning, followed, feedback);
   }
   return { update, needs: needs.join('\n') || undefined };
+}
+
+function isFor({ causes }: Update, { id }: UnreadCause): boolean {
+  return causes.some((cause) => cause.id === id);
 }
 
 /** Its causes are acted on again only if it never came to a person's yes or no, or the run has been started again. */

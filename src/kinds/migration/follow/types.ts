@@ -4,7 +4,7 @@ import type { Ref } from '../../../contracts/snapshot.ts';
 import type { PlannedMerge } from '../../../effects/commits.ts';
 import type { Remark } from '../../../effects/forges/forge.ts';
 import type { TestComparison } from '../types.ts';
-import type { Verdict } from '../verdict.ts';
+import type { TestVerdict } from '../verdict.ts';
 
 /** Why a pull request is updated. Its name and remarks come from outside, and have been masked and cut. */
 export interface Cause {
@@ -17,7 +17,7 @@ export interface Cause {
 }
 
 /** What an update starts from. The trees are stored `Changes` from the snapshot. */
-export interface Start {
+export interface UpdateStart {
   /** What the pull request holds. */
   held: Ref;
   /** The base, at the commit that the pull request will then have in common with it. */
@@ -53,7 +53,7 @@ export interface Update {
   notes: string[];
   isRevision?: true;
   /** One of these two is present. */
-  start?: Start;
+  start?: UpdateStart;
   needs?: string;
 }
 
@@ -75,7 +75,7 @@ export type FollowNote =
   | Sightings
   /** How setup and the tests go on an update's `untouched`. */
   | { type: 'update baseline'; update: number; setUpWith?: Ref; baseline?: CommandRun; failure?: string }
-  | ({ type: 'update test'; update: number; changes: Ref; comparison?: TestComparison } & Verdict);
+  | ({ type: 'update test'; update: number; changes: Ref; comparison?: TestComparison } & TestVerdict);
 
 /** What a look tells the workflow. */
 export interface Look {

@@ -20,7 +20,8 @@ interface Taken {
 
 /** `used` are the migrators' own, in their order. Some hold only after others, such as one that adds an import. */
 export async function chooseRewrites(used: Rewrite[], derived: Rewrite[], given: Example[]): Promise<Learning> {
-  const [chosen, reasons]: [Taken[], Map<Rewrite, string>] = [[], new Map()];
+  const chosen: Taken[] = [];
+  const reasons = new Map<Rewrite, string>();
   let examples = given;
   for (let round = 0; round < ROUNDS; round++) {
     const left = used.filter((rewrite) => !chosen.some((each) => each.rewrite === rewrite));

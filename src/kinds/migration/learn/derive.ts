@@ -3,7 +3,7 @@ import { diffArrays } from 'diff';
 import { groupBy } from '../../../contracts/collections.ts';
 import type { Rewrite } from '../../../contracts/playbook.ts';
 import { isCode, languagesIn } from '../../../workspace/rules/languages.ts';
-import { literal } from '../plan/goal.ts';
+import { escapeRegex } from '../regex.ts';
 
 const MAX_LINE_EDITS = 3000;
 const MAX_STATEMENT_CHARS = 600;
@@ -19,7 +19,7 @@ export interface Example {
   after: string;
 }
 
-export interface Proposal {
+interface ProposedRewrite {
   rewrite: Rewrite;
   /** How many files it was seen in. */
   files: number;
@@ -38,7 +38,7 @@ interface Change {
 }
 
 /** The most particular first, and then each change by itself, in case its general form does not hold. */
-export function deriveRewrites(examples: Example[]): Proposal[] {
+export function deriveRewrites(examples: Example[]): ProposedRewrite[] {
   const changes = examples.flatMap(({ name, before, after }) =>
     changedStatements(before, after).flatMap(([old, now]) => changeOf(name, old, now) ?? []),
   );
@@ -47,7 +47,8 @@ export function deriveRewrites(examples: Example[]): Proposal[] {
       ...inCommon(alike),
       isGeneral,
     }));
-  const fixedChars = ({ rewrite }: Proposal) => String(rewrite.pattern ?? rewrite.regex).replace(HOLE, '').length;
+  const fixedChars = ({ rewrite }: ProposedRewrite) =>
+    String(rewrite.pattern ?? rewrite.regex).replace(HOLE, '').length;
   return [
     ...proposalsBy(true, ({ pattern, fix }) => [bare(pattern), bare(fix)]).sort(
       (a, b) => fixedChars(b) - fixedChars(a),
@@ -57,7 +58,7 @@ export function deriveRewrites(examples: Example[]): Proposal[] {
 }
 
 /** A hole that holds the same in every change is no hole. A name that changed in one statement only is no rename. */
-function inCommon(changes: Change[]): Omit<Proposal, 'isGeneral'> {
+function inCommon(changes: Change[]): Omit<ProposedRewrite, 'isGeneral'> {
   const [{ name, pattern, fix, values, statement }] = changes as [Change];
   const filled = (template: string) =>
     template.replace(HOLE, (hole, letter) => {
@@ -68,9 +69,9 @@ function inCommon(changes: Change[]): Omit<Proposal, 'isGeneral'> {
     isParsed(name) && /^[\w$]+$/.test(pattern) && changes.every((change) => change.statement[0] === statement[0]);
   const [from, to] = isOneStatement ? statement : [filled(pattern), filled(fix)];
   const files = new Set(changes.map((change) => change.name)).size;
-  if (to === '') return { files, rewrite: { regex: `^[ \\t]*${literal(from)}\\n`, fix: '' } };
+  if (to === '') return { files, rewrite: { regex: `^[ \\t]*${escapeRegex(from)}\\n`, fix: '' } };
   if (isParsed(name) && !/[:{]$/.test(from)) return { files, rewrite: { pattern: from, fix: to } };
-  return { files, rewrite: { regex: `(?<![\\w$])${literal(from)}(?![\\w$])`, fix: to.replaceAll('$', '$$$$') } };
+  return { files, rewrite: { regex: `(?<![\\w$])${escapeRegex(from)}(?![\\w$])`, fix: to.replaceAll('$', '$$$$') } };
 }
 
 /** Pairs what a hunk takes away with what it puts there, in order. */
@@ -139,11 +140,7 @@ function narrowed(old: string[], now: string[]): [string[], string[]] {
 
 /** What could be a hole from here, the largest first: all that a bracket holds, an argument, or one value. */
 function holesAt(tokens: string[], start: number): { length: number; isList: boolean }[] {
-  const [before, own, after] = [-1, 0, 1].map((offset) => tokens[start + offset]?.trim() ?? '') as [
-    string,
-    string,
-    string,
-  ];
+  const [before = '', own = '', after = ''] = [-1, 0, 1].map((offset) => tokens[start + offset]?.trim());
   let end = start;
   while (end < tokens.length && !/^\s*[,)\]}]$/.test(tokens[end] ?? '')) end = closeOf(tokens, end) + 1;
   return [

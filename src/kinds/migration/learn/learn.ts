@@ -8,9 +8,8 @@ import { regexOf } from '../../../workspace/rules/matchers.ts';
 import { withinTimeLimit } from '../../../workspace/rules/time-limit.ts';
 import { nameForRules } from '../../../workspace/source.ts';
 import { playbookOf } from '../plan/plan.ts';
-import { type Layer, pathsByModel } from '../stack.ts';
+import { type Layer, type MigrationPlanning, pathsByModel } from '../stack.ts';
 import type { Learning } from '../types.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
 import { chooseRewrites } from './choose.ts';
 import { deriveRewrites, type Example } from './derive.ts';
 import { lessonOf } from './lesson.ts';
@@ -27,7 +26,7 @@ export async function learn(planning: MigrationPlanning): Promise<Learning> {
   const { manifest, stack } = planning;
   // Each finding takes a fix of its own.
   if (manifest.request.mends) return NOTHING;
-  const layers = stack.combined.layers.filter((layer) => layer.task.stage === 'unit' && pathsByModel(layer).length > 0);
+  const layers = stack.unitsByModel;
   const key = shortHash([manifest.nonce, layers.map(({ task }) => task.agent)]);
   const learning =
     recent.get(key) ?? (await learnOnTop((await lessonOf(planning))?.learning ?? NOTHING, planning, layers));

@@ -5,6 +5,7 @@ import { globMatcher } from '../../../workspace/globs.ts';
 import { firstMatches } from '../../../workspace/rules/first-matches.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
 import { migrationOf, testsWholeProject } from '../playbook.ts';
+import { escapeRegex, regexForNames } from '../regex.ts';
 import type { PlanFields } from '../types.ts';
 import { LOOKS_LIKE_CODE, renameIn, rewritesFor } from './renaming.ts';
 
@@ -30,7 +31,7 @@ export async function planForGoal(context: RunContext, paths: string[]): Promise
   const { names, areOwn } = rename ? { names: [rename.from], areOwn: true } : found;
   if (names.length === 0 || /\b(?:every|each|all)(?: \S+)? files?\b/i.test(playbook.goal)) return { exclude };
 
-  const select = anyOf(names);
+  const select = regexForNames(names);
   const selected = [...(await firstMatches(context.source, regexOf({ regex: select }), candidates, 'masked')).keys()];
   const isCoupled = areOwn && testsWholeProject(playbook) && selected.length <= MAX_COUPLED_FILES;
   if (rename && selected.length === 0) {
@@ -64,14 +65,16 @@ export async function namesInGoal({ manifest, source, index }: RunContext, paths
       .filter(({ isCode, isIntroduced }) => isCode || isIntroduced)
       .map(({ word }) => word.replace(/.*\./, ''))
       .filter((name) => indexed.definitionsNamed(name).length > 0);
-    const [defined, imported, quoted]: [string[], string[], string[]] = [[], [], []];
-    for (const name of new Set(own)) if (await occurs(anyOf([name]))) defined.push(name);
+    const defined: string[] = [];
+    for (const name of new Set(own)) if (await occurs(regexForNames([name]))) defined.push(name);
     if (defined.length > 0) return { names: defined, areOwn: true };
+    const imported: string[] = [];
+    const quoted: string[] = [];
     for (const { word, isCode } of words) {
-      const name = literal(word);
+      const name = escapeRegex(word);
       if (await occurs(`(?:from |import |require\\()['"]${name}['"/]|^(?:from|import) ${name}(?:$|\\.| import| as)`))
         imported.push(word);
-      else if (isCode && !source.file(word) && (await occurs(anyOf([word])))) quoted.push(word);
+      else if (isCode && !source.file(word) && (await occurs(regexForNames([word])))) quoted.push(word);
     }
     const names = [...new Set(imported.length > 0 ? imported : quoted)];
     if (names.length > 0) return { names, areOwn: false };
@@ -83,15 +86,6 @@ export async function namesInGoal({ manifest, source, index }: RunContext, paths
 function oldPartOf(goal: string): string {
   const replaced = /\b(?:instead of|in place of) (.*)/is.exec(goal)?.[1];
   return replaced ?? /^.*?\b(?:replace|rename|from)\b.*?(?= (?:with|to|by) )/is.exec(goal)?.[0] ?? goal;
-}
-
-export function anyOf(names: string[]): string {
-  const either = names.length === 1 ? literal(names[0] ?? '') : `(?:${names.map(literal).join('|')})`;
-  return `(?<![\\w$])${either}(?![\\w$])`;
-}
-
-export function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
 /** Matches just this path. */

@@ -2,6 +2,7 @@ import { globMatcher } from '../../../workspace/globs.ts';
 import type { CodeIndex } from '../../../workspace/index/code-index.ts';
 import type { MigrationPlaybook } from '../playbook.ts';
 import type { Plan } from '../types.ts';
+import { unitsByPath } from './plan.ts';
 
 /** Each link of a chain of imports is a wait, so a longer one is cut. */
 const MAX_CHAIN = 20;
@@ -29,8 +30,10 @@ export function orderUnits(
 
   const heads = (units: Iterable<string[]>) => [...units].flatMap((unit) => unit.slice(0, 1));
   const waits = rules.map(({ waiting, first }) => ({ files: heads(waiting), on: heads(first) }));
-  const unitAt = new Map(given.flatMap((unit) => unit.map((path) => [path, unit] as const)));
-  const [seen, chains] = [new Set<string[]>(), new Map<string[], number>()];
+  const unitAt = unitsByPath(given);
+  const seen = new Set<string[]>();
+  /** By placed unit: the length of the longest chain of waits that ends in it. */
+  const chains = new Map<string[], number>();
   function place(unit: string[], depth: number): void {
     if (seen.has(unit) || depth > MAX_SEARCH_DEPTH) return;
     seen.add(unit);
@@ -48,7 +51,8 @@ export function orderUnits(
 
 function rulesOf(units: string[][], order: MigrationPlaybook['order'] = []): { rules: Rule[]; remarks: string[] } {
   const holding = (globs: string[]) => units.filter((unit) => unit.some(globMatcher(globs)));
-  const [rules, remarks]: [Rule[], string[]] = [[], []];
+  const rules: Rule[] = [];
+  const remarks: string[] = [];
   for (const { files, after } of order) {
     const first = new Set(holding(after));
     const rule = { first, waiting: new Set(holding(files).filter((unit) => !first.has(unit))) };

@@ -20,10 +20,15 @@ export function withFields(playbook: MigrationPlaybook, { guidance, ...fields }:
 /** With the files that rebases have brought, and without those that they have taken away. */
 export function unitsOf(record: RunRecord): string[][] {
   return notesOf(record, 'rebase').reduce((units, { reopened = [], gone = [] }) => {
-    const [planned, isGone] = [new Set(units.flat()), new Set(gone)];
-    const left = units.map((unit) => unit.filter((path) => !isGone.has(path))).filter((unit) => unit.length > 0);
+    const planned = new Set(units.flat());
+    const removed = new Set(gone);
+    const left = units.map((unit) => unit.filter((path) => !removed.has(path))).filter((unit) => unit.length > 0);
     return [...left, ...reopened.filter((path) => !planned.has(path)).map((path) => [path])];
   }, planOf(record).units);
+}
+
+export function unitsByPath(units: string[][]): Map<string, string[]> {
+  return new Map(units.flatMap((unit) => unit.map((path) => [path, unit])));
 }
 
 export function whyUnplanned(manifest: Manifest): string {

@@ -1,17 +1,10 @@
 import type { Planning } from '../../../agents/planning/assign.ts';
-import type { Proposal } from '../../../contracts/actions.ts';
 import type { Task, Work } from '../../../contracts/agent.ts';
-import { counted } from '../../../contracts/collections.ts';
 import { entriesOf, isDone } from '../../../record/ledger.ts';
-import { getArtifact, shortHash } from '../../../store/artifacts.ts';
-import type { PlanArgs } from '../effects/follow-plan.ts';
 import { migrationOf } from '../playbook.ts';
 import { migratorsOf, type Plan, type PlanFields } from '../types.ts';
-import { planOf, playbookOf } from './plan.ts';
-import { previewRules } from './preview.ts';
+import { planOf } from './plan.ts';
 import { planWith } from './units.ts';
-
-const MAX_UNITS_SHOWN = 40;
 
 export interface PlannerTask extends Task {
   role: 'planner';
@@ -51,30 +44,4 @@ export async function adoptPlan(planning: Planning): Promise<Plan | undefined> {
   const stands = last.task.notes.length > 0 ? 'the plan is unchanged' : 'code has planned from the names in the goal';
   const fallback = `The planner gave no plan of its own${stop ? ` (${stop.message})` : ''}, so ${stands}.`;
   return { ...(plan ?? current), planner: last.task.agent, remarks: plan ? remarks : [...remarks, fallback] };
-}
-
-export async function proposePlan(planning: Planning): Promise<Proposal<PlanArgs>[]> {
-  const { manifest, ledger, store } = planning;
-  if (!manifest.request.reviewPlan || migratorsOf(ledger).length > 0) return [];
-  const plan = planOf(planning);
-  const { units, remarks = [], saved, passedOver = [] } = plan;
-  const { review } = await previewRules(planning, playbookOf(planning), units.flat());
-  const lines = units.slice(0, MAX_UNITS_SHOWN).map((unit, index) => `${index + 1}. ${unit.join(', ')}`);
-  if (units.length > lines.length) lines.push(`And ${counted(units.length - lines.length, 'more unit')}.`);
-  const summary = plannersOf(planning).at(-1)?.result?.summary;
-  if (summary) review.facts.unshift(['The planner', summary]);
-  const wasSentBack = planning.actions.findLast(({ kind }) => kind === 'follow_plan')?.status === 'revised';
-  if (wasSentBack && !saved)
-    review.warnings.unshift("Your note was not applied: this plan is your playbook's. Edit that.");
-  review.warnings.unshift(...remarks, ...passedOver.slice(0, 10).map((file) => `Not in the plan: ${file}`));
-  review.text = [saved && (await getArtifact(store, saved)).toString(), `Units, in order:\n${lines.join('\n')}`]
-    .filter(Boolean)
-    .join('\n');
-  return [
-    {
-      kind: 'follow_plan',
-      args: { units: units.length, files: units.flat().length, review },
-      subject: shortHash(plan),
-    },
-  ];
 }

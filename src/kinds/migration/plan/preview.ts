@@ -2,7 +2,7 @@ import type { RunContext } from '../../../agents/run-context.ts';
 import type { Review } from '../../../contracts/actions.ts';
 import { counted } from '../../../contracts/collections.ts';
 import { applyDelta } from '../../../workspace/editing/delta.ts';
-import { hasConditions, unmetConditions } from '../conditions.ts';
+import { hasConditions, unfinishedAmong } from '../conditions.ts';
 import type { MigrationPlaybook } from '../playbook.ts';
 import { reviewChanges } from '../result/review.ts';
 import { applyRules, describeRefusals } from '../units/rules.ts';
@@ -14,8 +14,8 @@ export async function previewRules(context: RunContext, playbook: MigrationPlayb
   const { delta, rewritten, refused, nameOf } = await applyRules(context, playbook, {}, paths);
   const changes = applyDelta({}, delta);
   const { diff, facts } = await reviewChanges(context, {}, changes, new Set());
-  const unmet = await unmetConditions(await context.workspace.draft(changes), paths.map(nameOf), playbook);
-  const faulty = new Set([...unmet.map(({ path }) => path), ...refused.keys()]);
+  const unmet = await unfinishedAmong(await context.workspace.draft(changes), paths.map(nameOf), playbook);
+  const faulty = new Set([...unmet, ...refused.keys()]);
   const left = faulty.size;
   const conditions = `${counted(paths.length - left, 'file')} would then meet them, and ${left} would take a model`;
   const review: Review = {

@@ -2,7 +2,7 @@
 import type { Rewrite } from '../../../contracts/playbook.ts';
 
 /** Begins the id of each rewrite that is made here. */
-export const RENAMING = 'rename-in-';
+const RENAMING = 'rename-in-';
 export const LOOKS_LIKE_CODE = /[_$]|[a-z][A-Z]|^[A-Z]{2,}[a-z]{2}|\w\.\w/;
 
 const RENAME =
@@ -26,6 +26,10 @@ const NAMES: [languages: string[], kinds: string[]][] = [
 export function renameIn(goal: string): { from: string; to: string } | undefined {
   const [, from, to] = RENAME.exec(goal) ?? [];
   return from && to && from !== to ? { from, to } : undefined;
+}
+
+export function renamesIdentifiers(rewrites: Rewrite[] = []): boolean {
+  return rewrites.some(({ id }) => id?.startsWith(RENAMING));
 }
 
 /** Identifiers, and never strings. Comments and documents only where the name could be no ordinary word. */

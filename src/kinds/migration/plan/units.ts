@@ -4,7 +4,8 @@ import { chunks, groupBy } from '../../../contracts/collections.ts';
 import { NothingToDo, UsageError } from '../../../contracts/errors.ts';
 import type { RunRequest } from '../../../contracts/manifest.ts';
 import type { SnapshotFile } from '../../../contracts/snapshot.ts';
-import type { Scope } from '../../../plan/scope.ts';
+import { planScope, type Scope } from '../../../plan/scope.ts';
+import type { RunRecord } from '../../../record/record.ts';
 import { putArtifact } from '../../../store/artifacts.ts';
 import { renamedPath } from '../../../workspace/editing/rename.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
@@ -17,7 +18,7 @@ import { type MigrationPlaybook, migrationOf, viewFor } from '../playbook.ts';
 import type { Plan, PlanFields } from '../types.ts';
 import { planForGoal } from './goal.ts';
 import { orderUnits } from './order.ts';
-import { withFields } from './plan.ts';
+import { playbookOf, withFields } from './plan.ts';
 
 /** The plan that takes no model. The launch makes it; the workflow does only for a run whose manifest has none. */
 export async function firstPlan(context: RunContext, scope: Scope): Promise<Plan> {
@@ -44,14 +45,8 @@ export async function planWith(context: RunContext, scope: Scope, fields?: PlanF
     );
   }
   const byDefault = scope.excluded.filter(({ cause }) => cause === 'by default');
-  const wanted = await seemToNeedIt(
-    source,
-    filesOf(
-      byDefault.flatMap(({ path }) => source.file(path) ?? []),
-      playbook,
-    ),
-    playbook,
-  );
+  const leftOut = byDefault.flatMap(({ path }) => source.file(path) ?? []);
+  const wanted = await seemToNeedIt(source, filesOf(leftOut, playbook), playbook);
   return {
     type: 'plan',
     ...orderUnits(units, playbook.order, units.length > 1 ? await context.index() : undefined),
@@ -119,6 +114,13 @@ export async function planMigrationUnits(
   const order = new Map(paths.map((member, index) => [member, index]));
   const placeOf = ([first = '']: string[]) => order.get(first) ?? 0;
   return [...together, ...alone].sort((a, b) => placeOf(a) - placeOf(b));
+}
+
+/** Those of `files`, which a later commit has brought, that need the migration. */
+export async function selectedAmong(record: RunRecord, source: Source, files: SnapshotFile[]): Promise<string[]> {
+  const { request } = record.manifest;
+  const playbook = { ...playbookOf(record), rename: [] };
+  return (await planMigrationUnits(source, planScope(files, request).files, playbook, request)).flat();
 }
 
 /** Each unit is renamed apart from the others, so only the plan can see that one file would replace another. */

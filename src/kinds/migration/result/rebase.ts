@@ -2,22 +2,22 @@
 import type { Changes } from '../../../contracts/changes.ts';
 import { UsageError } from '../../../contracts/errors.ts';
 import type { Delta } from '../../../contracts/migration.ts';
-import { planScope } from '../../../plan/scope.ts';
+import type { Ref } from '../../../contracts/snapshot.ts';
 import { putArtifact, putJsonArtifact } from '../../../store/artifacts.ts';
 import { applyDelta, deltaOf, filterDelta, slotOf } from '../../../workspace/editing/delta.ts';
 import { diffText } from '../../../workspace/editing/diff.ts';
+import type { Draft } from '../../../workspace/editing/draft.ts';
 import { mergeFiles } from '../../../workspace/editing/merge.ts';
 import { isManifest } from '../../../workspace/editing/risks.ts';
 import { Repository } from '../../../workspace/git/repository.ts';
 import { changesUpTo } from '../../../workspace/git/upstream.ts';
-import { unmetConditions } from '../conditions.ts';
+import { unfinishedAmong } from '../conditions.ts';
 import { provesFixes } from '../fixes/tries.ts';
 import { playbookOf, unitsOf } from '../plan/plan.ts';
-import { planMigrationUnits } from '../plan/units.ts';
+import { selectedAmong } from '../plan/units.ts';
 import { revisionsOf } from '../revisions.ts';
-import { pathsByModel } from '../stack.ts';
-import type { Rebase } from '../types.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
+import { type MigrationPlanning, pathsByModel, type Tree } from '../stack.ts';
+import { hasDone, type Rebase } from '../types.ts';
 
 /** Reads the user's repository, so it runs on the host. */
 export async function rebase(planning: MigrationPlanning): Promise<Rebase> {
@@ -48,16 +48,48 @@ export async function rebase(planning: MigrationPlanning): Promise<Rebase> {
 
 async function moveOnto(planning: MigrationPlanning, upstream: Changes): Promise<Partial<Rebase>> {
   const { manifest, stack, actions, store, workspace } = planning;
-  const playbook = playbookOf(planning);
   // Each fix is carried over by itself, and proven again.
-  const { layers, changes } = provesFixes(manifest) ? stack.prepared : stack.combined;
-  const [base, ours, theirs] = await Promise.all([
-    workspace.draft(stack.untouched),
-    workspace.draft(changes),
-    workspace.draft(upstream),
-  ]);
+  const tree = provesFixes(manifest) ? stack.prepared : stack.combined;
+  const theirs = await workspace.draft(upstream);
+  const { edits, conflicts, merged, redone } = await mergeLayers(planning, tree, theirs);
+  const result = await workspace.draft(
+    applyDelta(upstream, ...tree.layers.map((layer) => edits.get(layer.task.agent) ?? layer.edits)),
+  );
+
+  const planned = new Set(unitsOf(planning).flat());
+  const touched = Object.keys(deltaOf(stack.untouched, upstream));
+  const isDecided = (path: string) =>
+    merged.has(path) || stack.takenOut.has(path) || (manifest.request.mends && !planned.has(path));
+  const files = touched.flatMap((path) => (isDecided(path) ? [] : (theirs.file(path) ?? [])));
+  const selected = await selectedAmong(planning, theirs, files);
+  const mergedUnits = [...merged].filter(([origin]) => planned.has(origin));
+  const mergedPaths = mergedUnits.map(([, path]) => path);
+  const unmet = await unfinishedAmong(result, mergedPaths, playbookOf(planning));
+  const unfinished = mergedUnits.flatMap(([origin, path]) => (unmet.has(path) ? origin : []));
+  // A manifest that a model changed is installed only if a person has approved that.
+  const wasSetUp = hasDone(planning, 'run_setup');
+  const manifests = filterDelta(deltaOf(upstream, result.changes), (path) => wasSetUp && isManifest(path));
+  return {
+    upstream: await putJsonArtifact(store, upstream),
+    setUpWith: await putJsonArtifact(store, applyDelta(upstream, manifests)),
+    migrators: stack.entries.length,
+    actions: actions.length,
+    edits: Object.fromEntries(edits),
+    reopened: [...new Set([...redone, ...selected, ...unfinished])],
+    gone: touched.filter((path) => planned.has(path) && !theirs.file(path)),
+    conflicts: Object.fromEntries(conflicts),
+  };
+}
+
+/** Each file that both sides have changed is merged into its last layer, or taken out of all of them to be done again. */
+async function mergeLayers({ stack, store, workspace }: MigrationPlanning, { layers, changes }: Tree, theirs: Draft) {
+  const base = await workspace.draft(stack.untouched);
+  const ours = await workspace.draft(changes);
   const edits = new Map(Object.entries(stack.rebase?.edits ?? {}));
-  const [conflicts, merged, redone] = [new Map<string, string>(), new Map<string, string>(), new Set<string>()];
+  const conflicts = new Map<string, Ref>();
+  /** From a file's old path to its present one. */
+  const merged = new Map<string, string>();
+  const redone = new Set<string>();
 
   for (const { origin, path, updates } of await mergeFiles(store, base, ours, theirs)) {
     const isOwn = (each: string) => each === origin || each === path;
@@ -68,62 +100,16 @@ async function moveOnto(planning: MigrationPlanning, upstream: Changes): Promise
     for (const layer of holders) {
       const others = filterDelta(edits.get(layer.task.agent) ?? layer.edits, (each) => !isOwn(each));
       const own = (layer === holders.at(-1) && kept) || [];
-      const delta: Delta = Object.fromEntries(own.map(([each, is]) => [each, { was: slotOf(upstream, each), is }]));
+      const delta: Delta = Object.fromEntries(
+        own.map(([each, is]) => [each, { was: slotOf(theirs.changes, each), is }]),
+      );
       edits.set(layer.task.agent, { ...others, ...delta });
     }
     if (kept) merged.set(origin, path);
     else if (theirs.file(origin)) redone.add(origin);
     if (kept || isByRule || !theirs.file(origin)) continue;
-    const change = filterDelta(deltaOf(base.changes, changes), isOwn);
-    conflicts.set(
-      origin,
-      await putArtifact(store, await diffText(base, await workspace.draft(applyDelta(base.changes, change)))),
-    );
+    const lost = await workspace.draft(applyDelta(base.changes, filterDelta(deltaOf(base.changes, changes), isOwn)));
+    conflicts.set(origin, await putArtifact(store, await diffText(base, lost)));
   }
-
-  const result = await workspace.draft(
-    applyDelta(upstream, ...layers.map((layer) => edits.get(layer.task.agent) ?? layer.edits)),
-  );
-  const planned = new Set(unitsOf(planning).flat());
-  const touched = Object.keys(deltaOf(base.changes, upstream));
-  const files = touched.flatMap((path) =>
-    merged.has(path) || stack.takenOut.has(path) || (manifest.request.mends && !planned.has(path))
-      ? []
-      : (theirs.file(path) ?? []),
-  );
-  const selected = await planMigrationUnits(
-    theirs,
-    planScope(files, manifest.request).files,
-    { ...playbook, rename: [] },
-    manifest.request,
-  );
-  const mergedUnits = [...merged].filter(([origin]) => planned.has(origin));
-  const unmet = new Set(
-    (
-      await unmetConditions(
-        result,
-        mergedUnits.map(([, path]) => path),
-        playbook,
-      )
-    ).map(({ path }) => path),
-  );
-  // A manifest that a model changed is installed only if a person has approved that.
-  const wasSetUp = actions.some(({ kind, status }) => kind === 'run_setup' && status === 'done');
-  const manifests = filterDelta(deltaOf(upstream, result.changes), (path) => wasSetUp && isManifest(path));
-  return {
-    upstream: await putJsonArtifact(store, upstream),
-    setUpWith: await putJsonArtifact(store, applyDelta(upstream, manifests)),
-    migrators: stack.entries.length,
-    actions: actions.length,
-    edits: Object.fromEntries(edits),
-    reopened: [
-      ...new Set([
-        ...redone,
-        ...selected.flat(),
-        ...mergedUnits.flatMap(([origin, path]) => (unmet.has(path) ? origin : [])),
-      ]),
-    ],
-    gone: touched.filter((path) => planned.has(path) && !theirs.file(path)),
-    conflicts: Object.fromEntries(conflicts),
-  };
+  return { edits, conflicts, merged, redone };
 }

@@ -4,7 +4,7 @@ import { counted, someOf } from '../../../contracts/collections.ts';
 import type { RunRecord } from '../../../record/record.ts';
 import { formatDuration } from '../../../reports/text.ts';
 import { planOf } from '../plan/plan.ts';
-import { RENAMING } from '../plan/renaming.ts';
+import { renamesIdentifiers } from '../plan/renaming.ts';
 import { finalTestOf, migrationOf } from '../playbook.ts';
 import type { Stack } from '../stack.ts';
 import { notesOf, type TestComparison } from '../types.ts';
@@ -31,17 +31,13 @@ export function testGaps(
 }
 
 function named(tests: TestCase[] = [], fate: string): string[] {
-  const names = tests.slice(0, MAX_TESTS_NAMED).map(({ name, file }) => `\n- ${name}${file ? ` (${file})` : ''}`);
-  const more = tests.length > names.length ? `\n- and ${tests.length - names.length} more, in the JSON report` : '';
-  return tests.length === 0 ? [] : [`${counted(tests.length, 'test')} ${fate}:${names.join('')}${more}`];
+  const names = tests.map(({ name, file }) => (file ? `${name} (${file})` : name));
+  return tests.length === 0 ? [] : [`${counted(tests.length, 'test')} ${fate}:${listOfTests(names)}`];
 }
 
-function passedOverNotice(record: RunRecord): string[] {
-  const { passedOver = [] } = planOf(record);
-  if (passedOver.length === 0) return [];
-  return [
-    `Not migrated, although the playbook matches: ${someOf(passedOver, 20)}. A glob for them alone, in its files, takes them in.`,
-  ];
+function listOfTests(names: string[]): string {
+  const more = names.length > MAX_TESTS_NAMED ? [`and ${names.length - MAX_TESTS_NAMED} more, in the JSON report`] : [];
+  return [...names.slice(0, MAX_TESTS_NAMED), ...more].map((line) => `\n- ${line}`).join('');
 }
 
 export function stageGaps(stack: Stack): string[] {
@@ -51,23 +47,28 @@ export function stageGaps(stack: Stack): string[] {
 
 /** An approver must see these, although they are no gap. */
 export function cautionsOf(record: RunRecord, final: FinalTest | undefined): string[] {
+  const renamed = renamesIdentifiers(planOf(record).fields?.rewrites)
+    ? ['Every identifier of that name was renamed, whatever it refers to. Strings and the names of files were not.']
+    : [];
+  return [...knownFailuresNotice(record, final), ...renamed, ...passedOverNotice(record)];
+}
+
+function knownFailuresNotice({ manifest }: RunRecord, final: FinalTest | undefined): string[] {
   const known = final?.knownFailures ?? [];
-  const hides = /&&|\b(?:npm|pnpm|yarn|make)\b/.test(finalTestOf(migrationOf(record.manifest)) ?? '');
-  const titles = [...new Set(known)];
-  const listed = titles.slice(0, MAX_TESTS_NAMED).map((title) => `\n- ${title}`);
-  const more = titles.length > listed.length ? `\n- and ${titles.length - listed.length} more, in the JSON report` : '';
+  if (known.length === 0) return [];
+  const mayStopEarly = /&&|\b(?:npm|pnpm|yarn|make)\b/.test(finalTestOf(migrationOf(manifest)) ?? '');
   const untested = final?.showsNoTests ? ', and nothing shows that any test ran' : '';
-  const warning = hides ? ` A script that stops at a failure has not run its later steps${untested}.` : '';
+  const warning = mayStopEarly ? ` A script that stops at a failure has not run its later steps${untested}.` : '';
   return [
-    ...(known.length > 0
-      ? [
-          `The final test fails, but only as it did before, with ${counted(known.length, 'known failure')}.${warning}${listed.join('')}${more}`,
-        ]
-      : []),
-    ...(planOf(record).fields?.rewrites?.some(({ id }) => id?.startsWith(RENAMING))
-      ? ['Every identifier of that name was renamed, whatever it refers to. Strings and the names of files were not.']
-      : []),
-    ...passedOverNotice(record),
+    `The final test fails, but only as it did before, with ${counted(known.length, 'known failure')}.${warning}${listOfTests([...new Set(known)])}`,
+  ];
+}
+
+function passedOverNotice(record: RunRecord): string[] {
+  const { passedOver = [] } = planOf(record);
+  if (passedOver.length === 0) return [];
+  return [
+    `Not migrated, although the playbook matches: ${someOf(passedOver, 20)}. A glob for them alone, in its files, takes them in.`,
   ];
 }
 

@@ -7,9 +7,8 @@ import { applyDelta, deltaOf, filterDelta } from '../../../workspace/editing/del
 import { ownersMatcher } from '../../../workspace/owners.ts';
 import { playbookOf, unitsOf } from '../plan/plan.ts';
 import { finalTestOf } from '../playbook.ts';
-import { refOf, type Stack } from '../stack.ts';
+import { type MigrationPlanning, refOf, type Stack } from '../stack.ts';
 import { type MigrationNote, notesOf, type Part } from '../types.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
 import { hasPassed } from '../verdict.ts';
 import { compareWithBaseline, currentFinalTest, testTwice } from './tests.ts';
 
@@ -24,21 +23,16 @@ export async function splitResult(planning: MigrationPlanning): Promise<Migratio
   const final = currentFinalTest(planning, stack);
   const paths = Object.keys(deltaOf(stack.prepared.changes, stack.combined.changes));
   const planned = keptTogether(planning, await partsOf(planning, paths));
+  const unsplit = (why: string): MigrationNote => ({
+    type: 'split',
+    changes,
+    parts: [{ names: [], paths: [...stack.changedPaths], remark: `Not split: ${why}.` }],
+  });
+  if (planned.length < 2) return unsplit('the files that must change together span all of it');
   // If the whole fails, a part's failure tells nothing.
-  const parts = (final && !hasPassed(final)) || planned.length < 2 ? [] : await passingParts(planning, planned);
-  if (parts.length < 2) {
-    const why =
-      planned.length < 2
-        ? 'the files that must change together span all of it'
-        : parts.length > 0
-          ? 'no part passes the test without the others'
-          : 'the final test fails';
-    return {
-      type: 'split',
-      changes,
-      parts: [{ names: [], paths: [...stack.changedPaths], remark: `Not split: ${why}.` }],
-    };
-  }
+  if (final && !hasPassed(final)) return unsplit('the final test fails');
+  const parts = await passingParts(planning, planned);
+  if (parts.length < 2) return unsplit('no part passes the test without the others');
   const finishes = Object.keys(deltaOf(stack.combined.changes, stack.result.changes)).some(
     (path) => !paths.includes(path),
   );
@@ -62,12 +56,8 @@ export function treeOfPart({ prepared, result }: Stack, paths: string[]): Change
 async function partsOf({ manifest, store }: MigrationPlanning, paths: string[]): Promise<Part[]> {
   const ownersOf = manifest.codeowners && ownersMatcher((await getArtifact(store, manifest.codeowners)).toString());
   const { prefix } = manifest.snapshot.origin;
-  const keyOf = ownersOf
-    ? (path: string) =>
-        ownersOf(prefix + path)
-          .sort()
-          .join(' ') || 'unowned'
-    : folderNamer(paths);
+  const nameOwners = (owners: string[]) => owners.sort().join(' ') || 'unowned';
+  const keyOf = ownersOf ? (path: string) => nameOwners(ownersOf(prefix + path)) : folderNamer(paths);
   const parts = [...groupBy(paths, keyOf)].map(([name, own]) => ({ names: [name], paths: own }));
   const surplus = parts.toSorted((a, b) => b.paths.length - a.paths.length).slice(MAX_PARTS - 1);
   return surplus.length > 1 ? joined(parts, surplus, `A change is split into at most ${MAX_PARTS} branches.`) : parts;

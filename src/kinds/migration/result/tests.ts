@@ -11,10 +11,10 @@ import type { Job } from '../../../workspace/workspace.ts';
 import { playbookOf, unitsOf } from '../plan/plan.ts';
 import { finalTestOf, type MigrationPlaybook, timeoutMsOf } from '../playbook.ts';
 import { revisionsOf } from '../revisions.ts';
-import { refOf, type Stack } from '../stack.ts';
+import { type MigrationPlanning, refOf, type Stack } from '../stack.ts';
+import { presentPathIn } from '../trees.ts';
 import { type MigrationNote, notesOf, type TestComparison } from '../types.ts';
-import type { MigrationPlanning } from '../units/tasks.ts';
-import { hasPassed, runAndJudge, type Verdict } from '../verdict.ts';
+import { hasPassed, runAndJudge, type TestVerdict } from '../verdict.ts';
 import { findCulprits } from './culprits.ts';
 
 export type FinalTest = Extract<MigrationNote, { type: 'final test' }>;
@@ -35,13 +35,13 @@ export function baselineOf(record: RunRecord, { rebase }: Stack): CommandRun | u
 }
 
 /** What a tree is tested against. */
-export interface Ground {
+export interface TestBasis {
   untouched: Changes;
   setUpWith?: Ref;
   baseline?: CommandRun;
 }
 
-function groundOf(planning: MigrationPlanning): Ground {
+function basisOf(planning: MigrationPlanning): TestBasis {
   const { untouched, setUpWith } = planning.stack;
   return { untouched, setUpWith, baseline: baselineOf(planning, planning.stack) };
 }
@@ -78,7 +78,7 @@ export async function runFinalTest(planning: MigrationPlanning): Promise<Migrati
 }
 
 /** A flaky failure would have something innocent blamed, so it has to happen twice. */
-export async function testTwice(...args: Parameters<typeof testTree>): Promise<Verdict> {
+export async function testTwice(...args: Parameters<typeof testTree>): Promise<TestVerdict> {
   const verdict = await testTree(...args);
   return hasPassed(verdict) ? verdict : testTree(...args);
 }
@@ -89,15 +89,14 @@ function testTree(
   command: string,
   changes: Changes,
   sources = unitsOf(planning).flat(),
-  { untouched, setUpWith, baseline } = groundOf(planning),
+  { untouched, setUpWith, baseline } = basisOf(planning),
 ) {
   const playbook = playbookOf(planning);
-  const moved = new Map(Object.entries(changes).map(([path, content]) => [content?.from, path]));
   const job: Job = {
     command,
     changes,
     setUpWith,
-    files: sources.map((path) => moved.get(path) ?? path).filter((path) => changes[path] !== null),
+    files: sources.map(presentPathIn(changes)).filter((path) => changes[path] !== null),
     purpose: 'test',
     reader: readerFor(playbook, 'finalTest'),
     timeoutMs: timeoutMsOf(playbook, 'finalTest'),
@@ -114,19 +113,15 @@ export async function compareWithBaseline(
   planning: MigrationPlanning,
   after: CommandRun,
   changes: Changes,
-  { baseline: before } = groundOf(planning),
+  { baseline: before } = basisOf(planning),
 ): Promise<TestComparison | undefined> {
   if (!before?.tests || !after.tests) return undefined;
-  const moved = new Map(Object.entries(changes).map(([path, content]) => [content?.from, path]));
   const read = (ref: string) => getJsonArtifact<TestCase[]>(planning.store, ref);
   const renames = (playbookOf(planning).inventory?.rename ?? []).map(
     ({ from, to }) => [regexOf({ regex: from }), to] as const,
   );
-  return compareTests(
-    await read(before.tests),
-    await read(after.tests),
-    (path) => moved.get(path) ?? path,
-    (name) => renames.reduce((current, [from, to]) => current.replace(from, to), name),
+  return compareTests(await read(before.tests), await read(after.tests), presentPathIn(changes), (name) =>
+    renames.reduce((current, [from, to]) => current.replace(from, to), name),
   );
 }
 

@@ -19,9 +19,9 @@ import { rewrite } from '../tools/rewrite.ts';
 import { runTest } from '../tools/run-test.ts';
 import { diffOf, showDiff } from '../tools/show-diff.ts';
 import { submitEdits } from '../tools/submit-edits.ts';
-import { UnitDraft } from '../tools/unit.ts';
 import { writeFile } from '../tools/write-file.ts';
 import type { MigratorTask, MigratorWork } from '../types.ts';
+import { UnitDraft } from '../units/draft.ts';
 import { prelude, startingEdits } from './prelude.ts';
 
 /** Of more files than this, those that look finished are not shown. */
@@ -150,9 +150,7 @@ function doneSoFar({ learned = {}, kept }: MigratorTask, edits: Delta): string[]
 
 function findingsOf({ sources }: MigratorTask, { manifest }: RunContext): string[] {
   const { findings = [] } = manifest.request.mends ?? {};
-  return findings
-    .filter(({ evidence }) => sources.includes(evidence[0]?.path ?? ''))
-    .map((finding) => showFinding(finding));
+  return findings.filter(({ evidence }) => sources.includes(evidence[0]?.path ?? '')).map(showFinding);
 }
 
 function assignment(

@@ -10,10 +10,11 @@ import { firstMatches } from '../../../workspace/rules/first-matches.ts';
 import { isSourceName } from '../../../workspace/rules/languages.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
 import type { Source } from '../../../workspace/source.ts';
-import { anyOf, namesInGoal } from '../plan/goal.ts';
+import { namesInGoal } from '../plan/goal.ts';
 import type { PlannerTask, PlannerWork } from '../plan/planner.ts';
-import { RENAMING } from '../plan/renaming.ts';
+import { renamesIdentifiers } from '../plan/renaming.ts';
 import { migrationOf } from '../playbook.ts';
+import { regexForNames } from '../regex.ts';
 import { submitPlan } from '../tools/submit-plan.ts';
 import type { PlanFields } from '../types.ts';
 
@@ -96,7 +97,7 @@ file that a rewrite has changed counts as finished once its test passes.
 
 /** Code's rewrites for a rename are many, and no planner could write them. */
 function inShort({ rewrites = [], ...rest }: PlanFields): object {
-  const isRename = rewrites.some(({ id }) => id?.startsWith(RENAMING));
+  const isRename = renamesIdentifiers(rewrites);
   return {
     ...rest,
     ...(rewrites.length > 0 && { rewrites: isRename ? 'renames every identifier, and no string' : rewrites }),
@@ -153,7 +154,7 @@ async function definitionsOf(names: string[], { source, index }: RunContext): Pr
 
 async function mentionsOf(names: string[], source: Source, files: readonly SnapshotFile[]): Promise<string[]> {
   if (names.length === 0) return [];
-  const regex = regexOf({ regex: anyOf(names) });
+  const regex = regexOf({ regex: regexForNames(names) });
   const all = files.map(({ path }) => path);
   const paths = [...(await firstMatches(source, regex, all, 'masked')).keys()];
   const shown = paths.slice(0, MAX_MENTIONING_FILES).map(async (path) => {

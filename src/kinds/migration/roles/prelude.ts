@@ -11,8 +11,8 @@ import { getJsonArtifact } from '../../../store/artifacts.ts';
 import { compareTests } from '../../../workspace/commands/inventory/compare.ts';
 import { migrationOf, testsWholeProject, timeoutMsOf } from '../playbook.ts';
 import { isStage } from '../stack.ts';
-import { type Check, faultsOf, reportFaults, UnitDraft } from '../tools/unit.ts';
 import type { MigratorTask, MigratorWork } from '../types.ts';
+import { faultsOf, reportFaults, type UnitCheck, UnitDraft } from '../units/draft.ts';
 
 type Opening = Promise<Prelude<MigratorWork>>;
 
@@ -37,7 +37,7 @@ async function testFirst(task: Assignment<MigratorTask>, context: RunContext, si
   const testsUnfinished = Boolean(kept) || !testsWholeProject(task);
   const checkWith = async (edits: Delta, always = true) =>
     (await UnitDraft.of(context, task, edits)).check(signal, always);
-  const failsTest = (check: Check) => faultsOf(check).length > check.unmet.length;
+  const failsTest = (check: UnitCheck) => faultsOf(check).length > check.unmet.length;
   let check = await checkWith(startingEdits(task), testsUnfinished);
   if (task.mayDefer && check.verdict?.blamed?.named.some((path) => !files.includes(path))) {
     const stop: Stop = { cause: 'not_done', message: 'its test fails in other files, so it waits for their units.' };
@@ -51,13 +51,8 @@ async function testFirst(task: Assignment<MigratorTask>, context: RunContext, si
   const faults = [...(failure ? [failure] : []), ...faultsOf(check)];
   const lost = faults.length === 0 && context.manifest.models ? await lostTests(task, check, context) : [];
   if (lost.length > 0) {
-    const remark = `The test passes, but no longer runs: ${oneLine(
-      someOf(
-        lost.map(({ name }) => name),
-        20,
-      ),
-      2000,
-    )}.`;
+    const names = lost.map(({ name }) => name);
+    const remark = `The test passes, but no longer runs: ${oneLine(someOf(names, 20), 2000)}.`;
     const blamed = { named: [...new Set(lost.flatMap(({ file }) => file ?? []))], faulty: [] };
     return task.onlyTests
       ? { work: { ...work, blamed }, stop: { cause: 'not_done', message: remark } }
@@ -77,7 +72,7 @@ async function testFirst(task: Assignment<MigratorTask>, context: RunContext, si
 /** Those of its own files. Rules have not done a unit that loses one. */
 async function lostTests(
   { inventory, files }: MigratorTask,
-  { verdict }: Check,
+  { verdict }: UnitCheck,
   { store }: RunContext,
 ): Promise<TestCase[]> {
   if (!inventory || !verdict?.trial.tests) return [];

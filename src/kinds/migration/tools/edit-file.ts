@@ -3,7 +3,7 @@ import { Path } from '../../../agents/tools/read-file.ts';
 import { defineTool } from '../../../agents/tools/tool.ts';
 import { counted } from '../../../contracts/collections.ts';
 import type { MigratorContext } from '../types.ts';
-import { editing } from './unit.ts';
+import { editing } from './editing.ts';
 
 const Edit = z.object({
   oldText: z.string().describe('Without line numbers. It must match exactly once, unless replaceAll is set'),
@@ -16,10 +16,5 @@ export const editFile = defineTool({
   description: 'Replace text in a file. The edits apply in order, all of them or none.',
   args: { path: Path, edits: z.array(Edit).min(1).max(1000) },
   run: ({ path, edits }, context: MigratorContext) =>
-    editing(
-      context,
-      path,
-      (draft) => draft.edit(path, edits),
-      () => `Made ${counted(edits.length, 'edit')} in ${path}.`,
-    ),
+    editing(context, path, `Made ${counted(edits.length, 'edit')} in ${path}.`, ({ draft }) => draft.edit(path, edits)),
 });

@@ -3,7 +3,7 @@ import { Path } from '../../../agents/tools/read-file.ts';
 import { defineTool } from '../../../agents/tools/tool.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
 import type { MigratorContext } from '../types.ts';
-import { editing, outsideUnit } from './unit.ts';
+import { editing, outsideUnit } from './editing.ts';
 
 export const moveFile = defineTool({
   name: 'move_file',
@@ -12,12 +12,7 @@ export const moveFile = defineTool({
   async run({ from, to }, context: MigratorContext) {
     if (to !== undefined && !mayMoveTo(from, to, context)) return outsideUnit(to);
     const done = to === undefined ? `Deleted ${from}.` : `Moved ${from} to ${to}.`;
-    return editing(
-      context,
-      from,
-      (draft) => draft.move(from, to ?? null),
-      () => done,
-    );
+    return editing(context, from, done, ({ draft }) => draft.move(from, to ?? null));
   },
 });
 

@@ -5,7 +5,8 @@ import { counted, someOf } from '../../../contracts/collections.ts';
 import { Rewrite } from '../../../contracts/playbook.ts';
 import { regexProblems } from '../../../plan/rule-problems.ts';
 import type { MigratorContext } from '../types.ts';
-import { outsideUnit, UnitDraft } from './unit.ts';
+import { UnitDraft } from '../units/draft.ts';
+import { outsideUnit } from './editing.ts';
 
 export const ModelsRewrite = z.object({
   pattern: z

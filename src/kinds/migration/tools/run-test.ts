@@ -1,6 +1,6 @@
 import { defineTool } from '../../../agents/tools/tool.ts';
 import type { MigratorContext } from '../types.ts';
-import { faultsOf, reportFaults, UnitDraft } from './unit.ts';
+import { faultsOf, reportFaults, UnitDraft } from '../units/draft.ts';
 
 export const runTest = defineTool({
   name: 'run_test',

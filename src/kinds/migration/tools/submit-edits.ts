@@ -8,7 +8,7 @@ import type { Delta } from '../../../contracts/migration.ts';
 import { shortHash } from '../../../store/artifacts.ts';
 import { isStage } from '../stack.ts';
 import type { FailedAttempt, MigratorContext, MigratorWork } from '../types.ts';
-import { faultsOf, reportFaults, UnitDraft } from './unit.ts';
+import { faultsOf, reportFaults, UnitDraft } from '../units/draft.ts';
 
 const MAX_ATTEMPTS = 3;
 
@@ -25,22 +25,19 @@ export const submitEdits = defineTool({
     openQuestions: Questions.describe('What you could not decide'),
   },
   async run({ summary = '', findings = [], skipped = [], needs = [], openQuestions = [] }, context: MigratorContext) {
-    const noticed = findings.map(({ title }) => ({
-      question: `Noticed and left alone: ${title}`,
-      paths: context.task.files,
-    }));
-    const work = { summary, skipped, openQuestions: withQuestions(context, [...openQuestions, ...noticed]) };
-    const unit = await UnitDraft.of(context, context.task, context.work.edits);
+    const { task, signal } = context;
+    const { edits, attempts: earlier } = context.work;
+    const work = { summary, skipped, openQuestions: withNoticed(context, openQuestions, findings) };
+    const unit = await UnitDraft.of(context, task, edits);
     const wanted = needs.filter((path) => !unit.owns(path));
-    if (wanted.length > 0 && !isStage(context.task))
-      return giveUp(`it needs ${oneLine(wanted.join(', '), 1000)} to change too. ${oneLine(summary, 1000)}`.trim(), {
-        ...work,
-        needs: wanted,
-      });
-    const [given] = skipped.filter(({ path }) => context.task.files.includes(path));
+    if (wanted.length > 0 && !isStage(task)) {
+      const message = `it needs ${oneLine(wanted.join(', '), 1000)} to change too. ${oneLine(summary, 1000)}`;
+      return giveUp(message.trim(), { ...work, needs: wanted });
+    }
+    const [given] = skipped.filter(({ path }) => task.files.includes(path));
     if (given) return giveUp(`the migrator could not do ${given.path}: ${given.reason}`, work);
 
-    const check = await unit.check(context.signal);
+    const check = await unit.check(signal);
     const faults = faultsOf(check);
     if (faults.length === 0) return { output: 'Accepted.', work, finished: true };
 
@@ -48,12 +45,9 @@ export const submitEdits = defineTool({
       check.unmet,
       faults.length > check.unmet.length && check.verdict?.trial.fingerprint,
     ]);
-    const attempts = [
-      ...context.work.attempts,
-      { fingerprint, summary, faults: faults.length, edits: context.work.edits },
-    ];
+    const attempts = [...earlier, { fingerprint, summary, faults: faults.length, edits }];
     const { text, ...reported } = reportFaults(check, context.work, unit.files);
-    const isRepeat = context.work.attempts.some((earlier) => earlier.fingerprint === fingerprint);
+    const isRepeat = earlier.some((attempt) => attempt.fingerprint === fingerprint);
     if (isRepeat || attempts.length >= MAX_ATTEMPTS) {
       const why = isRepeat ? 'it failed in the same way twice' : `${MAX_ATTEMPTS} attempts failed`;
       return giveUp(`${why}. ${oneLine(faults.join(' '), 500)}`, {
@@ -71,6 +65,17 @@ export const submitEdits = defineTool({
     };
   },
 });
+
+/** A flaw that a model has noticed on its way becomes an open question. */
+export function withNoticed(
+  context: MigratorContext,
+  questions: NonNullable<z.output<typeof Questions>>,
+  findings: { title: string }[],
+) {
+  const paths = context.task.files;
+  const noticed = findings.map(({ title }) => ({ question: `Noticed and left alone: ${title}`, paths }));
+  return withQuestions(context, [...questions, ...noticed]);
+}
 
 function giveUp(message: string, work: Partial<MigratorWork>): ToolOutcome<MigratorWork> {
   return { output: work.needs ? 'Recorded.' : 'Recorded as failed.', work, stop: { cause: 'not_done', message } };

@@ -1,8 +1,9 @@
 import { isDone } from '../../../record/ledger.ts';
 import { renamedPath } from '../../../workspace/editing/rename.ts';
 import { planOf, playbookOf, unitsOf } from '../plan/plan.ts';
+import type { MigrationPlanning } from '../stack.ts';
 import { type MigratorEntry, wasOnlyTested } from '../types.ts';
-import type { Holding, MigrationPlanning } from './tasks.ts';
+import type { Holding } from './starts.ts';
 
 /** Where each unit stands in this epoch. A unit here is the part of a planned one that is not yet settled. */
 export class Board {

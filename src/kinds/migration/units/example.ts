@@ -3,8 +3,7 @@ import { putArtifact } from '../../../store/artifacts.ts';
 import { applyDelta } from '../../../workspace/editing/delta.ts';
 import { diffText } from '../../../workspace/editing/diff.ts';
 import { lessonOf } from '../learn/lesson.ts';
-import { pathsByModel } from '../stack.ts';
-import type { MigrationPlanning } from './tasks.ts';
+import { type MigrationPlanning, pathsByModel } from '../stack.ts';
 
 const MAX_EXAMPLE_CHARS = 4000;
 const MAX_EXAMPLE_FILES = 5;

@@ -1,11 +1,13 @@
 import { wantedFollowUps } from '../../../agents/planning/lead.ts';
 import type { FollowUp } from '../../../contracts/agent.ts';
 import { lastDecision } from '../../../record/ledger.ts';
-import { playbookOf, unitsOf } from '../plan/plan.ts';
+import { playbookOf, unitsByPath, unitsOf } from '../plan/plan.ts';
 import { lastRevisionTakesNoModel, revisionNotes, revisionsOf } from '../revisions.ts';
+import type { MigrationPlanning } from '../stack.ts';
 import type { MigratorTask } from '../types.ts';
 import { Board, joinOverlapping } from './board.ts';
-import { type MigrationPlanning, startsOf, taskOn } from './tasks.ts';
+import { startsOf } from './starts.ts';
+import { taskOn } from './tasks.ts';
 
 /** What the lead has granted: a migrator that may change exactly these paths, on top of the combined result. */
 export async function planMigrationFollowUps(planning: MigrationPlanning): Promise<MigratorTask[]> {
@@ -25,8 +27,9 @@ export async function planMigrationFollowUps(planning: MigrationPlanning): Promi
   const granted = wantedFollowUps(planning).filter((followUp) => followUp.paths.length > 0 && !wasTried(followUp));
   const wanted = granted.length === 0 && tried.length === 0 ? forTheLastNote(planning) : granted;
 
-  const [board, draft] = [new Board(planning), await workspace.draft(base)];
-  const unitAt = new Map(unitsOf(planning).flatMap((unit) => unit.map((path) => [path, unit] as const)));
+  const board = new Board(planning);
+  const draft = await workspace.draft(base);
+  const unitAt = unitsByPath(unitsOf(planning));
   const settledUnitOf = (path: string) => unitAt.get(draft.originOf(path));
   const joined = joinOverlapping(
     wanted.map((followUp) => {

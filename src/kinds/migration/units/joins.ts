@@ -2,9 +2,10 @@
 import { planScope } from '../../../plan/scope.ts';
 import { Mode } from '../../../workspace/git/objects.ts';
 import { MAX_COUPLED_FILES } from '../plan/goal.ts';
+import type { MigrationPlanning } from '../stack.ts';
 import { type MigratorEntry, wasOnlyTested } from '../types.ts';
 import { type Board, joinOverlapping } from './board.ts';
-import type { Holding, MigrationPlanning } from './tasks.ts';
+import type { Holding } from './starts.ts';
 
 const MAX_TRIES = 4;
 const MAX_TRIES_TOGETHER = 3;

@@ -2,12 +2,12 @@ import { playbookOf } from '../plan/plan.ts';
 import { finalTestOf } from '../playbook.ts';
 import { currentFinalTest } from '../result/tests.ts';
 import { revisionNotes } from '../revisions.ts';
-import type { Layer } from '../stack.ts';
+import type { Layer, MigrationPlanning } from '../stack.ts';
 import type { MigratorTask } from '../types.ts';
 import { hasPassed } from '../verdict.ts';
 import { Board } from './board.ts';
 import { inScope } from './joins.ts';
-import { type MigrationPlanning, taskOn } from './tasks.ts';
+import { taskOn } from './tasks.ts';
 
 const MAX_REPAIRS = 8;
 const MAX_REPAIR_FILES = 40;

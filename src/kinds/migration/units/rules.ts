@@ -6,6 +6,7 @@ import { applyDelta, deltaOf } from '../../../workspace/editing/delta.ts';
 import type { Edited } from '../../../workspace/editing/draft.ts';
 import { renamedPath } from '../../../workspace/editing/rename.ts';
 import { type MigrationPlaybook, viewFor } from '../playbook.ts';
+import { isText } from '../trees.ts';
 
 /** The playbook's renames and then its rewrites, on many files at once. `shared` files get only the rewrites. */
 export async function applyRules(
@@ -17,14 +18,14 @@ export async function applyRules(
 ) {
   const nameOf = (path: string) => renamedPath(path, playbook.rename);
   const before = await workspace.draft(base);
-  const isText = (path: string) => before.file(path) && !before.file(path)?.unreadable;
-  const present = paths.filter(isText);
+  const isEditable = (path: string) => isText(before, path);
+  const present = paths.filter(isEditable);
   const moves: Delta[] = [];
   for (const path of present.filter((old) => nameOf(old) !== old)) {
     moves.push(deltaOf(base, orRefuse(await before.move(path, nameOf(path)), `rename ${path}`).changes));
   }
   const renamed = await workspace.draft(applyDelta(base, ...moves));
-  const files = playbook.rewrites.length > 0 ? [...present.map(nameOf), ...shared.filter(isText)] : [];
+  const files = playbook.rewrites.length > 0 ? [...present.map(nameOf), ...shared.filter(isEditable)] : [];
   const { changes, counts, refused } = orRefuse(
     await renamed.rewrite(files, playbook.rewrites, viewFor(playbook)),
     'apply its rewrites',

@@ -2,14 +2,13 @@ import { UsageError } from '../../../contracts/errors.ts';
 import type { Delta } from '../../../contracts/migration.ts';
 import { isDone } from '../../../record/ledger.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
-import { withUpdates } from '../../../workspace/editing/content.ts';
-import { applyDelta, deltaOf, filterDelta } from '../../../workspace/editing/delta.ts';
-import { mergeFiles } from '../../../workspace/editing/merge.ts';
+import { filterDelta } from '../../../workspace/editing/delta.ts';
 import { playbookOf } from '../plan/plan.ts';
 import { lastRevisionTakesNoModel } from '../revisions.ts';
-import { pathsByModel, refOf } from '../stack.ts';
+import { type MigrationPlanning, pathsByModel, refOf } from '../stack.ts';
+import { reapply } from '../trees.ts';
 import type { MigratorTask } from '../types.ts';
-import { type MigrationPlanning, taskOn } from './tasks.ts';
+import { taskOn } from './tasks.ts';
 
 /** `finish` is done again whenever the combination under it has changed. */
 export async function planStage(planning: MigrationPlanning, name: 'prepare' | 'finish'): Promise<MigratorTask[]> {
@@ -26,31 +25,15 @@ export async function planStage(planning: MigrationPlanning, name: 'prepare' | '
 }
 
 /** After a narrowing or a rebase, what a model did in the last `finish` still holds, unless it conflicts. */
-async function carriedOver({
-  stack,
-  actions,
-  store,
-  workspace,
-}: MigrationPlanning): Promise<{ kept: Delta; keptSummary: string } | undefined> {
+async function carriedOver(planning: MigrationPlanning): Promise<{ kept: Delta; keptSummary: string } | undefined> {
+  const { stack, actions, store, workspace } = planning;
   const { task, result } = stack.at('finish').findLast(isDone) ?? {};
   if (!task || !result || !lastRevisionTakesNoModel(actions)) return undefined;
   const then = await workspace.draft(await getJsonArtifact(store, task.base));
   const byModel = new Set(pathsByModel({ result }));
   const edits = filterDelta(result.edits, (path) => byModel.has(path));
-  const now = stack.combined.changes;
-  const merged = await mergeFiles(
-    store,
-    then,
-    await workspace.draft(applyDelta(then.changes, edits)),
-    await workspace.draft(now),
-  );
-  if (merged.some(({ updates }) => !updates)) return undefined;
-  const changes = withUpdates(
-    workspace.snapshot,
-    applyDelta(now, edits),
-    merged.flatMap(({ updates = [] }) => updates),
-  );
-  return { kept: deltaOf(now, changes), keptSummary: result.summary };
+  const kept = await reapply(planning, edits, then, stack.combined.changes);
+  return kept && { kept, keptSummary: result.summary };
 }
 
 export function requirePrepared({ stack }: MigrationPlanning): void {

@@ -5,18 +5,22 @@ import { putJsonArtifact } from '../../../store/artifacts.ts';
 import { learn } from '../learn/learn.ts';
 import { playbookOf, unitsOf } from '../plan/plan.ts';
 import { testsWholeProject } from '../playbook.ts';
-import { pathsByModel, refOf } from '../stack.ts';
-import { type MigratorEntry, type MigratorTask, wasOnlyTested } from '../types.ts';
+import { type MigrationPlanning, refOf } from '../stack.ts';
+import { type MigratorTask, wasOnlyTested } from '../types.ts';
 import { Board } from './board.ts';
 import { exampleOf } from './example.ts';
 import { joinsOf, mayShareTest } from './joins.ts';
-import { type Holding, type MigrationPlanning, type Start, startsOf, taskOn } from './tasks.ts';
+import { type Holding, startsOf, type UnitStart } from './starts.ts';
+import { taskOn } from './tasks.ts';
 
 const FIRST_WAVE = 4;
 /** How many may be at work for each that has passed. Those that take a model go slower, so that more is learned first. */
 const GROWTH = { all: 4, byModel: 2 };
 const MAX_WAVE = 1024;
 const MAX_JUDGED = 32;
+
+/** How many more units may start, and how many of those may take a model. */
+type Room = typeof GROWTH;
 
 const CONFLICT =
   'The branch has moved. The example is the change that was made to your file before, which no longer applies. Make it again.';
@@ -55,25 +59,22 @@ export async function planWave(planning: MigrationPlanning, board: Board, isRefi
   const busy = new Set(board.running.flatMap(({ task }) => [...task.sources, ...task.files]));
   const due = joins.filter(({ sources, shared }) => ![...sources, ...shared].some((path) => busy.has(path)));
   const { size, failed } = isRefill ? outcomeOf(planning, board, joins) : { size: 0, failed: 0 };
-  const accepted = stack.combined.layers.filter(({ task }) => task.stage === 'unit');
-  const roomFor = (passed: number, running: MigratorEntry[]) =>
-    Math.min(MAX_WAVE, Math.max(FIRST_WAVE, passed)) - failed - running.length;
-  const room = manifest.models
-    ? {
-        all: roomFor(GROWTH.all * (unitsOf(planning).length - board.units.length), board.running),
-        byModel: roomFor(
-          GROWTH.byModel * accepted.filter((layer) => pathsByModel(layer).length > 0).length,
-          board.running,
-        ),
-      }
-    : { all: MAX_WAVE, byModel: MAX_WAVE };
   const isHalted = manifest.models && size >= FIRST_WAVE && failed * 2 > size;
   const tasks = [
     ...(await unitTasks(planning, await startsOn(planning, due))),
-    ...(isHalted ? [] : await freshTasks(planning, board, joins, room)),
+    ...(isHalted ? [] : await freshTasks(planning, board, joins, roomOf(planning, board, failed))),
   ];
   const isOver = tasks.length + board.running.length + board.fresh.length === 0;
   return isOver ? testsAgain(planning, board) : tasks;
+}
+
+function roomOf(planning: MigrationPlanning, board: Board, failed: number): Room {
+  if (!planning.manifest.models) return { all: MAX_WAVE, byModel: MAX_WAVE };
+  const within = (earned: number) => Math.min(MAX_WAVE, Math.max(FIRST_WAVE, earned)) - failed - board.running.length;
+  return {
+    all: within(GROWTH.all * (unitsOf(planning).length - board.units.length)),
+    byModel: within(GROWTH.byModel * planning.stack.unitsByModel.length),
+  };
 }
 
 /** Why the run should not simply go on after a wave, if it should not. */
@@ -104,7 +105,7 @@ function outcomeOf({ stack }: MigrationPlanning, board: Board, joins: Holding[])
 }
 
 /** The units that wait for no other. Where the test is of the whole project, those that rules have done share one. */
-async function freshTasks(planning: MigrationPlanning, board: Board, joins: Holding[], room: typeof GROWTH) {
+async function freshTasks(planning: MigrationPlanning, board: Board, joins: Holding[], room: Room) {
   if (room.all <= 0) return [];
   const held = new Set([...joins, ...board.running.map(({ task }) => task)].flatMap(({ sources }) => sources));
   const fresh = board.fresh.filter(([path = '']) => !held.has(path));
@@ -131,14 +132,14 @@ async function freshTasks(planning: MigrationPlanning, board: Board, joins: Hold
     return task ? [{ ...task, onlyTests: 'together' as const }] : [];
   }
   const free = starts.filter(({ sources }) => awaited(sources).length === 0);
-  const unready = oneOfEachKind(
+  const unready = oneForEachObstacle(
     planning,
     board,
     free.filter(({ isReady }) => !isReady),
   );
   const byModel = new Set(unready.slice(0, Math.max(0, room.byModel)));
   const chosen = free.filter((start) => start.isReady || byModel.has(start)).slice(0, room.all);
-  const mayDefer = ({ isReady, sources: [path] }: Start) =>
+  const mayDefer = ({ isReady, sources: [path] }: UnitStart) =>
     isReady && !isPilot && board.units.length > 1 && !board.triesOf(path).some(({ task }) => task.mayDefer);
   return unitTasks(
     planning,
@@ -147,7 +148,7 @@ async function freshTasks(planning: MigrationPlanning, board: Board, joins: Hold
 }
 
 /** Of the units with an obstacle that no migrator has met, one goes ahead, and the rest wait for what it teaches. */
-function oneOfEachKind({ stack, manifest }: MigrationPlanning, board: Board, starts: Start[]): Start[] {
+function oneForEachObstacle({ stack, manifest }: MigrationPlanning, board: Board, starts: UnitStart[]): UnitStart[] {
   if (!manifest.models || manifest.request.mends) return starts;
   const met = new Set(stack.entries.flatMap(({ task, result }) => (result && task.obstacle) || []));
   const taken = new Set(board.running.map(({ task }) => task.obstacle));
@@ -176,7 +177,7 @@ async function testsAgain(planning: MigrationPlanning, board: Board): Promise<Mi
   return (await unitTasks(planning, promising)).map((task) => ({ ...task, onlyTests: 'again' }));
 }
 
-async function startsOn(planning: MigrationPlanning, holdings: Holding[]): Promise<Start[]> {
+async function startsOn(planning: MigrationPlanning, holdings: Holding[]): Promise<UnitStart[]> {
   return holdings.length === 0
     ? []
     : startsOf(planning, planning.stack.combined.changes, holdings, await learn(planning));
@@ -185,7 +186,7 @@ async function startsOn(planning: MigrationPlanning, holdings: Holding[]): Promi
 /** A unit is tested on top of all that has been accepted, since the index cannot see every dependency. */
 async function unitTasks(
   planning: MigrationPlanning,
-  starts: Start[],
+  starts: UnitStart[],
   base = planning.stack.combined.changes,
 ): Promise<MigratorTask[]> {
   if (starts.length === 0) return [];

@@ -12,7 +12,7 @@ import { applyDelta, deltaOf, filterDelta } from '../../../workspace/editing/del
 import { isSourceName } from '../../../workspace/rules/languages.ts';
 import type { Job } from '../../../workspace/workspace.ts';
 import { finalTestOf, migrationOf, testsWholeProject, timeoutMsOf } from '../playbook.ts';
-import type { UnitDraft } from '../tools/unit.ts';
+import type { UnitDraft } from '../units/draft.ts';
 import { failuresOf, hasPassed, runAndJudge } from '../verdict.ts';
 import { countRun, failsByAssertion } from './assertions.ts';
 import { belongsToTests, isTestCase } from './test-files.ts';
@@ -20,7 +20,7 @@ import { isPatch } from './tries.ts';
 import type { FixerTask, Proof } from './types.ts';
 
 /** Runs the user's test command on the trees of one fix. */
-export class Bench {
+export class FixTester {
   constructor(
     private readonly context: RunContext,
     private readonly task: FixerTask,
@@ -46,16 +46,14 @@ export class Bench {
   async faultInSource(files: string[]) {
     const fault = await this.faultWith(files);
     if (!fault) return fault;
-    return (await this.ranNothing(await this.compared(this.unit.base, this.task.files))) ? undefined : fault;
+    return (await this.ranNothing(await this.runOn(this.unit.base, this.task.files))) ? undefined : fault;
   }
 
   /** An exit status of 0 says little if the patch keeps tests from running. */
   async faultInCount(files: string[], testEdits: Delta) {
-    const trees = [applyDelta(this.unit.base, testEdits), this.unit.draft.changes];
-    const counts: number[] = [];
-    for (const tree of trees)
-      counts.push(countRun((await getArtifact(this.context.store, (await this.compared(tree, files)).log)).toString()));
-    const [before = 0, after = 0] = counts;
+    const countOn = async (tree: Changes) => countRun(await this.outputOf(await this.runOn(tree, files)));
+    const before = await countOn(applyDelta(this.unit.base, testEdits));
+    const after = await countOn(this.unit.draft.changes);
     const fault = `With the patch, tests are skipped or no longer run: ${after} ran, and ${before} without it.`;
     return after < before ? { fault, fingerprint: 'fewer tests' } : undefined;
   }
@@ -78,10 +76,10 @@ export class Bench {
   }
 
   /** Whether the test fails on the untouched source by an assertion, and then passes, with no source edited by either run. */
-  async show(tests: string[], testEdits: Delta): Promise<{ weakness: string } | { proof: Proof }> {
+  async prove(tests: string[], testEdits: Delta): Promise<{ weakness: string } | { proof: Proof }> {
     const unfixed = await getJsonArtifact<Changes>(this.context.store, this.task.unfixed);
-    const before = await this.compared(applyDelta(unfixed, testEdits), tests);
-    const after = await this.compared(this.unit.draft.changes, tests);
+    const before = await this.runOn(applyDelta(unfixed, testEdits), tests);
+    const after = await this.runOn(this.unit.draft.changes, tests);
     const edited = [...new Set([...(before.touched ?? []), ...(after.touched ?? [])])].filter((path) =>
       isSourceName(path) ? !belongsToTests(path) || isPatch(this.task.finding, path) : this.task.files.includes(path),
     );
@@ -101,7 +99,7 @@ export class Bench {
       };
     const isPatched =
       Object.keys(deltaOf(this.unit.base, this.unit.draft.changes)).length > Object.keys(testEdits).length;
-    if (isPatched && (await this.compared(applyDelta(this.unit.base, testEdits), tests)).status === 'passed')
+    if (isPatched && (await this.runOn(applyDelta(this.unit.base, testEdits), tests)).status === 'passed')
       return {
         weakness: 'With the earlier fixes the test passes even without your patch, so it proves nothing of that.',
       };
@@ -113,7 +111,7 @@ export class Bench {
   /** A project's own test command may format or generate source. */
   private async editsWithoutTest(paths: string[]): Promise<boolean> {
     if (!testsWholeProject(this.task)) return false;
-    const { touched = [] } = await this.compared(this.unit.base, []);
+    const { touched = [] } = await this.runOn(this.unit.base, []);
     return paths.every((path) => touched.includes(path));
   }
 
@@ -127,10 +125,11 @@ export class Bench {
     );
     const draft = await workspace.draft(asFound);
     const files = Object.keys(testEdits).filter((path) => isTestCase(path) && draft.file(path));
-    const without = files.length > 0 || testsWholeProject(this.task) ? await this.compared(asFound, files) : undefined;
+    const without = files.length > 0 || testsWholeProject(this.task) ? await this.runOn(asFound, files) : undefined;
     const hasFailed = without !== undefined && without.status !== 'passed' && !(await this.ranNothing(without));
-    const [failures, known] = [await failuresOf(store, trial), hasFailed ? await failuresOf(store, without) : []];
-    if (!failures || !known) return hasFailed ? [] : [(await getArtifact(store, trial.log)).toString()];
+    const failures = await failuresOf(store, trial);
+    const known = hasFailed ? await failuresOf(store, without) : [];
+    if (!failures || !known) return hasFailed ? [] : [await this.outputOf(trial)];
     const added = withoutKnown(failures, { failures: known });
     // A file that is one bare script fails as a whole, and what it printed stands apart.
     return added.some(({ kind }) => kind === 'test')
@@ -138,14 +137,16 @@ export class Bench {
       : [added.map(({ text }) => text).join('\n')].filter(Boolean);
   }
 
-  private async ranNothing({ fingerprint, log }: CommandRun): Promise<boolean> {
-    return (
-      fingerprint === 'no tests' || ranNoTests({ output: (await getArtifact(this.context.store, log)).toString() })
-    );
+  private async ranNothing(trial: CommandRun): Promise<boolean> {
+    return trial.fingerprint === 'no tests' || ranNoTests({ output: await this.outputOf(trial) });
+  }
+
+  private async outputOf({ log }: CommandRun): Promise<string> {
+    return (await getArtifact(this.context.store, log)).toString();
   }
 
   /** A run that is only compared with. */
-  private compared(changes: Changes, files: string[]): Promise<CommandRun> {
+  private runOn(changes: Changes, files: string[]): Promise<CommandRun> {
     return this.context.workspace.run({ ...this.job(changes, files), keepsFailure: true }, this.signal);
   }
 

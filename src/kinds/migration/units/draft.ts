@@ -1,18 +1,17 @@
 import { defuse } from '../../../agents/prompt.ts';
 import type { RunContext } from '../../../agents/run-context.ts';
-import { toolError } from '../../../agents/tools/tool.ts';
 import type { Work } from '../../../contracts/agent.ts';
 import type { Changes } from '../../../contracts/changes.ts';
-import type { ToolOutcome } from '../../../contracts/journal.ts';
 import type { Delta } from '../../../contracts/migration.ts';
 import { getJsonArtifact } from '../../../store/artifacts.ts';
 import { applyDelta, deltaOf, isSame, slotOf } from '../../../workspace/editing/delta.ts';
-import type { Draft, Edited } from '../../../workspace/editing/draft.ts';
+import type { Draft } from '../../../workspace/editing/draft.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
 import { unmetConditions } from '../conditions.ts';
 import { migrationOf, testsWholeProject, timeoutMsOf } from '../playbook.ts';
-import type { MigratorContext, MigratorTask, MigratorWork } from '../types.ts';
-import { hasPassed, runAndJudge, type Verdict } from '../verdict.ts';
+import { isText } from '../trees.ts';
+import type { MigratorTask } from '../types.ts';
+import { hasPassed, runAndJudge, type TestVerdict } from '../verdict.ts';
 
 /** A migrator's own copy of its unit. It is rebuilt from the journal for each step, so any machine can have it. */
 export class UnitDraft {
@@ -37,7 +36,7 @@ export class UnitDraft {
     const matching =
       this.task.globs.length > 0 ? this.draft.files.map(({ path }) => path).filter(globMatcher(this.task.globs)) : [];
     const paths = new Set([...this.task.files, ...matching, ...Object.keys(this.edits)]);
-    return [...paths].filter((path) => this.draft.file(path) && !this.draft.file(path)?.unreadable);
+    return [...paths].filter((path) => isText(this.draft, path));
   }
 
   owns(path: string): boolean {
@@ -54,7 +53,7 @@ export class UnitDraft {
   }
 
   /** The harness's own judgement of the unit. A model's word plays no part in it. */
-  async check(signal: AbortSignal, testsUnfinished = true): Promise<Check> {
+  async check(signal: AbortSignal, testsUnfinished = true): Promise<UnitCheck> {
     const { task, context, draft, base, untouched } = this;
     const playbook = { ...migrationOf(context.manifest), ...(task.done && { done: task.done }) };
     // Only a reviewer can have a file left as it was.
@@ -80,13 +79,13 @@ export class UnitDraft {
   }
 }
 
-export interface Check {
+export interface UnitCheck {
   unmet: string[];
   /** Absent where there is no test to run. */
-  verdict?: Verdict;
+  verdict?: TestVerdict;
 }
 
-export function faultsOf({ unmet, verdict }: Check): string[] {
+export function faultsOf({ unmet, verdict }: UnitCheck): string[] {
   if (!verdict || hasPassed(verdict)) return unmet;
   const { status, digest } = verdict.trial;
   const how = status === 'timed_out' ? 'timed out' : status === 'not_run' ? 'could not be run' : 'failed';
@@ -94,7 +93,7 @@ export function faultsOf({ unmet, verdict }: Check): string[] {
 }
 
 /** The faults, and for the work: the files that a failed test names, and its whole output among the artifacts. */
-export function reportFaults(check: Check, { artifacts }: Pick<Work, 'artifacts'>, files: string[]) {
+export function reportFaults(check: UnitCheck, { artifacts }: Pick<Work, 'artifacts'>, files: string[]) {
   const { verdict } = check;
   if (!verdict || hasPassed(verdict)) return { text: faultsOf(check).join('\n'), artifacts };
   const log = { name: `output of the test of ${files[0] ?? 'the stage'}`, ref: verdict.trial.log };
@@ -103,25 +102,4 @@ export function reportFaults(check: Check, { artifacts }: Pick<Work, 'artifacts'
     artifacts: [...artifacts.filter(({ ref }) => ref !== log.ref), log],
     blamed: verdict.blamed,
   };
-}
-
-/** What every editing tool does around its edit. */
-export async function editing<Extra>(
-  context: MigratorContext,
-  path: string,
-  edit: (draft: Draft, unit: UnitDraft) => Promise<Edited<Extra>>,
-  describe: (edited: Extra) => string,
-): Promise<ToolOutcome<MigratorWork>> {
-  const unit = await UnitDraft.of(context, context.task, context.work.edits);
-  if (!unit.owns(path)) return outsideUnit(path);
-  const edited = await edit(unit.draft, unit);
-  if ('problem' in edited)
-    return toolError(edited.problem.code, defuse(edited.problem.message), edited.problem.nextAction);
-  return { output: describe(edited), work: { edits: unit.deltaTo(edited.changes) } };
-}
-
-export function outsideUnit(path: string): ToolOutcome<MigratorWork> {
-  const nextAction =
-    'Change only your own files. If you cannot finish without this one, finish your own and name it under `needs` in submit_result.';
-  return toolError('outside_unit', `${path} is not in your unit.`, nextAction);
 }
