@@ -26,9 +26,13 @@ export async function proposeBranch(planning: MigrationPlanning): Promise<Propos
   const whole = await overviewOf(planning, name);
   const split = notesOf(planning, 'split').findLast((note) => note.changes === refOf(stack.result.changes));
   const parts: Part[] = split?.parts ?? [{ names: [], paths: [...stack.changedPaths] }];
+  const isSplit = parts.length > 1;
+  const branches = isSplit ? branchesOfParts(name, parts) : [name];
   const proposals: Proposal<BranchArgs>[] = [];
   for (const [index, { names, paths, remark }] of parts.entries()) {
-    const changes = parts.length > 1 ? treeOfPart(stack, paths) : stack.result.changes;
+    const branch = branches[index] ?? name;
+    if (isSplit && isMade(planning, branch)) continue;
+    const changes = isSplit ? treeOfPart(stack, paths) : stack.result.changes;
     const review = await reviewChanges(
       planning,
       stack.untouched,
@@ -37,16 +41,11 @@ export async function proposeBranch(planning: MigrationPlanning): Promise<Propos
       originsOf(layers, pathsByLearning),
     );
     review.warnings.unshift(...whole.warnings, ...(remark ? [remark] : []));
-    if (parts.length > 1)
-      review.facts.push(['Part', `${index + 1} of ${parts.length}, for ${someOf(names)}; tested alone`]);
+    if (isSplit) review.facts.push(['Part', `${index + 1} of ${parts.length}, for ${someOf(names)}; tested alone`]);
     review.facts.push(...whole.facts);
     if (whole.fixes) review.fixes = whole.fixes;
 
     const commits = await storeCommits(planning, changes);
-    const slug = slugOf(names.slice(0, 3).join(' '));
-    const isTaken = proposals.some(({ args }) => args.branch === `${name}-${slug}`);
-    const branch = parts.length > 1 ? `${name}-${slug}${isTaken ? `-${index + 1}` : ''}` : name;
-    if (parts.length > 1 && isMade(planning, branch)) continue;
     const base = stack.rebase?.commit;
     proposals.push({ kind: 'create_branch', args: { branch, commits, review, base }, subject: refOf(changes) });
   }
@@ -63,6 +62,16 @@ async function storeCommits(planning: MigrationPlanning, changes: Changes): Prom
   for (const commit of commits)
     stored.push({ message: commit.message, changes: await putJsonArtifact(store, commit.changes) });
   return stored;
+}
+
+/** One whose name is taken by an earlier part's also has its number. */
+function branchesOfParts(name: string, parts: Part[]): string[] {
+  const branches: string[] = [];
+  for (const { names } of parts) {
+    const plain = `${name}-${slugOf(names.slice(0, 3).join(' '))}`;
+    branches.push(branches.includes(plain) ? `${plain}-${branches.length + 1}` : plain);
+  }
+  return branches;
 }
 
 /** Whether a part of a split has its branch already, and no note since could have changed it. */
