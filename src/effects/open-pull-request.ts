@@ -3,7 +3,7 @@ import { pullDestination } from './destination.ts';
 import { type Effect, type EffectAttempt, receiptOf, receiptsOf } from './effect.ts';
 import { type Branches, ownerOf, type PostDraft, type Project } from './forges/forge.ts';
 import { bodyFor, closePost, findPost, openPost, PostArgs } from './posts.ts';
-import { afterUpdates } from './push-update.ts';
+import { isOwnTip } from './push-update.ts';
 import { Remote } from './remote.ts';
 
 export interface PullPlan extends Project, Branches {
@@ -46,15 +46,7 @@ async function hasOthersCommits(plan: PullPlan, attempt: EffectAttempt): Promise
   const { repository } = attempt.manifest.snapshot.origin;
   if (!branch || !head || !repository) return false;
   const tip = await (await Remote.of(repository, attempt)).tipOf(branch);
-  return Boolean(tip) && tip !== head && tip !== afterUpdates(attempt.actions, branch, head);
-}
-
-/** Where the branch that it goes into is fetched from. */
-export function baseRemote(
-  remote: Remote,
-  { repository, head_repo: fork }: Pick<PullPlan, 'repository' | 'head_repo'>,
-) {
-  return fork ? remote.sibling(fork, repository) : remote;
+  return Boolean(tip) && !isOwnTip(tip, { branch, head }, attempt.actions);
 }
 
 function draftOf({ title, body, head, head_repo, base }: PullPlan): PostDraft {

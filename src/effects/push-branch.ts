@@ -1,7 +1,7 @@
 import { UsageError } from '../contracts/errors.ts';
 import { short } from './commits.ts';
 import { type Effect, receiptOf } from './effect.ts';
-import { afterUpdates } from './push-update.ts';
+import { isOwnTip } from './push-update.ts';
 import { pushAddress, REMOTE, Remote } from './remote.ts';
 
 interface PushPlan {
@@ -48,11 +48,11 @@ export const pushBranch: Effect<{ branch?: string }, PushPlan> = {
   },
 
   async undo(plan, _, attempt) {
-    const { address, branch, head } = plan;
+    const { address, branch } = plan;
     if ((await pushAddress(plan)) !== address) throw new UsageError(`${REMOTE} is no longer ${address}.`);
     const remote = await Remote.of(plan.repository, attempt);
     const tip = await remote.tipOf(branch);
-    if (tip && tip !== head && tip !== afterUpdates(attempt.actions, branch, head))
+    if (tip && !isOwnTip(tip, plan, attempt.actions))
       throw new UsageError(`Others have pushed to ${branch} at ${address}.`);
     if (tip) await remote.swap(branch, tip, '');
     return `Deleted ${branch} at ${address}.`;

@@ -6,8 +6,8 @@ import { Repository } from '../workspace/git/repository.ts';
 import { type CommitChain, type PlannedCommit, short, writeCommits } from './commits.ts';
 import type { Effect, EffectAttempt } from './effect.ts';
 import { forgeOf } from './forges/index.ts';
-import { baseRemote, type PullPlan } from './open-pull-request.ts';
-import { pushAddress, REMOTE, Remote } from './remote.ts';
+import type { PullPlan } from './open-pull-request.ts';
+import { baseRemote, pushAddress, REMOTE, Remote } from './remote.ts';
 
 /** Asking whether the pull request is still open does not wait out a rate limit for longer. */
 const PATIENCE_MS = 10_000;
@@ -90,10 +90,15 @@ export const pushUpdate: Effect<UpdateArgs, UpdatePlan> = {
   },
 };
 
-/** Where a branch that was pushed at `head` stands, if nobody but the run has added to it. */
-export function afterUpdates(actions: readonly Action[], branch: string, head: string): string {
+/** Whether nobody but the run has added to a branch since it was pushed at `head`. */
+export function isOwnTip(
+  tip: string,
+  { branch, head }: { branch: string; head: string },
+  actions: readonly Action[],
+): boolean {
   const updates = actions.flatMap(({ kind, receipt }) => (kind === pushUpdate.kind && receipt ? [receipt.data] : []));
-  return updates.reduce((tip, data) => (data.branch === branch && data.parent === tip && data.head) || tip, head);
+  const updated = updates.reduce((at, data) => (data.branch === branch && data.parent === at && data.head) || at, head);
+  return tip === head || tip === updated;
 }
 
 async function stateOf(pull: UpdatePlan['pull'], attempt: EffectAttempt): Promise<string> {

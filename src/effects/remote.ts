@@ -2,9 +2,8 @@ import { messageOf, UsageError } from '../contracts/errors.ts';
 import type { Origin } from '../contracts/snapshot.ts';
 import { DEFAULT_TIMEOUT_MS, withDeadline } from '../tools/deadline.ts';
 import { withoutCredentials } from '../workspace/git/address.ts';
-import { GitError, git } from '../workspace/git/git.ts';
+import { GitError, git, transportOf } from '../workspace/git/git.ts';
 import { Repository } from '../workspace/git/repository.ts';
-import { transportOf } from '../workspace/git/transport.ts';
 
 export const REMOTE = 'origin';
 
@@ -98,4 +97,12 @@ export class Remote {
       });
     return String(await withDeadline(DEFAULT_TIMEOUT_MS, this.access, run));
   }
+}
+
+/** Where the branch that a pull request goes into is fetched from. */
+export function baseRemote(
+  remote: Remote,
+  { repository, head_repo: fork }: { repository: string; head_repo?: string },
+) {
+  return fork ? remote.sibling(fork, repository) : remote;
 }

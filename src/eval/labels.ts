@@ -1,5 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import { z } from 'zod';
+import { uniqueBy } from '../contracts/collections.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import type { Label } from '../contracts/evaluation.ts';
 import { readText, readYamlFile } from '../plan/yaml-file.ts';
@@ -35,7 +36,7 @@ export async function readLabels(path: string): Promise<Label[]> {
     : (await readYamlFile(path, LabelsFile, WHAT)).labels;
   if (labels.length === 0) throw new UsageError(`The ${WHAT} ${path} holds no labels. Add at least one.`);
   // A row that stands twice would be a flaw that one finding can never match.
-  return [...new Map(labels.map((label) => [JSON.stringify(label), label])).values()];
+  return uniqueBy(labels, (label) => JSON.stringify(label));
 }
 
 function labelsInTable(text: string, path: string): Label[] {

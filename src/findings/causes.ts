@@ -1,11 +1,10 @@
+// One finding for each cause. Unlike `mergeFindings`, this looks across files and checks, and keeps every id and place.
 import { groupBy } from '../contracts/collections.ts';
 import type { Evidence, Finding } from '../contracts/findings.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import { idsOf } from './identity.ts';
 import { combine, tellApart } from './merge.ts';
 import { contains, overlaps } from './spans.ts';
-// One finding for each cause. Unlike `mergeFindings`, this looks across files and checks, and keeps every id and place.
-
 /** Whether two reports name the same class of flaw. */
 export function isSameClass(a: Finding, b: Finding): boolean {
   return a.cwe !== undefined && b.cwe !== undefined ? a.cwe === b.cwe : a.check === b.check;
@@ -17,7 +16,7 @@ export function blamedBy({ evidence, sites = [] }: Finding): Evidence[] {
 }
 
 /** `kept` takes over the other's id, places and authors, and whatever it lacks itself. */
-export function absorb(kept: Finding, other: Finding): Finding {
+function absorb(kept: Finding, other: Finding): Finding {
   const mergedIds = [...new Set([...idsOf(kept), ...idsOf(other)])].slice(1);
   const combined = combine(kept, other);
   return {

@@ -17,7 +17,7 @@ export async function timesIn(source: Source, path: string, code: string): Promi
   return !file || file.unreadable ? 0 : timesAmong((await source.read(path)).lines, code);
 }
 
-export function timesAmong(lines: readonly string[], code: string): number {
+function timesAmong(lines: readonly string[], code: string): number {
   const { length } = placesAmong(lines, code);
   if (length > 0 || !lines.some((line) => line.length > LONG_LINE_CHARS)) return length;
   return lines.map(normalizeLine).join('').split(code.split('\n').map(normalizeLine).join('')).length - 1;

@@ -2,6 +2,7 @@ import type { Evidence } from '../contracts/findings.ts';
 import type { Span } from '../contracts/snapshot.ts';
 import { pageOf } from '../workspace/documents/pages.ts';
 import type { Source } from '../workspace/source.ts';
+import { escapeRegExp, lineCounter } from '../workspace/text.ts';
 import { describeSpan, overlaps } from './spans.ts';
 
 /** Evidence as a model gives it: unchecked. */
@@ -72,18 +73,18 @@ function occurrences(path: string, lines: readonly string[], quote: string): Evi
   const text = lines.join('\n');
   const pattern = new RegExp(words.map(patternOf).join('\\s+'), 'g');
   const indent = quote.length - quote.trimStart().length;
-  let [line, counted] = [1, 0];
+  const lineAt = lineCounter(text);
   return [...text.matchAll(pattern)].map(({ index, 0: matched }) => {
-    for (; counted < index; counted++) if (text[counted] === '\n') line++;
+    const startLine = lineAt(index);
     const verbatim = text.startsWith(quote, index - indent) && quote.split('\n').length === matched.split('\n').length;
-    const endLine = line + matched.split('\n').length - 1;
-    return { path, startLine: line, endLine, quote: (verbatim ? quote : matched).toWellFormed() };
+    const endLine = startLine + matched.split('\n').length - 1;
+    return { path, startLine, endLine, quote: (verbatim ? quote : matched).toWellFormed() };
   });
 }
 
 /** Chinese is wrapped between any two characters, and a model will quote it without the break. */
 function patternOf(word: string): string {
-  return word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/[\u3000-\u9fff\uff00-\uffef](?=.)/g, '$&(?:\\n\\s*)?');
+  return escapeRegExp(word).replace(/[\u3000-\u9fff\uff00-\uffef](?=.)/g, '$&(?:\\n\\s*)?');
 }
 
 function choose(found: Evidence[], { startLine, endLine }: Citation): Evidence | undefined {

@@ -1,3 +1,4 @@
+import { sum } from '../contracts/collections.ts';
 import type { CallUsage, Message, ModelRequest, Price } from '../contracts/model.ts';
 import { estimateTokens } from '../contracts/tokens.ts';
 import { costUsd, FLEX_SHARE } from './prices.ts';
@@ -56,7 +57,7 @@ function textsOf(message: Message): string[] {
 }
 
 function lengthOf(texts: string[]): number {
-  return texts.reduce((sum, text) => sum + text.length, 0);
+  return sum(texts, ({ length }) => length);
 }
 
 function estimate(value: unknown): number {

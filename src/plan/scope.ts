@@ -6,8 +6,7 @@ import type { SnapshotFile } from '../contracts/snapshot.ts';
 import { Mode } from '../workspace/git/objects.ts';
 import { globMatcher } from '../workspace/globs.ts';
 import { isSourceName } from '../workspace/rules/languages.ts';
-import { ASSET, TOO_LARGE } from '../workspace/snapshot/classify.ts';
-import { NESTED, SUBMODULE } from '../workspace/snapshot/working-names.ts';
+import { ASSET, NESTED, SUBMODULE, TOO_LARGE } from '../workspace/snapshot/classify.ts';
 import { nameForRules } from '../workspace/source.ts';
 
 const TEXT_NAME = /\.(?:sql|html?|ya?ml|json|xml|toml|ini|conf|env|properties)$/i;

@@ -104,7 +104,7 @@ function partsOf(path: string): string[] {
 }
 
 /** Cuts a span into units of at most `maxTokens`, or of one line where that is longer. They overlap, unless the cut is before a function. */
-export async function slice(source: Source, span: Span, maxTokens: number, index?: CodeIndex): Promise<Unit[]> {
+async function slice(source: Source, span: Span, maxTokens: number, index?: CodeIndex): Promise<Unit[]> {
   const { lines } = await source.read(span.path);
   const lineTokens = (line: number) => (Buffer.byteLength(lines[line - 1] ?? '') + LINE_NUMBER_BYTES + 1) / 4;
   const units: Unit[] = [];

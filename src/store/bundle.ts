@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { z } from 'zod';
 import { hasCode, UsageError } from '../contracts/errors.ts';
+import { parseJson } from '../contracts/json.ts';
 import { version } from '../contracts/package.ts';
 import { sha256 } from './artifacts.ts';
 
@@ -101,11 +102,7 @@ function linesOf(content: Buffer, name: string): Buffer[] {
 }
 
 function parse<T>(schema: z.ZodType<T>, line: Buffer | undefined): T | undefined {
-  try {
-    return schema.parse(JSON.parse(String(line)));
-  } catch {
-    return undefined;
-  }
+  return schema.safeParse(parseJson(String(line))).data;
 }
 
 function refusal(name: string, fault: string): UsageError {

@@ -88,7 +88,7 @@ async function birthFromPs(pid: number): Promise<string | undefined> {
   return !state || state.startsWith('Z') ? undefined : started.join('-');
 }
 
-function pidExists(pid: number): boolean {
+export function pidExists(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

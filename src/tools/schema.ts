@@ -4,6 +4,7 @@
 import { uniqueBy } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { ToolSpec } from '../contracts/model.ts';
+import { fieldsOf, isRecord } from '../contracts/protocol/fields.ts';
 import { shortHash } from '../store/artifacts.ts';
 
 type Schema = Record<string, unknown>;
@@ -65,7 +66,7 @@ function flattened(tool: string, root: Schema): Flat {
   const done = new Map<unknown, Flat>();
   function flatten(node: unknown, depth: number): Flat {
     checkDepth(tool, depth);
-    const flat = done.get(node) ?? merge(isSchema(node) ? node : {}, (part) => flatten(part, depth + 1));
+    const flat = done.get(node) ?? merge(isRecord(node) ? node : {}, (part) => flatten(part, depth + 1));
     done.set(node, flat);
     return flat;
   }
@@ -106,7 +107,7 @@ function mergedProperties(schemas: Schema[]): Schema {
 /** In the words of JSON Schema 2020-12, which Anthropic checks, and with `items` on every array, as OpenAI demands. */
 function portable(tool: string, node: unknown, root: Schema, depth: number): unknown {
   checkDepth(tool, depth);
-  if (!isSchema(node)) return typeof node === 'boolean' ? node : {};
+  if (!isRecord(node)) return typeof node === 'boolean' ? node : {};
   const inner = (part: unknown) => portable(tool, part, root, depth + 1);
   const kept = Object.entries(modernized(node)).filter(([key, value]) => isAccepted(key, value, root));
   const entries = kept.map(([key, value]) => {
@@ -120,7 +121,7 @@ function portable(tool: string, node: unknown, root: Schema, depth: number): unk
 function modernized(node: Schema): Schema {
   const schema = { ...node };
   if (Array.isArray(node.items)) Object.assign(schema, { prefixItems: node.items, items: {} });
-  if (listOf(node.type).includes('array') && !isSchema(schema.items)) schema.items = {};
+  if (listOf(node.type).includes('array') && !isRecord(schema.items)) schema.items = {};
   if (node.exclusiveMinimum === true) schema.exclusiveMinimum = node.minimum;
   if (node.exclusiveMaximum === true) schema.exclusiveMaximum = node.maximum;
   if (typeof node.pattern === 'string' && UNPORTABLE_PATTERN.test(node.pattern)) {
@@ -154,16 +155,12 @@ function checkDepth(tool: string, depth: number): void {
   );
 }
 
-function isSchema(value: unknown): value is Schema {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function listOf(value: unknown): unknown[] {
   return [value ?? []].flat();
 }
 
 function propertiesOf({ properties }: Schema): Schema {
-  return isSchema(properties) ? properties : {};
+  return fieldsOf(properties);
 }
 
 function requiredOf({ required }: Schema): string[] {

@@ -39,6 +39,21 @@ export function foldLines(text: string): string {
   return text.replace(LONG_LINE, '$&\n');
 }
 
+/** Gives the number of the line at an offset, for offsets that only grow. */
+export function lineCounter(text: string): (offset: number) => number {
+  let line = 1;
+  let lineEnd = text.indexOf('\n');
+  return (offset) => {
+    for (; lineEnd >= 0 && lineEnd < offset; line++) lineEnd = text.indexOf('\n', lineEnd + 1);
+    return line;
+  };
+}
+
+/** `RegExp.escape`, which Node 20 lacks. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
 /** A stray control character must not hide a source file from an audit, so only their share counts. */
 function looksBinary(sample: string): boolean {
   if (WIDE_MARK.test(sample)) return false;

@@ -91,6 +91,7 @@ export interface Forge {
   close(kind: PostKind, number: string): Promise<void>;
 }
 
+export const Text = z.string().nullish();
 export const Commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
 export function kindOfPost({ branches }: PostDraft): PostKind {

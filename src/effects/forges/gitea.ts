@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import type { Api } from './api.ts';
-import { Commit, type Forge, inPath, kindOfPost, type Objection } from './forge.ts';
-import { Described, lastWords, Posted, Pull, postOf, User } from './github-shapes.ts';
+import { Commit, type Forge, inPath, kindOfPost, type Objection, Text } from './forge.ts';
+import { commonCalls, failedStatus, latestReviews, Posted, postOf, User } from './github-like.ts';
 
 /** The most that Gitea gives by default. */
 const PAGE = 'limit=50';
 
-const Text = z.string().nullish();
 const Branch = z.object({ commit: z.object({ id: Commit }) });
 const Statuses = z
   .object({ statuses: z.array(z.object({ context: z.string(), status: z.string(), description: Text })).nullish() })
@@ -30,16 +29,12 @@ export function gitea(api: Api, repository: string): Forge {
   async function failedChecks(head: string): Promise<Objection[]> {
     return (await api.all(`${root}/commits/${head}/status?${PAGE}`, Statuses))
       .filter(({ status }) => status === 'failure' || status === 'error')
-      .map(({ context: name, description }) => ({
-        id: name,
-        name,
-        remarks: async () => [{ text: description ?? '' }],
-      }));
+      .map(failedStatus);
   }
 
   async function changeRequests(number: string): Promise<Objection[]> {
     const path = `${root}/pulls/${number}/reviews`;
-    return lastWords(await api.all(`${path}?${PAGE}`, Reviews), ['APPROVED', 'REQUEST_CHANGES'])
+    return latestReviews(await api.all(`${path}?${PAGE}`, Reviews), ['APPROVED', 'REQUEST_CHANGES'])
       .filter(([, { state, official, dismissed }]) => state === 'REQUEST_CHANGES' && official && !dismissed)
       .map(([name, { id, body }]) => ({
         id: `${id}`,
@@ -56,7 +51,7 @@ export function gitea(api: Api, repository: string): Forge {
   }
 
   return {
-    describe: () => api.get(root, Described),
+    ...commonCalls(api, root, { failedChecks, changeRequests }),
     tipOf: async (branch) => (await api.get(`${root}/branches/${inPath(branch)}`, Branch)).commit.id,
 
     async open(draft) {
@@ -73,25 +68,6 @@ export function gitea(api: Api, repository: string): Forge {
         if (Date.parse(posted.updated_at ?? '') < Date.parse(since)) break;
       }
       return undefined;
-    },
-
-    get: async (kind, number) => postOf(await api.get(`${root}/${kind}/${number}`, Posted)),
-
-    async read(number) {
-      const pull = await api.get(`${root}/pulls/${number}`, Pull);
-      return {
-        ...postOf(pull),
-        head: pull.head.sha,
-        base: pull.base.ref,
-        // It is also false for a draft, and while Gitea is still checking.
-        mayConflict: pull.mergeable === false,
-        failedChecks: () => failedChecks(Commit.parse(pull.head.sha)),
-        changeRequests: () => changeRequests(number),
-      };
-    },
-
-    async close(kind, number) {
-      await api.write('PATCH', `${root}/${kind}/${number}`, { state: 'closed' }, Posted);
     },
   };
 }

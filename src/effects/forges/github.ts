@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import type { Api } from './api.ts';
 import { unlessStatus } from './errors.ts';
-import { Commit, type Forge, inPath, kindOfPost, type Objection, ownerOf, type Remark } from './forge.ts';
-import { Described, lastWords, Posted, Pull, postOf, User } from './github-shapes.ts';
+import { Commit, type Forge, inPath, kindOfPost, type Objection, ownerOf, type Remark, Text } from './forge.ts';
+import { commonCalls, failedStatus, latestReviews, Posted, postOf, User } from './github-like.ts';
 
-const Text = z.string().nullish();
 const Line = z.number().nullish();
 const Branch = z.object({ commit: z.object({ sha: Commit }) });
 const Statuses = z
@@ -30,13 +29,7 @@ export function gitHub(api: Api, repository: string): Forge {
     // Not every kind of token can be given the permission for check runs.
     const runs = await api.all(`${root}/commits/${head}/check-runs?per_page=100`, CheckRuns).catch(unlessStatus(403));
     return [
-      ...statuses
-        .filter(({ state }) => state === 'failure' || state === 'error')
-        .map(({ context: name, description }) => ({
-          id: name,
-          name,
-          remarks: async () => [{ text: description ?? '' }],
-        })),
+      ...statuses.filter(({ state }) => state === 'failure' || state === 'error').map(failedStatus),
       ...(runs ?? [])
         .filter(({ conclusion }) => conclusion === 'failure' || conclusion === 'timed_out')
         .map((run) => ({ id: run.name, name: run.name, remarks: () => outputOf(run) })),
@@ -57,7 +50,7 @@ export function gitHub(api: Api, repository: string): Forge {
     const path = `${root}/pulls/${number}/reviews`;
     const reviews = await api.all(`${path}?per_page=100`, z.array(Review));
     const requests: Objection[] = [];
-    for (const [name, review] of lastWords(reviews, ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'])) {
+    for (const [name, review] of latestReviews(reviews, ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'])) {
       if (review.state !== 'CHANGES_REQUESTED' || !(await mayWrite(name, review))) continue;
       const remarks = async () => [
         { text: review.body ?? '' },
@@ -80,7 +73,7 @@ export function gitHub(api: Api, repository: string): Forge {
   }
 
   return {
-    describe: () => api.get(root, Described),
+    ...commonCalls(api, root, { failedChecks, changeRequests }),
     tipOf: async (branch) => (await api.get(`${root}/branches/${inPath(branch)}`, Branch)).commit.sha,
 
     async open(draft) {
@@ -97,24 +90,6 @@ export function gitHub(api: Api, repository: string): Forge {
       for await (const posted of api.each(`${root}/${kindOfPost(draft)}?${query}`, z.array(Posted)))
         if (posted.body?.includes(marker)) return postOf(posted);
       return undefined;
-    },
-
-    get: async (kind, number) => postOf(await api.get(`${root}/${kind}/${number}`, Posted)),
-
-    async read(number) {
-      const pull = await api.get(`${root}/pulls/${number}`, Pull);
-      return {
-        ...postOf(pull),
-        head: pull.head.sha,
-        base: pull.base.ref,
-        mayConflict: pull.mergeable === false,
-        failedChecks: () => failedChecks(Commit.parse(pull.head.sha)),
-        changeRequests: () => changeRequests(number),
-      };
-    },
-
-    async close(kind, number) {
-      await api.write('PATCH', `${root}/${kind}/${number}`, { state: 'closed' }, Posted);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Api } from './api.ts';
 import { unlessStatus } from './errors.ts';
-import { branchOf, Commit, type Forge, kindOfPost, type Objection, type Post, type Remark } from './forge.ts';
+import { branchOf, Commit, type Forge, kindOfPost, type Objection, type Post, type Remark, Text } from './forge.ts';
 
 const PATHS = { pulls: 'merge_requests', issues: 'issues' };
 /** The least access level that may push. */
@@ -9,7 +9,6 @@ const DEVELOPER = 30;
 /** A job's log ends with its failure. */
 const LOG_TAIL_CHARS = 6000;
 
-const Text = z.string().nullish();
 const Described = z.object({
   id: z.number(),
   path_with_namespace: z.string(),

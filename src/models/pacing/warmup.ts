@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { ModelRequest, PinnedModel } from '../../contracts/model.ts';
+import { sha256 } from '../../store/artifacts.ts';
 
 const MAX_WAIT_MS = 3000;
 /** Providers keep an unused prefix for about this long. */
@@ -39,7 +39,5 @@ export class Warmup {
 }
 
 export function preambleHash(model: PinnedModel, { system, tools }: ModelRequest): string {
-  return createHash('sha256')
-    .update(JSON.stringify([model.provider, model.name, system, tools]))
-    .digest('hex');
+  return sha256(JSON.stringify([model.provider, model.name, system, tools]));
 }

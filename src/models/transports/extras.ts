@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { homedir, hostname } from 'node:os';
 import type { Provider } from '../../contracts/config.ts';
 import type { PinnedModel } from '../../contracts/model.ts';
 import { fieldsOf } from '../../contracts/protocol/fields.ts';
+import { sha256 } from '../../store/artifacts.ts';
 import { dialectOf, isRecentGpt } from '../dialects.ts';
 import { settingsOf } from '../providers.ts';
 import type { Form } from './form.ts';
@@ -13,7 +13,7 @@ type Body = Record<string, unknown>;
 const OWN_FIELDS = /^(model|messages|input|instructions|system|tools|n|max_(completion_|output_)?tokens)$/;
 
 /** With this, OpenAI blocks one user after a breach of its policy, and not the whole organization. */
-const SAFETY_IDENTIFIER = createHash('sha256').update(`muster\0${hostname()}\0${homedir()}`).digest('hex');
+const SAFETY_IDENTIFIER = sha256(`muster\0${hostname()}\0${homedir()}`);
 
 /** A transport's body with the fields of the provider and the user's `extraBody`, less those that the server refused. */
 export function withExtras(body: Body, provider: Provider, model: PinnedModel, { transport, omitted }: Form): Body {

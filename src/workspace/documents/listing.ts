@@ -3,7 +3,7 @@ import { putArtifact, putJsonArtifact } from '../../store/artifacts.ts';
 import { storeIdentity } from '../../store/identity.ts';
 import { maskSecrets } from '../secrets/masking.ts';
 import type { Storage } from '../snapshot/cache.ts';
-import { maxBytesOf, TOO_LARGE } from '../snapshot/classify.ts';
+import { LFS_POINTER, maxBytesOf, TOO_LARGE } from '../snapshot/classify.ts';
 import { openSnapshot } from '../snapshot/open.ts';
 import { takeSnapshot } from '../snapshot/take.ts';
 import { foldLines, splitLines } from '../text.ts';
@@ -46,7 +46,7 @@ export async function snapshotDocuments(
   try {
     const files: SnapshotFile[] = [];
     for (const file of snapshot.files) {
-      const hasContent = file.blob !== null && file.mode.startsWith('100') && file.unreadable !== 'Git LFS pointer';
+      const hasContent = file.blob !== null && file.mode.startsWith('100') && file.unreadable !== LFS_POINTER;
       if (hasContent && isDocument(file.path) && isWanted(file.path)) files.push(await asText(file));
       else if (file.unreadable === TOO_LARGE && isWantedPdf(file.path))
         files.push({ ...file, unreadable: 'not read: a PDF of over 100 MB' });

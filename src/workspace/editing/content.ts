@@ -2,6 +2,7 @@ import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import type { Changes, NewContent } from '../../contracts/changes.ts';
 import { compareText } from '../../contracts/collections.ts';
+import type { SnapshotFile } from '../../contracts/snapshot.ts';
 import { getArtifact, putArtifact } from '../../store/artifacts.ts';
 import type { Store } from '../../store/store.ts';
 import { blobIdOf, importFile, importPath } from '../git/objects.ts';
@@ -52,10 +53,18 @@ export function changeAt(changes: Changes, path: string): NewContent | null | un
 
 /** In path order, and without whatever is now as the snapshot has it. */
 export function withUpdates(snapshot: Source, changes: Changes, updates: Update[]): Changes {
-  const differs = ([path, content]: Update) => {
-    const original = snapshot.file(path);
-    return content?.blob !== original?.blob || content?.mode !== original?.mode;
-  };
   const merged = new Map([...Object.entries(changes), ...updates]);
-  return Object.fromEntries([...merged].filter(differs).sort(([a], [b]) => compareText(a, b)));
+  return inPathOrder([...merged].filter(([path, content]) => !isSameContent(content, snapshot.file(path))));
+}
+
+/** Equal changes are then equal artifacts. */
+export function inPathOrder(updates: Iterable<Update>): Changes {
+  return Object.fromEntries([...updates].sort(([a], [b]) => compareText(a, b)));
+}
+
+type Content = Pick<SnapshotFile, 'blob' | 'mode'> | null | undefined;
+
+/** Whether two files have the same bytes and mode, or neither exists. */
+export function isSameContent(a: Content, b: Content): boolean {
+  return a?.blob === b?.blob && a?.mode === b?.mode;
 }

@@ -1,7 +1,7 @@
 import type { Changes } from '../../contracts/changes.ts';
 import { compareText } from '../../contracts/collections.ts';
 import type { Delta, Slot } from '../../contracts/migration.ts';
-import { changeAt } from './content.ts';
+import { changeAt, inPathOrder } from './content.ts';
 
 export function deltaOf(before: Changes, after: Changes): Delta {
   const paths = Object.keys({ ...before, ...after }).sort(compareText);
@@ -9,14 +9,13 @@ export function deltaOf(before: Changes, after: Changes): Delta {
   return Object.fromEntries(edits.filter(([, { was, is }]) => !isSame(was, is)));
 }
 
-/** In path order, so that equal trees are equal artifacts. */
 export function applyDelta(changes: Changes, ...deltas: Delta[]): Changes {
   const merged = new Map(Object.entries(changes));
   for (const [path, { is }] of deltas.flatMap((delta) => Object.entries(delta))) {
     if (is === 'original') merged.delete(path);
     else merged.set(path, is);
   }
-  return Object.fromEntries([...merged].sort(([a], [b]) => compareText(a, b)));
+  return inPathOrder(merged);
 }
 
 export function filterDelta(delta: Delta, keep: (path: string) => boolean): Delta {

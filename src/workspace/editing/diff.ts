@@ -1,8 +1,10 @@
 // Differences as people and models read them: with secrets masked.
+
 import { setImmediate } from 'node:timers/promises';
 import { structuredPatch } from 'diff';
 import type { FileDiff } from '../../contracts/changes.ts';
 import { compareText } from '../../contracts/collections.ts';
+import { isSameContent } from './content.ts';
 import type { Draft } from './draft.ts';
 
 /** A bound on work rather than on time, so that the same change always gives the same diff. */
@@ -16,12 +18,8 @@ export async function diffText(before: Draft, after: Draft): Promise<string> {
 
 /** In path order. */
 export async function maskedDiff(before: Draft, after: Draft): Promise<FileDiff[]> {
-  const differs = (path: string) => {
-    const [old, now] = [before.file(path), after.file(path)];
-    return old?.blob !== now?.blob || old?.mode !== now?.mode;
-  };
   const paths = Object.keys({ ...before.changes, ...after.changes })
-    .filter(differs)
+    .filter((path) => !isSameContent(before.file(path), after.file(path)))
     .sort(compareText);
   const gone = new Map(paths.filter((path) => !after.file(path)).map((path) => [before.originOf(path), path]));
   const sources = new Map<string, string>();

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { parseJson } from '../../contracts/json.ts';
 import { deltaOf } from './delta.ts';
 import type { Draft } from './draft.ts';
 
@@ -32,11 +33,7 @@ async function installedBy(draft: Draft, path: string): Promise<object | undefin
   if (!draft.file(path)) return {};
   if (draft.file(path)?.unreadable) return undefined;
   const { lines } = await draft.read(path);
-  try {
-    return Object.fromEntries(
-      Object.entries(JSON.parse(lines.join('\n'))).filter(([key]) => !DESCRIPTIVE.includes(key)),
-    );
-  } catch {
-    return undefined;
-  }
+  const json = parseJson(lines.join('\n'));
+  if (json === undefined || json === null) return undefined;
+  return Object.fromEntries(Object.entries(json).filter(([key]) => !DESCRIPTIVE.includes(key)));
 }

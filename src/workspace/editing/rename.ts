@@ -1,4 +1,5 @@
 import { UsageError } from '../../contracts/errors.ts';
+import { escapeRegExp } from '../text.ts';
 
 const WILDCARD = /(\*\*\/|\*\*|\*|\?|\{[^{}]*,[^{}]*\})/;
 const MAX_WILDCARDS = 6;
@@ -32,7 +33,9 @@ function byGlob(path: string, from: string, to: string): string {
   const wildcards = parts.filter((_, index) => index % 2 === 1);
   const refuse = (why: string) => new UsageError(`The rename from "${from}" to "${to}" is not valid: ${why}.`);
   if (wildcards.length > MAX_WILDCARDS) throw refuse(`use at most ${MAX_WILDCARDS} wildcards`);
-  const source = parts.map((part, index) => (index % 2 === 0 ? literal(part) : `(${expressionOf(part)})`)).join('');
+  const source = parts
+    .map((part, index) => (index % 2 === 0 ? escapeRegExp(part) : `(${expressionOf(part)})`))
+    .join('');
   // As with other globs, one with no slash holds at any depth.
   const match = new RegExp(`^(${from.includes('/') ? '' : '(?:.*/)?'})${source}$`, 's').exec(path);
   if (!match) return path;
@@ -52,9 +55,5 @@ function byGlob(path: string, from: string, to: string): string {
 }
 
 function expressionOf(wildcard: string): string {
-  return EXPRESSIONS[wildcard] ?? wildcard.slice(1, -1).split(',').map(literal).join('|');
-}
-
-function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  return EXPRESSIONS[wildcard] ?? wildcard.slice(1, -1).split(',').map(escapeRegExp).join('|');
 }

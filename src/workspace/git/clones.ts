@@ -10,10 +10,9 @@ import { shortHash } from '../../store/artifacts.ts';
 import { tryLock } from '../../store/lock.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { withoutCredentials } from './address.ts';
-import { GitError, git } from './git.ts';
+import { GitError, git, transportOf } from './git.ts';
 import { Repository } from './repository.ts';
 import { locateTarget } from './target.ts';
-import { transportOf } from './transport.ts';
 
 /** Safe to store and to show: the address has no credentials. */
 export interface Remote {
@@ -62,7 +61,7 @@ export async function withClone<T>(
     const deadline = AbortSignal.timeout(FETCH_MS);
     const options = {
       cwd: folder,
-      isApart: true,
+      isDetached: true,
       env: { ...GIVE_UP_A_STALL, ...transportOf(env), GIT_ALLOW_PROTOCOL: 'https:http:ssh:git:file' },
       signal: AbortSignal.any([deadline, ...(signal ? [signal] : [])]),
     };

@@ -13,7 +13,7 @@ export interface GitOptions {
   env?: Record<string, string>;
   signal?: AbortSignal;
   /** It gets no terminal, and `signal` also ends the programs that it starts, such as ssh. */
-  isApart?: boolean;
+  isDetached?: boolean;
 }
 
 export class GitError extends Error {
@@ -69,6 +69,7 @@ const ENVIRONMENT = {
 };
 /** These say where the user's ignore file and trusted folders are set. */
 const INHERITED = /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$/;
+const TRANSPORT_VARIABLES = /^GIT_(SSH|SSL|ASKPASS|PROXY|CONFIG_(COUNT|KEY|VALUE))/;
 const COMMANDS_THAT_DIFF = /^(diff|log|show)$/;
 const COMMANDS_THAT_FILTER = /^(add|apply|archive|checkout.*|diff(-files|-index)?|hash-object|status|worktree)$/;
 
@@ -103,13 +104,19 @@ export function emptyOnStatus1(error: unknown): Buffer {
   throw error;
 }
 
+/** Git is otherwise kept from the user's variables, but needs some of them to reach their remote. */
+export function transportOf(env: NodeJS.ProcessEnv): Record<string, string> {
+  const wanted = Object.entries(env).filter(([name]) => TRANSPORT_VARIABLES.test(name));
+  return Object.fromEntries(wanted.map(([name, value = '']) => [name, value]));
+}
+
 export function spawnGit(
   args: string[],
-  { cwd, gitDir, env, signal, isApart }: GitOptions,
+  { cwd, gitDir, env, signal, isDetached }: GitOptions,
 ): ChildProcessWithoutNullStreams {
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_/i.test(name) || INHERITED.test(name));
   const own = gitDir && { GIT_DIR: gitDir, GIT_CONFIG_GLOBAL: NO_CONFIG, GIT_CONFIG_NOSYSTEM: '1' };
-  const detached = isApart && process.platform !== 'win32';
+  const detached = isDetached && process.platform !== 'win32';
   const child = spawn('git', [...[...SETTINGS, ...trustedFolders()].flatMap((setting) => ['-c', setting]), ...args], {
     cwd,
     env: { ...Object.fromEntries(inherited), ...ENVIRONMENT, ...own, ...env },

@@ -2,8 +2,7 @@ import type { Changes } from '../../contracts/changes.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Origin } from '../../contracts/snapshot.ts';
 import type { Store } from '../../store/store.ts';
-import { putContent, type Update } from '../editing/content.ts';
-import { applyDelta } from '../editing/delta.ts';
+import { inPathOrder, putContent, type Update } from '../editing/content.ts';
 import { BlobReader } from './blob-reader.ts';
 import { git } from './git.ts';
 import { Mode } from './objects.ts';
@@ -44,5 +43,5 @@ export async function changesUpTo(
   } finally {
     await reader.close();
   }
-  return applyDelta(Object.fromEntries(updates));
+  return inPathOrder(updates);
 }

@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { countBy, counted } from '../../contracts/collections.ts';
 import { messageOf } from '../../contracts/errors.ts';
@@ -8,6 +7,7 @@ import { version } from '../../contracts/package.ts';
 import type { Rule } from '../../contracts/playbook.ts';
 import type { SnapshotFile } from '../../contracts/snapshot.ts';
 import { shortHash } from '../../store/artifacts.ts';
+import { replaceFile } from '../../store/replace-file.ts';
 import { isSourceName, languageOf } from '../rules/languages.ts';
 import { runRules } from '../rules/rules.ts';
 import { readBatches, type Source } from '../source.ts';
@@ -53,17 +53,14 @@ async function factsOf(source: Source, files: SnapshotFile[], cache: string): Pr
   for await (const batch of readBatches(source, fresh, BATCH_BYTES)) {
     for (const [index, facts] of (await readFacts(batch)).entries()) known.set(keyOf(batch[index]?.path ?? ''), facts);
   }
-  if (fresh.length > 0) await keep(cache, JSON.stringify(paths.map(keyOf).map((key) => [key, known.get(key)])));
+  if (fresh.length > 0) await writeCache(cache, JSON.stringify(paths.map(keyOf).map((key) => [key, known.get(key)])));
   return new Map(paths.map((path) => [path, known.get(keyOf(path)) as Facts]));
 }
 
-/** Failing to costs only time. */
-async function keep(cache: string, text: string): Promise<void> {
-  const draft = `${cache}.${randomUUID()}`;
+async function writeCache(cache: string, text: string): Promise<void> {
   await mkdir(dirname(cache), { recursive: true, mode: 0o700 })
-    .then(() => writeFile(draft, text))
-    .then(() => rename(draft, cache))
-    .catch(() => rm(draft, { force: true }).catch(() => {}));
+    .then(() => replaceFile(cache, text))
+    .catch(() => {}); // It costs only time.
 }
 
 /** Those that a playbook's own rules find. A match on one line that opens a definition stands for all of it. */

@@ -1,6 +1,7 @@
 // Where the outside reaches a program: routes, commands and consumers, as common frameworks spell them.
 
 import type { Span } from '../../contracts/snapshot.ts';
+import { lineCounter } from '../text.ts';
 import type { Definition } from './definitions.ts';
 import { type Family, familyOf } from './imports.ts';
 
@@ -130,13 +131,4 @@ function closing(text: string, opening: number): number {
     if ((part === ')' || part === '}') && --depth === 0) return opening + index;
   }
   return opening;
-}
-
-/** For offsets that only grow. */
-function lineCounter(text: string): (offset: number) => number {
-  let [line, counted] = [1, 0];
-  return (offset) => {
-    for (; counted < offset; counted++) if (text[counted] === '\n') line++;
-    return line;
-  };
 }

@@ -1,10 +1,13 @@
 // The three kinds of rule. Each matcher takes a batch of files and adds what it finds to the rule's run.
+
 import { setImmediate } from 'node:timers/promises';
+import { chunks } from '../../contracts/collections.ts';
 import { messageOf } from '../../contracts/errors.ts';
 import type { Rule } from '../../contracts/playbook.ts';
 import type { Span } from '../../contracts/snapshot.ts';
 import { isProviderToken, PRIVATE_KEY } from '../secrets/formats.ts';
 import type { ViewedFile } from '../source.ts';
+import { lineCounter } from '../text.ts';
 import { type AstQuery, astGrep, InvalidQuery, queryProblem, type TextFile } from './ast-grep.ts';
 import { isAmong, isCode, languagesIn, namedLanguages } from './languages.ts';
 import { withinTimeLimit } from './time-limit.ts';
@@ -50,26 +53,20 @@ export async function matchRegex(run: RuleRun, files: TextFile[]): Promise<void>
     const spans = withinTimeLimit(() => group.flatMap((file) => spansOf(regex, file)));
     if (spans) for (const span of spans) run.hits.push(span);
     else if (group.length > 1) for (const file of group) await attempt([file]);
-    else if (
-      run.failures.push({ path: group[0]?.path, reason: 'the regular expression took over a second' }) ===
-      MAX_SLOW_FILES
-    ) {
-      run.failures.push({ reason: `given up after ${MAX_SLOW_FILES} slow files; simplify the regular expression` });
-    }
+    else noteSlowFile(run, group[0]?.path);
   };
-  for (let start = 0; start < covered.length; start += FILES_PER_REGEX_RUN) {
-    await attempt(covered.slice(start, start + FILES_PER_REGEX_RUN));
-  }
+  for (const group of chunks(covered, FILES_PER_REGEX_RUN)) await attempt(group);
+}
+
+function noteSlowFile({ failures }: RuleRun, path: string | undefined): void {
+  failures.push({ path, reason: 'the regular expression took over a second' });
+  if (failures.length === MAX_SLOW_FILES)
+    failures.push({ reason: `given up after ${MAX_SLOW_FILES} slow files; simplify the regular expression` });
 }
 
 function spansOf(regex: RegExp, { path, text }: TextFile): Span[] {
   const spans: Span[] = [];
-  let line = 1;
-  let lineEnd = text.indexOf('\n');
-  const lineAt = (offset: number) => {
-    for (; lineEnd >= 0 && lineEnd < offset; line++) lineEnd = text.indexOf('\n', lineEnd + 1);
-    return line;
-  };
+  const lineAt = lineCounter(text);
   for (const { 0: found, index } of text.matchAll(regex)) {
     if (index === text.length) break;
     // A `\s*` at either end would otherwise draw in the neighbouring lines.

@@ -3,7 +3,7 @@
 import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { sum } from '../../contracts/collections.ts';
+import { chunks, sum } from '../../contracts/collections.ts';
 import type { SnapshotFile } from '../../contracts/snapshot.ts';
 import { byPath } from '../file-list.ts';
 import { processorMs, withinTimeLimit } from '../rules/time-limit.ts';
@@ -79,8 +79,8 @@ export async function searchPacked(
   prefilter: string,
 ): Promise<SearchMatch[]> {
   const matches = new Matches(pattern, limit);
-  for (let start = 0; start < selections.length && !matches.isFull; start += PARTS_A_COMMAND) {
-    const some = selections.slice(start, start + PARTS_A_COMMAND);
+  for (const some of chunks(selections, PARTS_A_COMMAND)) {
+    if (matches.isFull) break;
     const wanted = new Map(
       await Promise.all(some.map(async (each) => [await packed.part(each.index), each.wanted] as const)),
     );

@@ -1,6 +1,7 @@
 import type { Manifest } from '../../contracts/manifest.ts';
 import { runKey } from '../../store/runs.ts';
 import { getJson } from '../../store/store.ts';
+import { fileAt } from '../file-list.ts';
 import type { Snapshot } from '../source.ts';
 import type { Storage } from './cache.ts';
 import { openSnapshot, readListing } from './open.ts';
@@ -27,14 +28,13 @@ export async function withSource<T>(
     return use(snapshot).finally(() => snapshot.close());
   }
   const files = await readListing(storage.store, ref);
-  const byPath = new Map(files.map((file) => [file.path, file]));
   const held = new Map(views);
   const lacking = (path: string) => Promise.reject(new NotInBundle(`${storage.store.location} does not hold ${path}.`));
   async function read(path: string) {
     const lines = held.get(path);
     return lines ? { lines, secrets: [] } : lacking(path);
   }
-  const file = (path: string) => byPath.get(path);
+  const file = (path: string) => fileAt(files, path);
   return use({
     ref,
     files,

@@ -13,6 +13,9 @@ const MAX_NOTEBOOK_BYTES = 64 * 1024 * 1024;
 export const TOO_LARGE = 'too large (over 2 MB)';
 export const NO_PERMISSION = 'no permission to read it';
 export const NOT_CHECKED_OUT = 'not checked out';
+export const LFS_POINTER = 'Git LFS pointer';
+export const SUBMODULE = 'submodule';
+export const NESTED = 'nested repository';
 const MINIFIED_MEAN_LINE_LENGTH = 300;
 
 const FOREIGN_PATHS: [reason: string, path: RegExp][] = [
@@ -63,7 +66,7 @@ export function classify(path: string, mode: string, content: Buffer, onlyRead =
   if (content.length > (onlyRead ? maxBytesOf(path) : MAX_TEXT_BYTES)) return unread(TOO_LARGE);
   const decoded = decodeText(content)?.text;
   if (decoded === undefined) return unread('binary');
-  if (decoded.startsWith('version https://git-lfs.github.com/spec/')) return unread('Git LFS pointer');
+  if (decoded.startsWith('version https://git-lfs.github.com/spec/')) return unread(LFS_POINTER);
 
   const cells = onlyRead && isNotebook(path) ? notebookScript(decoded) : undefined;
   if (cells === undefined && content.length > MAX_TEXT_BYTES) return unread(TOO_LARGE);
@@ -81,7 +84,7 @@ export function classify(path: string, mode: string, content: Buffer, onlyRead =
 
 /** What can be told of a file that is not read, from its name and the reason. */
 export function classifyUnread(path: string, unreadable: string): Omit<Facts, 'bytes'> {
-  const isByContent = ['binary', 'Git LFS pointer', TOO_LARGE].includes(unreadable);
+  const isByContent = ['binary', LFS_POINTER, TOO_LARGE].includes(unreadable);
   const isBarred = [NO_PERMISSION, NOT_CHECKED_OUT, MISNAMED].includes(unreadable);
   const maybeSource = isByContent ? isSourceName(path) : isBarred && !ASSET.test(path);
   return { lines: 0, unreadable, ...(maybeSource && { maybeSource, foreign: foreignPath(path) }) };

@@ -1,9 +1,9 @@
 import { UsageError } from '../../contracts/errors.ts';
 import { BlobReader } from '../git/blob-reader.ts';
 import { git, PartialCloneError } from '../git/git.ts';
-import { Mode } from '../git/objects.ts';
+import { Mode, treeRecord } from '../git/objects.ts';
 import { checkFileCount, decodeName, type Entry, misnamedEntry, records, type Target } from '../git/target.ts';
-import { TOO_LARGE } from './classify.ts';
+import { SUBMODULE, TOO_LARGE } from './classify.ts';
 
 /** Far above the limit for text, because a migration's tests may need large fixtures. */
 const MAX_BLOB_BYTES = 100 * 1024 * 1024;
@@ -30,11 +30,10 @@ export async function* committedFiles(target: Target): AsyncGenerator<Entry> {
 }
 
 async function entryOf(record: string, reader: BlobReader): Promise<Entry> {
-  const tab = record.indexOf('\t');
-  const [mode = '', , id = '', size] = record.slice(0, tab).split(/ +/);
-  const path = decodeName(record.slice(tab + 1));
-  if (path === undefined) return misnamedEntry(record.slice(tab + 1));
-  if (mode === Mode.submodule) return { path, mode, bytes: 0, unreadable: 'submodule', commit: id };
-  if (Number(size) > MAX_BLOB_BYTES) return { path, mode, bytes: Number(size), unreadable: TOO_LARGE };
+  const { mode, id, size, name } = treeRecord(record);
+  const path = decodeName(name);
+  if (path === undefined) return misnamedEntry(name);
+  if (mode === Mode.submodule) return { path, mode, bytes: 0, unreadable: SUBMODULE, commit: id };
+  if (size > MAX_BLOB_BYTES) return { path, mode, bytes: size, unreadable: TOO_LARGE };
   return { path, mode, content: await reader.read(id) };
 }

@@ -1,6 +1,6 @@
 import { BlobReader } from '../git/blob-reader.ts';
 import { git } from '../git/git.ts';
-import { Mode } from '../git/objects.ts';
+import { indexRecord, Mode } from '../git/objects.ts';
 import { type Entry, records } from '../git/target.ts';
 import { NOT_CHECKED_OUT, TOO_LARGE } from './classify.ts';
 
@@ -34,11 +34,9 @@ export class SparseFiles {
       git(['rev-list', '--objects', '--missing=print', '--quiet', '--no-walk', 'HEAD'], { cwd }),
     ]);
     const missing = new Set(objects.toString().split('\n'));
-    return new Map(
-      records(index).flatMap((record) => {
-        const [mode = '', id = ''] = record.split(' ', 2);
-        return missing.has(`?${id}`) ? [] : [[record.slice(record.indexOf('\t') + 1), { mode, id }] as const];
-      }),
-    );
+    const present = records(index)
+      .map(indexRecord)
+      .filter(({ id }) => !missing.has(`?${id}`));
+    return new Map(present.map((file) => [file.name, file]));
   }
 }

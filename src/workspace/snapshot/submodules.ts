@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { GitError, git } from '../git/git.ts';
-import { Mode } from '../git/objects.ts';
+import { Mode, treeRecord } from '../git/objects.ts';
 import { decodeName, records, type Target } from '../git/target.ts';
 
 export interface Submodule {
@@ -17,9 +17,8 @@ export async function submodulesOf({ folder, file, origin }: Target): Promise<Su
   const listed = records(await git(['ls-tree', '-r', '-d', '-z', origin.commit], { cwd: folder }));
   const submodules: Submodule[] = [];
   for (const record of listed.filter((each) => each.startsWith(Mode.submodule))) {
-    const tab = record.indexOf('\t');
-    const [, , commit = ''] = record.slice(0, tab).split(' ');
-    const path = decodeName(record.slice(tab + 1));
+    const { id: commit, name } = treeRecord(record);
+    const path = decodeName(name);
     // From a sub-folder, git also lists the folders that lead to it.
     if (path === undefined || path.endsWith('/')) continue;
     const inner = join(folder, path);

@@ -1,7 +1,7 @@
 // What a clone has beyond the snapshot's files, as commands of `git fast-import`. Only a migration's commands see it.
 
 import { git } from '../git/git.ts';
-import { importFile, importPath, Mode } from '../git/objects.ts';
+import { importFile, importPath, Mode, treeRecord } from '../git/objects.ts';
 import { type Entry, records, type Target } from '../git/target.ts';
 import { foldersOf } from '../paths.ts';
 import { committedFiles } from './committed-files.ts';
@@ -50,10 +50,9 @@ export async function* importOuterRules({ origin }: Target): AsyncGenerator<Buff
   const folders = ['', ...foldersOf(prefix.slice(0, -1)).map((folder) => `${folder}/`)];
   const paths = folders.flatMap((folder) => RULE_FILES.map((name) => folder + name));
   for (const record of records(await git(['ls-tree', '-z', commit, '--', ...paths], { cwd }))) {
-    const tab = record.indexOf('\t');
-    const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
+    const { mode, id, name } = treeRecord(record);
     if (mode !== Mode.file && mode !== Mode.executable) continue;
-    const path = Buffer.from(record.slice(tab + 1), 'latin1').toString();
+    const path = Buffer.from(name, 'latin1').toString();
     yield importFile(path, mode, await git(['cat-file', 'blob', id], { cwd }));
   }
 }

@@ -3,9 +3,9 @@ import { posix } from 'node:path';
 import { hasCode } from '../../contracts/errors.ts';
 import { Mode, modeOf } from '../git/objects.ts';
 import { decodeName, type Entry, misnamedEntry, type Target } from '../git/target.ts';
-import { maxBytesOf, NO_PERMISSION, NOT_CHECKED_OUT, TOO_LARGE } from './classify.ts';
+import { maxBytesOf, NO_PERMISSION, NOT_CHECKED_OUT, SUBMODULE, TOO_LARGE } from './classify.ts';
 import { SparseFiles } from './sparse-files.ts';
-import { diskPath, SUBMODULE, workingNames } from './working-names.ts';
+import { diskPath, workingNames } from './working-names.ts';
 
 /** The target as it is on disk. Reads are synchronous, which for small files is several times faster. */
 export async function* workingFiles(

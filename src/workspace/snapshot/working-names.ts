@@ -5,14 +5,12 @@ import { hasCode } from '../../contracts/errors.ts';
 import { emptyOnStatus1, git } from '../git/git.ts';
 import { Mode } from '../git/objects.ts';
 import { checkFileCount, rawName, records, type Target } from '../git/target.ts';
-import { isWithin } from '../paths.ts';
-import { NO_PERMISSION, NOT_CHECKED_OUT } from './classify.ts';
+import { foldersOf, isWithin } from '../paths.ts';
+import { NESTED, NO_PERMISSION, NOT_CHECKED_OUT, SUBMODULE } from './classify.ts';
 
 /** Raw names (see `decodeName`), each with the reason why it is not to be read, if there is one. */
 type Names = Map<string, string | undefined>;
 
-export const SUBMODULE = 'submodule';
-export const NESTED = 'nested repository';
 const DEPENDENCIES = 'installed dependencies';
 const OWN_STATE = "Muster's own state";
 
@@ -60,10 +58,7 @@ async function namesFromGit(target: Target, own: string[]): Promise<Names | unde
 
 function dependencyFolders(folder: string, names: Iterable<string>): string[] {
   const parents = new Set(['']);
-  for (const raw of names) {
-    for (let slash = raw.indexOf('/'); slash >= 0; slash = raw.indexOf('/', slash + 1))
-      parents.add(raw.slice(0, slash + 1));
-  }
+  for (const raw of names) for (const parent of foldersOf(raw)) parents.add(`${parent}/`);
   return [...parents]
     .filter((parent) => !parent.includes('node_modules/'))
     .map((parent) => `${parent}node_modules`)

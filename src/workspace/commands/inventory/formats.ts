@@ -1,7 +1,9 @@
 // Each reader takes one report or several joined, and throws, with the reason, for text that holds none in its format.
+
 import { XMLParser } from 'fast-xml-parser';
 import { z } from 'zod';
 import type { TestCase } from '../../../contracts/changes.ts';
+import { parseJson } from '../../../contracts/json.ts';
 import { CLIPPED } from '../output/failures.ts';
 import { isFileName } from '../output/no-tests.ts';
 import { cargoTests } from '../output/readers/cargo.ts';
@@ -28,7 +30,7 @@ export function readJestJson(text: string): TestCase[] {
   for (const { index } of text.matchAll(/\{\s*"(?:num\w+|testResults|success)"/g)) {
     if (index < readUpTo) continue;
     const end = endOfObject(text, index);
-    const report = JestReport.safeParse(parsed(text.slice(index, end)));
+    const report = JestReport.safeParse(parseJson(text.slice(index, end)));
     if (!report.success) continue;
     reports.push(report.data);
     readUpTo = end;
@@ -57,14 +59,6 @@ function endOfObject(text: string, start: number): number {
     else if (!inString && character === '}' && --depth === 0) return at + 1;
   }
   return start;
-}
-
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }
 
 export function readTap(text: string): TestCase[] {

@@ -1,7 +1,8 @@
 // Tells whether a test that fails is one that failed before. In doubt, it is not.
+
 import type { TestCase } from '../../../contracts/changes.ts';
 import { groupBy } from '../../../contracts/collections.ts';
-import { isSameFile, parseName, type TestName } from './test-names.ts';
+import { baseKey, flatKey, isSameFile, leafKey, parseName, plainKey, type TestName } from './test-names.ts';
 
 interface KnownTest extends TestName {
   hadFailed: boolean;
@@ -17,21 +18,19 @@ interface NameMatch {
   needsList?: true;
 }
 
-const leafOf = ({ plainLeaf, parameters }: TestName) => plainLeaf + parameters;
-const bareLeafOf = (test: TestName) => (test.suites.length === 0 ? leafOf(test) : undefined);
-const baseOf = ({ plainSuites, plainLeaf }: TestName) => `${plainSuites}\0${plainLeaf}`;
+const bareLeafKey = (test: TestName) => (test.suites.length === 0 ? leafKey(test) : undefined);
 
 const SAME_NAME: NameMatch = { known: ({ whole }) => whole };
 /** The surest first. */
 const NAME_MATCHES: NameMatch[] = [
   SAME_NAME,
-  { known: ({ whole }) => whole.replaceAll(' > ', ' ') },
+  { known: flatKey },
   { known: ({ plainSuites, leaf, parameters }) => `${plainSuites}\0${leaf}${parameters}` },
-  { known: (test) => baseOf(test) + test.parameters, needsList: true },
+  { known: plainKey, needsList: true },
   // It became parametrised, left its class, or was put in a suite.
-  { known: (test) => (test.parameters ? undefined : baseOf(test)), failing: baseOf, needsList: true },
-  { known: leafOf, failing: bareLeafOf, needsList: true },
-  { known: bareLeafOf, failing: leafOf, needsList: true },
+  { known: (test) => (test.parameters ? undefined : baseKey(test)), failing: baseKey, needsList: true },
+  { known: leafKey, failing: bareLeafKey, needsList: true },
+  { known: bareLeafKey, failing: leafKey, needsList: true },
 ];
 
 export class KnownTests {

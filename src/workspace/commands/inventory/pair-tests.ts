@@ -1,11 +1,13 @@
 // Pairs the tests of two runs, the surest pairs first. Every step looks tests up by a key, so the time is linear.
+
 import type { TestCase } from '../../../contracts/changes.ts';
 import { countBy, groupBy } from '../../../contracts/collections.ts';
 import { inferRenames } from './inferred-renames.ts';
 import { type Key, type ListedTest, type Pair, Pairing, unpaired } from './pairing.ts';
-import { parseName, prefixesOf, wordsOf } from './test-names.ts';
+import { baseKey, flatKey, leafKey, parseName, plainKey, prefixesOf, wordsOf } from './test-names.ts';
 
 const MAX_CLASS_WORDS = 6;
+const STEPS = [pairWithinSuites, followFiles, followSuites, pairAcrossSuites, pairAcrossFiles, pairWithNewSuites];
 
 const inFile = (key: Key) => (entry: ListedTest) => {
   const name = key(entry);
@@ -16,11 +18,7 @@ const only = (applies: (entry: ListedTest) => boolean, key: Key) => (entry: List
 const isBare = ({ suites }: ListedTest) => suites.length === 0;
 const isCase = ({ parameters }: ListedTest) => parameters !== '';
 const isSingle = (entry: ListedTest) => !isCase(entry);
-const whole = (entry: ListedTest) => entry.whole;
-const flat = (entry: ListedTest) => entry.whole.replaceAll(' > ', ' ');
-const leaf = ({ plainLeaf, parameters }: ListedTest) => plainLeaf + parameters;
-const plain = (entry: ListedTest) => `${entry.plainSuites}\0${leaf(entry)}`;
-const base = ({ plainSuites, plainLeaf }: ListedTest) => `${plainSuites}\0${plainLeaf}`;
+const wholeKey = (entry: ListedTest) => entry.whole;
 
 export function pairTests(
   before: readonly TestCase[],
@@ -33,20 +31,12 @@ export function pairTests(
   const pairing = new Pairing(old, now);
   if (![old, now].every((side) => side.some(({ file }) => file))) for (const entry of [...old, ...now]) entry.file = '';
 
-  pairing.oneToOne(inFile(whole));
+  pairing.oneToOne(inFile(wholeKey));
   // A test may have kept the name that the playbook would change.
   const unmapped = ({ test }: ListedTest) =>
     mapped(test.name) === test.name ? undefined : parseName(test.name, test.file).whole;
-  pairing.oneToOne(inFile(unmapped), inFile(whole));
-  for (const step of [
-    pairWithinSuites,
-    followFiles,
-    followSuites,
-    pairAcrossSuites,
-    pairAcrossFiles,
-    pairWithNewSuites,
-  ])
-    if (unpaired(old).length > 0) step(pairing);
+  pairing.oneToOne(inFile(unmapped), inFile(wholeKey));
+  for (const step of STEPS) if (unpaired(old).length > 0) step(pairing);
 
   const testsOf = (entries: ListedTest[]) => unpaired(entries).map(({ test }) => test);
   return { pairs: pairing.pairs, lost: testsOf(old), gained: testsOf(now) };
@@ -73,23 +63,24 @@ function followSuites(pairing: Pairing): void {
 
 /** The same name in another spelling, or with parameters. */
 function pairWithinSuites(pairing: Pairing): void {
-  for (const key of [whole, flat, plain]) pairing.oneToOne(inFile(key));
+  for (const key of [wholeKey, flatKey, plainKey]) pairing.oneToOne(inFile(key));
   // `test_sum_empty` as `test_sum[empty]`.
   const spelledOut = (entry: ListedTest) => `${entry.plainSuites}\0${spelled(entry)}`;
-  pairing.oneToOne(inFile(only(isSingle, base)), inFile(only(isCase, spelledOut)));
-  pairing.oneToMany(inFile(only(isSingle, base)), inFile(only(isCase, base)));
+  pairing.oneToOne(inFile(only(isSingle, baseKey)), inFile(only(isCase, spelledOut)));
+  pairing.oneToMany(inFile(only(isSingle, baseKey)), inFile(only(isCase, baseKey)));
 }
 
 /** A namesake in another file is another test, unless the name is the only one of its kind or its file is gone. */
 function pairAcrossFiles(pairing: Pairing): void {
   const files = new Set(pairing.now.map(({ file }) => file));
-  const [names, leaves] = [new Map(countBy(pairing.old, plain)), new Map(countBy(pairing.old, leaf))];
-  const isUnique = (entry: ListedTest) => (entry.plainSuites ? names.get(plain(entry)) : leaves.get(leaf(entry))) === 1;
+  const [names, leaves] = [new Map(countBy(pairing.old, plainKey)), new Map(countBy(pairing.old, leafKey))];
+  const isUnique = (entry: ListedTest) =>
+    (entry.plainSuites ? names.get(plainKey(entry)) : leaves.get(leafKey(entry))) === 1;
   const mayMove = (entry: ListedTest) => !entry.file || !files.has(entry.file) || isUnique(entry);
-  pairing.oneToOne(only(mayMove, plain), plain);
+  pairing.oneToOne(only(mayMove, plainKey), plainKey);
   pairing.oneToOne(
-    plain,
-    only(({ file }) => !file, plain),
+    plainKey,
+    only(({ file }) => !file, plainKey),
   );
 }
 
@@ -108,16 +99,16 @@ function pairAcrossSuites(pairing: Pairing): void {
       only((entry) => isBare(entry) && isCase(entry), spelled),
     );
   }
-  pairing.oneToOne(inFile(leaf), inFile(only(isBare, leaf)));
+  pairing.oneToOne(inFile(leafKey), inFile(only(isBare, leafKey)));
   const known = new Set(pairing.old.map(inFile(({ plainSuites }) => plainSuites)));
   const isInNewSuite = (entry: ListedTest) => !known.has(`${entry.file}\0${entry.plainSuites}`);
-  pairing.oneToOne(inFile(only(isBare, leaf)), inFile(only(isInNewSuite, leaf)));
-  const inner = (entry: ListedTest) => `${entry.plainSuites.split(' > ').slice(1).join(' > ')}\0${leaf(entry)}`;
-  pairing.oneToOne(inFile(plain), inFile(only(isInNewSuite, inner)));
-  const bareLeaf = ({ plainLeaf }: ListedTest) => plainLeaf;
+  pairing.oneToOne(inFile(only(isBare, leafKey)), inFile(only(isInNewSuite, leafKey)));
+  const inner = (entry: ListedTest) => `${entry.plainSuites.split(' > ').slice(1).join(' > ')}\0${leafKey(entry)}`;
+  pairing.oneToOne(inFile(plainKey), inFile(only(isInNewSuite, inner)));
+  const leafOnly = ({ plainLeaf }: ListedTest) => plainLeaf;
   pairing.oneToMany(
-    inFile(only(isSingle, bareLeaf)),
-    inFile(only((entry) => isBare(entry) && isCase(entry), bareLeaf)),
+    inFile(only(isSingle, leafOnly)),
+    inFile(only((entry) => isBare(entry) && isCase(entry), leafOnly)),
   );
 }
 

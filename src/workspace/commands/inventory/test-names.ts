@@ -42,6 +42,26 @@ export function parseName(name: string, file: string | undefined, renamed = (pat
   };
 }
 
+/** The whole name, as a runner that joins its parts with spaces gives it. */
+export function flatKey({ whole }: TestName): string {
+  return whole.replaceAll(' > ', ' ');
+}
+
+/** The leaf with its parameters, in any spelling and in any suite. */
+export function leafKey({ plainLeaf, parameters }: TestName): string {
+  return plainLeaf + parameters;
+}
+
+/** The suites and the leaf in any spelling, without parameters. */
+export function baseKey({ plainSuites, plainLeaf }: TestName): string {
+  return `${plainSuites}\0${plainLeaf}`;
+}
+
+/** The same, with them. */
+export function plainKey(test: TestName): string {
+  return baseKey(test) + test.parameters;
+}
+
 /** In lower case, without those at either end that only say that it is a test. */
 export function wordsOf(identifier: string): string[] {
   const words = (identifier.match(WORD) ?? []).join(' ').toLowerCase();

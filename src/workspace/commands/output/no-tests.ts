@@ -1,4 +1,5 @@
 import type { CommandResult } from '../../../contracts/changes.ts';
+import { countIn } from './readers/scan.ts';
 
 const NO_TESTS = [
   /^[#ℹ] tests 0$/m,
@@ -17,7 +18,7 @@ const SCRIPT = /^\S+\.[cm]?[jt]sx?$/;
 
 /** Whether a test runner says that it ran nothing. False for any other command. `command` has its files filled in. */
 export function ranNoTests({ output, command }: Pick<CommandResult, 'output'> & { command?: string }): boolean {
-  const nodeTotal = [...output.matchAll(/^[#ℹ] tests (\d+)$/gm)].reduce((sum, [, count]) => sum + Number(count), 0);
+  const nodeTotal = countIn([output], /^[#ℹ] tests (\d+)$/gm);
   if (nodeTotal > 0) {
     // node:test reports a file without tests as one test, named after the file.
     const isTestFile = (name: string) =>

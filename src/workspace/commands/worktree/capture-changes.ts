@@ -5,10 +5,11 @@ import { lstat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { UsageError } from '../../../contracts/errors.ts';
 import type { Store } from '../../../store/store.ts';
-import { putContent, type Update } from '../../editing/content.ts';
+import { isSameContent, putContent, type Update } from '../../editing/content.ts';
 import type { Draft } from '../../editing/draft.ts';
 import { isInGitFolder } from '../../editing/tree-path.ts';
 import { GitError } from '../../git/git.ts';
+import { indexRecord } from '../../git/objects.ts';
 import type { Clone } from './clone.ts';
 import type { TrackedFile } from './clone-source.ts';
 import { removeAll } from './remove.ts';
@@ -46,7 +47,7 @@ export async function captureChanges(
   try {
     for (const path of written) {
       const [was, is] = [draft.file(path), stored.get(path)];
-      if (!is || (is.blob === was?.blob && is.mode === was.mode)) continue;
+      if (!is || isSameContent(was, is)) continue;
       const source = was ? path : goneByBlob.get(is.blob);
       if (!was) goneByBlob.delete(is.blob);
       const file = { path, mode: is.mode, bytes: await reader.read(is.blob), from: source && draft.originOf(source) };
@@ -117,10 +118,8 @@ async function addFiles(clone: Clone, paths: string[], gone: string[], signal: A
     );
   });
   const listed = await clone.git.runInTree(['ls-files', '-z', '--stage'], [], { index });
-  for (const record of listed.toString().split('\0')) {
-    const [mode = '', blob = ''] = record.split(' ', 2);
-    const path = record.slice(record.indexOf('\t') + 1);
-    if (path.startsWith(prefix)) stored.set(path.slice(prefix.length), { mode, blob });
+  for (const { name, mode, id } of listed.toString().split('\0').map(indexRecord)) {
+    if (name.startsWith(prefix)) stored.set(name.slice(prefix.length), { mode, blob: id });
   }
   return stored;
 }

@@ -1,6 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { git } from '../../git/git.ts';
+import { treeRecord } from '../../git/objects.ts';
 import { ensureCache, type Storage } from '../../snapshot/cache.ts';
 import type { Snapshot } from '../../source.ts';
 
@@ -32,11 +33,7 @@ export async function cloneSourceOf(storage: Storage, { ref }: Snapshot): Promis
   const gitDir = await ensureCache(storage, ref);
   async function list(folder: string, start: string): Promise<SourceRepository> {
     const listed = (await git(['ls-tree', '-r', '-z', start], { gitDir })).toString().split('\0').slice(0, -1);
-    const files = listed.map((record): [string, TrackedFile] => {
-      const tab = record.indexOf('\t');
-      const [mode = '', , blob = ''] = record.slice(0, tab).split(' ');
-      return [folder + record.slice(tab + 1), { mode, blob }];
-    });
+    const files = listed.map(treeRecord).map(({ name, mode, id }) => [folder + name, { mode, blob: id }] as const);
     return { folder, start, files: new Map(files) };
   }
   const repositories: CloneSource['repositories'] = [await list('', ref.clone?.tree ?? ref.tree)];

@@ -38,8 +38,8 @@ export async function collectReports(clone: Clone, pattern: string): Promise<Col
   if (sum(files, ({ size }) => size) > MAX_REPORT_BYTES) return over('64 MB');
   const texts: string[] = [];
   for (const { real } of files) {
-    const text = await readFile(real, 'utf8').catch(unlessUnreadable);
-    if (text !== undefined) texts.push(literal ? text : text.replace(/^\ufeff/, ''));
+    const bytes = await readFile(real).catch(unlessUnreadable);
+    if (bytes) texts.push(new TextDecoder().decode(bytes));
   }
   return { texts };
 }

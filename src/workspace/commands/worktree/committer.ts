@@ -1,6 +1,6 @@
 import type { Changes } from '../../../contracts/changes.ts';
 import type { Store } from '../../../store/store.ts';
-import { changeAt, getContent } from '../../editing/content.ts';
+import { changeAt, getContent, isSameContent } from '../../editing/content.ts';
 import { importFile, importPath, Mode } from '../../git/objects.ts';
 import type { CloneSource, TrackedFile } from './clone-source.ts';
 import { BRANCH, type TrustedGit } from './trusted-git.ts';
@@ -24,10 +24,9 @@ export class Committer {
 
   /** Returns the commit, and the paths in which it differs from the last one. */
   async commit(changes: Changes): Promise<{ commit: string; differing: string[] }> {
-    const differing = Object.keys({ ...this.last.changes, ...changes }).filter((path) => {
-      const [was, is] = [this.fileAt(this.last.changes, path), this.fileAt(changes, path)];
-      return was?.blob !== is?.blob || was?.mode !== is?.mode;
-    });
+    const differing = Object.keys({ ...this.last.changes, ...changes }).filter(
+      (path) => !isSameContent(this.fileAt(this.last.changes, path), this.fileAt(changes, path)),
+    );
     if (this.last.commit && differing.length === 0) return { commit: this.last.commit, differing };
     const answers = await this.git.run(['fast-import', '--quiet', '--done'], this.commands(changes, differing));
     const [, tree = '', commit = ''] = /tree (\w+).*\n(\w+)/.exec(answers.toString()) ?? [];

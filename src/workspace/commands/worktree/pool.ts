@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { hasCode } from '../../../contracts/errors.ts';
+import { pidExists } from '../../../store/lock.ts';
 import type { Clone } from './clone.ts';
 import { removeAll } from './remove.ts';
 
@@ -35,7 +35,7 @@ export class Pool {
   private async create(): Promise<Clone> {
     const folder = freshFolder(this.folder);
     for (const name of readdirSync(this.folder)) {
-      if (!isAlive(Number.parseInt(name, 10))) await removeAll(join(this.folder, name));
+      if (!pidExists(Number.parseInt(name, 10))) await removeAll(join(this.folder, name));
     }
     return this.cloneAt(folder);
   }
@@ -59,12 +59,4 @@ export function inTurn<T>(limit: LimitFunction, signal: AbortSignal, work: () =>
       return work();
     }).then(resolve, reject);
   });
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return hasCode(error, 'EPERM');
-  }
 }

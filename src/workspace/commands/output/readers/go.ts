@@ -1,4 +1,6 @@
 import type { TestCase } from '../../../../contracts/changes.ts';
+import { parseJson } from '../../../../contracts/json.ts';
+import { foldersOf } from '../../../paths.ts';
 import { indentOf, type Scan, titleOf } from './scan.ts';
 
 const VERDICT = /--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$/;
@@ -6,6 +8,11 @@ const PACKAGE = /^(ok {2}|FAIL|\? {3})\t(\S+)(.*)$/;
 const TURN = /^=== (?:RUN|CONT|NAME|PAUSE) +(\S*)$/;
 const COMPILER_ERROR = /^(?:vet: )?(?:\.\/)?(\S[^:]*\.go):\d+(?::\d+)?: (.*)$/;
 const STATUSES = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' } as const;
+
+interface GoEvent {
+  Package?: string;
+  Output?: string;
+}
 
 /** Turns the events of `go test -json` into the text of `go test -v`, a package at a time. */
 export function withoutGoEvents(text: string): string {
@@ -22,12 +29,8 @@ export function withoutGoEvents(text: string): string {
   return [...printed.values()].join('');
 }
 
-function eventOf(line: string): { Package?: string; Output?: string } | undefined {
-  try {
-    return line.startsWith('{') && line.includes('"Action":') ? JSON.parse(line) : undefined;
-  } catch {
-    return undefined;
-  }
+function eventOf(line: string): GoEvent | undefined {
+  return line.startsWith('{') && line.includes('"Action":') ? (parseJson(line) as GoEvent | undefined) : undefined;
 }
 
 /** The tests that `go test -v` lists. A parent is listed only if it alone failed. */
@@ -52,7 +55,7 @@ export function goTests(lines: string[]): TestCase[] {
 }
 
 function parentsOf(ids: string[]): Set<string> {
-  return new Set(ids.flatMap((id) => [...id.matchAll(/\//g)].map(({ index }) => id.slice(0, index))));
+  return new Set(ids.flatMap(foldersOf));
 }
 
 export function readGoFailures(scan: Scan): void {

@@ -1,9 +1,10 @@
-// The answers that GitHub and Gitea have in common.
+// What the APIs of GitHub and Gitea have in common.
 
 import { z } from 'zod';
-import type { Post, ProjectFacts } from './forge.ts';
+import type { Api } from './api.ts';
+import { Commit, type Forge, type Objection, type Post, type ProjectFacts } from './forge.ts';
 
-export const Described = z
+const Described = z
   .object({
     full_name: z.string(),
     archived: z.boolean().optional(),
@@ -30,7 +31,7 @@ export const Posted = z.object({
   updated_at: z.string().nullish(),
 });
 
-export const Pull = Posted.extend({
+const Pull = Posted.extend({
   head: z.object({ sha: z.string() }),
   base: z.object({ ref: z.string() }),
   mergeable: z.boolean().nullish(),
@@ -38,6 +39,45 @@ export const Pull = Posted.extend({
 
 /** Null for an account that has been deleted. */
 export const User = z.object({ login: z.string() }).nullish();
+
+interface Objections {
+  failedChecks(head: string): Promise<Objection[]>;
+  changeRequests(number: string): Promise<Objection[]>;
+}
+
+/** `root` is the project's path in the API. */
+export function commonCalls(
+  api: Api,
+  root: string,
+  { failedChecks, changeRequests }: Objections,
+): Pick<Forge, 'describe' | 'get' | 'read' | 'close'> {
+  return {
+    describe: () => api.get(root, Described),
+
+    get: async (kind, number) => postOf(await api.get(`${root}/${kind}/${number}`, Posted)),
+
+    async read(number) {
+      const pull = await api.get(`${root}/pulls/${number}`, Pull);
+      return {
+        ...postOf(pull),
+        head: pull.head.sha,
+        base: pull.base.ref,
+        // On Gitea it is also false for a draft, and until it has been checked.
+        mayConflict: pull.mergeable === false,
+        failedChecks: () => failedChecks(Commit.parse(pull.head.sha)),
+        changeRequests: () => changeRequests(number),
+      };
+    },
+
+    async close(kind, number) {
+      await api.write('PATCH', `${root}/${kind}/${number}`, { state: 'closed' }, Posted);
+    },
+  };
+}
+
+export function failedStatus({ context, description }: { context: string; description?: string | null }): Objection {
+  return { id: context, name: context, remarks: async () => [{ text: description ?? '' }] };
+}
 
 export function postOf(posted: z.infer<typeof Posted>): Post {
   const { number, html_url: url, body, state, comments, review_comments, merged_at } = posted;
@@ -51,7 +91,7 @@ export function postOf(posted: z.infer<typeof Posted>): Post {
 }
 
 /** Of reviews in the order in which they came, the last of each reviewer that is in one of these states. */
-export function lastWords<Review extends { user?: z.infer<typeof User>; state: string }>(
+export function latestReviews<Review extends { user?: z.infer<typeof User>; state: string }>(
   reviews: Review[],
   states: string[],
 ): [reviewer: string, review: Review][] {
