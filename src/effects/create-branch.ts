@@ -88,8 +88,8 @@ export const createBranch: Effect<BranchArgs, BranchPlan> = {
       throw new UsageError(`${branch} is checked out. Switch to another branch first.`);
     }
     const holders = ['for-each-ref', '--format=%(refname)', `--contains=${head}`, 'refs/heads', 'refs/tags'];
-    const heir = (await repository.ask(holders)).split('\n').find((name) => name && name !== ref);
-    if (heir) throw new UsageError(`${heir} builds on ${branch}. Revert its commits there instead.`);
+    const descendant = (await repository.ask(holders)).split('\n').find((name) => name && name !== ref);
+    if (descendant) throw new UsageError(`${descendant} builds on ${branch}. Revert its commits there instead.`);
     if (tip && !(await repository.swapRef(ref, head, '', 'muster: undo')))
       throw new UsageError(`${branch} has just moved.`);
     return `Deleted ${branch}, which was at ${short(head)}.`;
@@ -119,16 +119,15 @@ async function describeMove(
   const upstream = await changesUpTo(store, manifest.snapshot.origin, tip, (path) => Object.hasOwn(changed, path));
   const merged = await mergeFiles(store, base, ours, await workspace.draft(upstream));
   const clashing = merged.flatMap(({ origin, updates }) => (updates ? [] : origin));
-  const [gone, conflicts] = [true, false].map((isGone) =>
-    clashing.filter((path) => (upstream[path] === null) === isGone),
-  );
-  const outcome = conflicts?.length
-    ? `It no longer merges: it conflicts in ${someOf(clashing)}`
-    : gone?.length
-      ? `It merges only if git can follow where these have gone: ${someOf(gone)}`
-      : 'It still merges cleanly';
   return (
     `${branch} has moved since the launch. The branch starts from ${short(from)}, on which it was tested. ` +
-    `${outcome}. \`muster revise --rebase\` puts it on ${short(tip)} and tests it there.`
+    `${mergeOutcome(clashing, upstream)}. \`muster revise --rebase\` puts it on ${short(tip)} and tests it there.`
   );
+}
+
+function mergeOutcome(clashing: string[], upstream: Changes): string {
+  if (clashing.length === 0) return 'It still merges cleanly';
+  return clashing.every((path) => upstream[path] === null)
+    ? `It merges only if git can follow where these have gone: ${someOf(clashing)}`
+    : `It no longer merges: it conflicts in ${someOf(clashing)}`;
 }

@@ -23,17 +23,21 @@ export const NO_USAGE: Usage = {
 
 export function callsIn(steps: readonly Step[]): Call[] {
   const calls: Call[] = [];
+  const claims = steps.filter((step) => step.type === 'claim');
   let model = steps.find((step) => step.type === 'open')?.model;
   let open: Call | undefined;
   for (const step of steps) {
     if (step.type === 'open') model = step.model;
-    if (step.type === 'claim' && model) open = calls[calls.push({ model, claim: step }) - 1];
+    if (step.type === 'claim' && model) {
+      open = { model, claim: step };
+      calls.push(open);
+    }
     // A damaged entry may have held a claim. It counts as the journal's costliest, unless its answer follows.
     if (step.type === 'damage') {
-      const claims = steps.filter((other) => other.type === 'claim');
-      const [claim] = claims.sort((a, b) => b.worst.tokens - a.worst.tokens);
-      const epoch = (calls.at(-1)?.claim ?? steps.find((other) => other.type === 'claim'))?.epoch ?? 1;
-      open = claim && model && calls[calls.push({ model, claim: { ...claim, epoch, request: '' } }) - 1];
+      const [costliest] = claims.toSorted((a, b) => b.worst.tokens - a.worst.tokens);
+      const epoch = (calls.at(-1)?.claim ?? claims[0])?.epoch ?? 1;
+      open = costliest && model && { model, claim: { ...costliest, epoch, request: '' } };
+      if (open) calls.push(open);
     }
     if ((step.type === 'reply' || step.type === 'failure') && open) open.answer = step;
   }

@@ -23,10 +23,8 @@ export function usableProviderOf(config: Config, model: PinnedModel): Provider {
     const next = `Add it to ${config.file}${orKey}.`;
     throw misconfigured(`This run uses the provider "${model.provider}" (${model.baseUrl}), unknown here. ${next}`);
   }
-  const { name, baseUrl, key, headers = {}, unsetVariables = [] } = provider;
-  const keyEnv =
-    provider.keyEnv ??
-    (name === ENV_PROVIDER && dialectOf(provider).priceList && !dialectOf(provider).credentials && 'OPENAI_API_KEY');
+  const { baseUrl, key, headers = {}, unsetVariables = [] } = provider;
+  const keyEnv = keyVariableOf(provider);
   const [unset] = keyEnv && !key ? [keyEnv] : unsetVariables;
   if (unset) throw misconfigured(`${unset} is not set, and the model server at ${baseUrl} needs it. Set it.`);
   if (key && !HEADER_VALUE.test(key))
@@ -37,6 +35,13 @@ export function usableProviderOf(config: Config, model: PinnedModel): Provider {
     throw misconfigured(`The header "${bad}" for ${baseUrl} is not plain ASCII on one line. Correct ${config.file}.`);
   }
   return provider;
+}
+
+/** Undefined where no key is needed. A known hosted provider at OPENAI_BASE_URL needs one, unless it is a cloud's. */
+function keyVariableOf(provider: Provider): string | undefined {
+  if (provider.keyEnv !== undefined || provider.name !== ENV_PROVIDER) return provider.keyEnv;
+  const { priceList, credentials } = dialectOf(provider);
+  return priceList && !credentials ? 'OPENAI_API_KEY' : undefined;
 }
 
 export function settingsOf(provider: Provider, model: string): ModelSettings {

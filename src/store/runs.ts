@@ -37,7 +37,8 @@ export async function listStoredRuns(
   const manifests: Manifest[] = [];
   const damaged: { run: string; damage: string }[] = [];
   for (const run of await store.list('runs')) {
-    const [key, damage] = [runKey(run, 'manifest.json'), [] as string[]];
+    const key = runKey(run, 'manifest.json');
+    const damage: string[] = [];
     const manifest = await unlessDamaged(getJson<Manifest>(store, key), damage);
     if (manifest?.request) manifests.push(manifest);
     else if (damage[0]) damaged.push({ run, damage: damage[0] });

@@ -43,11 +43,16 @@ export interface Job {
   notesTouched?: true;
 }
 
-const ANY_READER: TestReader[] = [{ format: 'jest-json' }, { format: 'junit' }, { format: 'tap' }, { format: 'lines' }];
+const ALL_READERS: TestReader[] = [
+  { format: 'jest-json' },
+  { format: 'junit' },
+  { format: 'tap' },
+  { format: 'lines' },
+];
 
 /** Edits a run's snapshot and runs its playbook's commands on the result. */
 export class Workspace {
-  private opened: CommandRunner | undefined;
+  private openRunner: CommandRunner | undefined;
 
   constructor(
     private readonly storage: Storage,
@@ -63,7 +68,7 @@ export class Workspace {
   async setUp(changes: Ref | undefined, signal: AbortSignal): Promise<CommandRun> {
     const { reused, ...result } = await this.runner.setUp(await this.load(changes), signal);
     const time = this.settings?.setup !== undefined && { durationMs: result.durationMs };
-    return { ...(await this.keep(result)), ...time, ...(reused && { reused }) };
+    return { ...(await this.storeResult(result)), ...time, ...(reused && { reused }) };
   }
 
   /** A pass belongs to the tree, and is remembered. A failure may be the machine's, and is not. */
@@ -91,8 +96,8 @@ export class Workspace {
       purpose === 'test' &&
       result.status === 'passed' &&
       (ranNoTests({ ...result, command: withFiles(command, files ?? []) }) || tests?.length === 0);
-    const trial: CommandRun = {
-      ...(await this.keep(result)),
+    const outcome: CommandRun = {
+      ...(await this.storeResult(result)),
       ...(isEmpty && {
         status: 'failed',
         digest: 'The command succeeded, but it ran no tests.',
@@ -102,26 +107,26 @@ export class Workspace {
       unreadable,
       touched: result.touched,
     };
-    if (trial.status === 'passed' || (job.keepsFailure && trial.status === 'failed'))
-      await store.put(key, checksummed(trial));
-    return trial;
+    if (outcome.status === 'passed' || (job.keepsFailure && outcome.status === 'failed'))
+      await store.put(key, checksummed(outcome));
+    return outcome;
   }
 
   /** Deletes this machine's worktrees. They are made again if they are needed. */
   async clear(): Promise<void> {
-    await this.opened?.dispose();
-    this.opened = undefined;
+    await this.openRunner?.dispose();
+    this.openRunner = undefined;
     await removeWorktrees(this.storage.home, this.manifest.nonce);
   }
 
   /** Ends a setup that is still running for an attempt that was lost. */
   stopSetup(): void {
-    this.opened?.stopSetup();
+    this.openRunner?.stopSetup();
   }
 
   /** Ends what still runs, and leaves the worktrees to whoever goes on with the run. */
   async close(): Promise<void> {
-    await this.opened?.close();
+    await this.openRunner?.close();
     await this.snapshot.close();
   }
 
@@ -138,11 +143,11 @@ export class Workspace {
       confinesSetup: confinesSetup(this.manifest),
       onSetup,
     };
-    this.opened ??= new CommandRunner(this.storage, this.snapshot, settings);
-    return this.opened;
+    this.openRunner ??= new CommandRunner(this.storage, this.snapshot, settings);
+    return this.openRunner;
   }
 
-  private async keep(result: CommandResult): Promise<CommandRun> {
+  private async storeResult(result: CommandResult): Promise<CommandRun> {
     const { store } = this.storage;
     const { overLimit } = result;
     const { text, fingerprint } = overLimit ? { text: overLimit, fingerprint: overLimit } : digestOf(result);
@@ -169,7 +174,7 @@ function inventoryOf(result: RunResult, reader: TestReader | 'any') {
     const read = readInventory(result, reader);
     return 'tests' in read ? { tests: read.tests } : { unreadable: read.problem };
   }
-  const lists = ANY_READER.map((guess) => readInventory(result, guess)).flatMap((read) =>
+  const lists = ALL_READERS.map((guess) => readInventory(result, guess)).flatMap((read) =>
     'tests' in read ? [read.tests] : [],
   );
   return { tests: lists.find((tests) => tests.length > 0) };

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { messageOf } from '../../contracts/errors.ts';
+import { parseJson } from '../../contracts/json.ts';
 import { ForgeRefusal, RateLimited } from './errors.ts';
 import { Pace, type WriteLimits } from './pace.ts';
 
@@ -74,11 +75,9 @@ export class Api {
   }
 
   private parse<T>(text: string, schema: z.ZodType<T>): T {
-    try {
-      return schema.parse(JSON.parse(text));
-    } catch {
-      throw new Error(`The answer from ${this.settings.address} is not one of ${this.settings.label}.`);
-    }
+    const parsed = schema.safeParse(parseJson(text));
+    if (parsed.success) return parsed.data;
+    throw new Error(`The answer from ${this.settings.address} is not one of ${this.settings.label}.`);
   }
 
   private async ask(method: string, url: string, body?: object): Promise<Answer> {

@@ -74,14 +74,12 @@ async function clientFor(provider: Provider): Promise<BaseAnthropic> {
   }
   if (name === 'vertex') {
     const { AnthropicVertex } = await import('@anthropic-ai/vertex-sdk');
-    const [, local, multi] = /^(?:([\w-]+)-)?aiplatform\.(?:(\w+)\.rep\.)?/.exec(hostname) ?? [
-      null,
-      env.CLOUD_ML_REGION,
-    ];
+    const named = /^(?:([\w-]+)-)?aiplatform\.(?:(\w+)\.rep\.)?/.exec(hostname);
+    const region = named ? named[1] || named[2] : env.CLOUD_ML_REGION;
     return new AnthropicVertex({
       ...common('vertex-2023-10-16'),
       baseURL: `${root}/v1`,
-      region: local || multi || 'global',
+      region: region || 'global',
       projectId: env.ANTHROPIC_VERTEX_PROJECT_ID || env.GOOGLE_CLOUD_PROJECT || null,
     });
   }

@@ -17,7 +17,7 @@ export interface CallStart {
 /** How many calls a provider takes at once, learnt from its refusals. It rises only while callers wait. */
 export class ConcurrencyLimit {
   private level = FIRST_LIMIT;
-  private opening = true;
+  private wasNeverLowered = true;
   /** The size of the last rise; 0 after a fall. */
   private rise = 0;
   private patience = MIN_PATIENCE;
@@ -33,12 +33,12 @@ export class ConcurrencyLimit {
 
   /** A call has been out for longer than a refusal takes. */
   taken(): void {
-    if (this.opening && this.callersWait()) this.level += GROWTH_PER_TAKEN;
+    if (this.wasNeverLowered && this.callersWait()) this.level += GROWTH_PER_TAKEN;
   }
 
   answered(): void {
     if (!this.callersWait()) return;
-    if (this.opening) this.level += GROWTH_PER_ANSWER;
+    if (this.wasNeverLowered) this.level += GROWTH_PER_ANSWER;
     else this.probe();
   }
 
@@ -47,10 +47,10 @@ export class ConcurrencyLimit {
     const before = this.lastRefused;
     const repeated = before && Math.abs(start.serial - before.serial) === 1;
     this.lastRefused = start;
-    if (!repeated && !(toldToWait && (this.opening || this.rise > 0))) return;
+    if (!repeated && !(toldToWait && (this.wasNeverLowered || this.rise > 0))) return;
     const otherCalls = Math.min(start.otherCalls, repeated ? before.otherCalls : this.value);
     if (this.rise > 0) this.patience = this.rise === 1 ? Math.min(this.patience * 2, MAX_PATIENCE) : MIN_PATIENCE;
-    this.opening = false;
+    this.wasNeverLowered = false;
     this.rise = 0;
     // Requests overtake each other, so one refusal may do no more than halve the limit.
     this.moveTo(Math.max(1, Math.min(this.value, otherCalls), this.value / 2));

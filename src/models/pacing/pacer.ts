@@ -11,7 +11,7 @@ import { type Admission, RateLimits } from './rate-limits.ts';
 import type { CapRange, ReplyCaps } from './reply-caps.ts';
 import type { Warmup } from './warmup.ts';
 
-/** Leave to make one call. */
+/** Permission to make one call. */
 export interface Turn {
   maxOutputTokens: number;
   /** Whether the provider would take a higher cap. */
@@ -97,9 +97,9 @@ export class Pacer {
         const message = `The rate limit of ${model.name}, ${limit} input tokens a minute, is below this one request. Set contextTokens in config.yaml below that limit, or have the provider raise it.`;
         throw new ModelFailure('overflow', message, { billed: false });
       }
-      const isCapsFault =
+      const isCapTooHigh =
         isAboveLimit(refusal?.message ?? '') && caps.highest(model, inputTokensOf(request)) < maxOutputTokens;
-      if (!isCapsFault) throw error;
+      if (!isCapTooHigh) throw error;
       const message = `The rate limit of ${model.name}, ${caps.limit} tokens a minute, needs a lower cap on its replies.`;
       throw new ModelFailure('busy', message, { billed: false });
     }

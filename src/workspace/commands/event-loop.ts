@@ -4,7 +4,7 @@ const BUSY_MS = 20;
 
 let lastMs = performance.now();
 
-/** Called between synchronous steps, it lets heartbeats and signals through however many steps there are. */
+/** Call it between synchronous steps. It lets heartbeats and signals through, at most every 20 ms. */
 export async function yieldIfBusy(): Promise<void> {
   if (performance.now() - lastMs < BUSY_MS) return;
   await setImmediate();

@@ -1,4 +1,4 @@
-// Holds a command to its limits by looking, since nothing that the kernel enforces is open to every user.
+// Holds a command to its limits by polling, since the limits that the kernel enforces are not open to every user.
 
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, statfsSync, statSync } from 'node:fs';
@@ -40,10 +40,8 @@ export async function watchLimits(
     const own = familyOf(root, await listProcesses());
     if (own.length > limits.processes) return over(`had over ${limits.processes} processes`, 'processes');
     // Resident sizes count shared pages again for each process, so they are only a reason to look closer.
-    if (
-      sum(own, ({ residentBytes }) => residentBytes) > limits.memoryBytes &&
-      sum(own, shareOfMemory) > limits.memoryBytes
-    )
+    const mayBeOver = sum(own, ({ residentBytes }) => residentBytes) > limits.memoryBytes;
+    if (mayBeOver && sum(own, shareOfMemory) > limits.memoryBytes)
       return over(`used over ${bytes(limits.memoryBytes)} of memory`, 'memory');
     const room = limits.diskBytes - ramDiskBytes(own);
     if (room < 0 || (await disk.exceeds(room))) return over(`wrote over ${bytes(limits.diskBytes)}`, 'disk');
@@ -91,11 +89,18 @@ function ramDiskBytes(family: Process[]): number {
   const inner = family.findLast(({ id }) => ![outside, ''].includes(procFile(id, 'mounts')));
   const mounts = inner ? [...procFile(inner.id, 'mounts').matchAll(/^\S+ (\S+) tmpfs rw/gm)] : [];
   const known = new Set([...outside.matchAll(/^\S+ (\S+) (?:dev)?tmpfs/gm)].map(([, path = '']) => deviceOf(path)));
-  return sum(mounts, ([, escaped = '']) => {
-    const path = `/proc/${inner?.id}/root${escaped.replace(/\\(\d{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)))}`;
+  let total = 0;
+  for (const [, mountPoint = ''] of mounts) {
+    const path = `/proc/${inner?.id}/root${withoutOctalEscapes(mountPoint)}`;
     const device = deviceOf(path);
-    return known.has(device) || !known.add(device) ? 0 : usedBytes(path);
-  });
+    if (!known.has(device)) total += usedBytes(path);
+    known.add(device);
+  }
+  return total;
+}
+
+function withoutOctalEscapes(text: string): string {
+  return text.replace(/\\(\d{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
 }
 
 /** Walking a tree is slow, so it waits until the whole disk, which others write to as well, has grown by enough. */

@@ -22,6 +22,8 @@ import { Pool } from './worktree/pool.ts';
 import { removeAll } from './worktree/remove.ts';
 import type { Layout } from './worktree/worktree.ts';
 
+const MAX_TOUCHED = 1000;
+
 interface RunnerOptions extends SetupOptions {
   env: Record<string, string>;
   /** Not for `setup`, which is the user's own code. */
@@ -47,8 +49,6 @@ interface RunOptions {
   timeoutMs?: number;
   signal: AbortSignal;
 }
-
-const MAX_TOUCHED = 1000;
 
 export interface RunResult extends CommandResult {
   /** Why the files that were to be collected were not, if they are there. */
@@ -82,8 +82,8 @@ export class CommandRunner {
 
   /** The result's `changes` are only those that `setup` made to files that were there before it. */
   setUp(changes: Changes, signal: AbortSignal): Promise<CommandResult & Pick<Setup, 'reused'>> {
-    return this.track(signal, async (either) => {
-      const { result, reused } = await this.setups.for(changes, either);
+    return this.track(signal, async (signal) => {
+      const { result, reused } = await this.setups.for(changes, signal);
       return { ...result, ...(reused && { reused }) };
     });
   }
@@ -147,10 +147,10 @@ export class CommandRunner {
     const { texts = [], problem } = collect === undefined ? {} : await collectReports(clone, collect);
     const result = await this.redacted(raw, texts, [cwd, resolve(mountPoint, prefix)]);
     if (problem) result.uncollected = problem;
-    if (options.notesTouched)
-      result.touched = Object.values(await touchedFiles(prepared))
-        .flat()
-        .slice(0, MAX_TOUCHED);
+    if (options.notesTouched) {
+      const { touched, gone } = await touchedFiles(prepared);
+      result.touched = [...touched, ...gone].slice(0, MAX_TOUCHED);
+    }
     if (!capture) return result;
     return { ...result, changes: withUpdates(this.snapshot, changes, await captureChanges(prepared, true, signal)) };
   }

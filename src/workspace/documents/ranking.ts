@@ -23,7 +23,7 @@ export class Ranking {
     private readonly sections: Section[],
     private readonly index: MiniSearch,
     /** In how many sections each term stands. */
-    private readonly spread: Map<string, number>,
+    private readonly sectionCounts: Map<string, number>,
     /** Of unit length, end to end. */
     private readonly vectors: Float32Array,
     /** For each vector, the section that it stands for. */
@@ -32,10 +32,10 @@ export class Ranking {
 
   /** `vectors` holds one for each section, or one for each of their passages. */
   static async of(sections: Section[], vectors?: Float32Array, byPassage = false): Promise<Ranking> {
-    const spread = new Map<string, number>();
+    const sectionCounts = new Map<string, number>();
     const tokenize = (text: string) => {
       const terms = termsOf(text);
-      for (const term of new Set(terms)) spread.set(term, (spread.get(term) ?? 0) + 1);
+      for (const term of new Set(terms)) sectionCounts.set(term, (sectionCounts.get(term) ?? 0) + 1);
       return terms;
     };
     const index = new MiniSearch({ fields: ['text', 'path'], tokenize, processTerm: (term) => term });
@@ -47,7 +47,7 @@ export class Ranking {
       await setImmediate(); // Heartbeats must go on.
     }
     const owners = sections.flatMap((section, id) => (byPassage ? passagesOf(section).map(() => id) : id));
-    return new Ranking(sections, index, spread, vectors ?? new Float32Array(), owners);
+    return new Ranking(sections, index, sectionCounts, vectors ?? new Float32Array(), owners);
   }
 
   /** False for the vector of a model with another length than the stored ones. A search leaves it out. */
@@ -74,8 +74,8 @@ export class Ranking {
   }
 
   private matching(query: string): number[] {
-    const known = termsOf(query).filter((term) => this.spread.has(term));
-    const rare = known.filter((term) => (this.spread.get(term) ?? 0) <= COMMON_AT);
+    const known = termsOf(query).filter((term) => this.sectionCounts.has(term));
+    const rare = known.filter((term) => (this.sectionCounts.get(term) ?? 0) <= COMMON_AT);
     const results = this.index.search(query, { tokenize: () => (rare.length > 0 ? rare : known) });
     return results.slice(0, DEPTH).map(({ id }) => id);
   }

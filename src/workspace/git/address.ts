@@ -2,7 +2,7 @@
 
 const WITH_SCHEME = /^([a-z][\w+.-]*):\/\//i;
 /** `user@host:path`. One letter before the colon is a drive. */
-const LIKE_SCP = /^(?:([^@/]+)@)?([^@/:\\]{2,}):(.*)$/;
+const LIKE_SCP = /^(?:[^@/]+@)?([^@/:\\]{2,}):(.*)$/;
 const SCHEMES = ['https', 'http', 'ssh', 'git', 'file'];
 
 /** As opposed to a folder. */
@@ -19,12 +19,9 @@ function isMistyped(text: string): boolean {
 export function faultOfAddress(address: string): string | undefined {
   if (/^-|[@/]-[^/]*:|:\/\/([^/]*@)?-|:-/.test(withoutCredentials(address)))
     return 'git or ssh would take a part that starts with "-" for an option. Give an address';
-  const isPath = !looksLikeAddress(address);
-  if (
-    /^[\w+.-]*::/.test(address) ||
-    /\p{C}/u.test(address) ||
-    (!isPath && /[\s`$;|&<>]/.test(withoutCredentials(address)))
-  )
+  const isCommand = /^[\w+.-]*::/.test(address);
+  const hasShellSyntax = looksLikeAddress(address) && /[\s`$;|&<>]/.test(withoutCredentials(address));
+  if (isCommand || hasShellSyntax || /\p{C}/u.test(address))
     return 'this is a command, or holds a character that no address has. Give an address such as https://host/team/app.git';
   const scheme = WITH_SCHEME.exec(address)?.[1];
   if (!scheme)
@@ -44,9 +41,7 @@ export function withoutCredentials(text: string): string {
 /** The host and path, which are the same for all the ways to write one repository's address. */
 export function placeOfAddress(address: string): string {
   const url = WITH_SCHEME.test(address) && URL.canParse(address) ? new URL(address) : undefined;
-  const [, , host = '', path = address] = url
-    ? [null, null, url.hostname, url.pathname]
-    : (LIKE_SCP.exec(address) ?? []);
+  const [host = '', path = address] = url ? [url.hostname, url.pathname] : (LIKE_SCP.exec(address)?.slice(1) ?? []);
   return `${host.toLowerCase()}/${path.replace(/^\/+|(\.git)?\/*$/g, '')}`;
 }
 

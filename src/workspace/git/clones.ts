@@ -5,7 +5,6 @@ import { mkdir, readFile, realpath, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
-import type { Origin } from '../../contracts/snapshot.ts';
 import { shortHash } from '../../store/artifacts.ts';
 import { tryLock } from '../../store/lock.ts';
 import { replaceFile } from '../../store/replace-file.ts';
@@ -57,36 +56,48 @@ export async function withClone<T>(
   let lock = await tryLock(lockPath);
   while (!lock) lock = await sleep(LOCK_POLL_MS, undefined, { signal }).then(() => tryLock(lockPath));
   try {
-    const address = await readFile(addressFile(home, remote.key), 'utf8').catch(() => remote.address);
-    const deadline = AbortSignal.timeout(FETCH_MS);
-    const options = {
-      cwd: folder,
-      isDetached: true,
-      env: { ...GIVE_UP_A_STALL, ...transportOf(env), GIT_ALLOW_PROTOCOL: 'https:http:ssh:git:file' },
-      signal: AbortSignal.any([deadline, ...(signal ? [signal] : [])]),
-    };
-    await update(folder, address, remote.ref, async (...args) => String(await git(args, options))).catch((error) => {
-      signal?.throwIfAborted();
-      const said = deadline.aborted
-        ? 'it took over 30 minutes'
-        : error instanceof GitError
-          ? error.stderr
-          : messageOf(error);
-      const cause = withoutCredentials(said)
-        .replace(/^(fatal|remote|error): /gm, '')
-        .replace(/\s+/g, ' ')
-        .trim();
-      throw new UsageError(
-        `${remote.address} could not be cloned: ${cause.slice(0, 300).replace(/\.$/, '')}. Check that \`git clone\` of it asks nothing.`,
-      );
-    });
+    await refresh(folder, remote, { home, env, signal });
     return await use(join(await realpath(folder), remote.prefix ?? ''));
   } finally {
     await lock.release();
   }
 }
 
-async function update(
+async function refresh(
+  folder: string,
+  remote: Remote,
+  { home, env, signal }: { home: string; env: NodeJS.ProcessEnv; signal?: AbortSignal },
+): Promise<void> {
+  const address = await readFile(addressFile(home, remote.key), 'utf8').catch(() => remote.address);
+  const deadline = AbortSignal.timeout(FETCH_MS);
+  const options = {
+    cwd: folder,
+    isDetached: true,
+    env: { ...GIVE_UP_A_STALL, ...transportOf(env), GIT_ALLOW_PROTOCOL: 'https:http:ssh:git:file' },
+    signal: signal ? AbortSignal.any([deadline, signal]) : deadline,
+  };
+  await checkOutLatest(folder, address, remote.ref, async (...args) => String(await git(args, options))).catch(
+    (error) => {
+      signal?.throwIfAborted();
+      const cause = deadline.aborted ? 'it took over 30 minutes' : causeOf(error);
+      throw new UsageError(
+        `${remote.address} could not be cloned: ${cause}. Check that \`git clone\` of it asks nothing.`,
+      );
+    },
+  );
+}
+
+/** On one line, without credentials. */
+function causeOf(error: unknown): string {
+  return withoutCredentials(error instanceof GitError ? error.stderr : messageOf(error))
+    .replace(/^(fatal|remote|error): /gm, '')
+    .replace(/\s+/g, ' ')
+    .trim()
+    .slice(0, 300)
+    .replace(/\.$/, '');
+}
+
+async function checkOutLatest(
   folder: string,
   address: string,
   ref: string | undefined,
@@ -118,7 +129,8 @@ export async function remoteOfFolder(
   name: string,
   path: string,
 ): Promise<Remote | undefined> {
-  const { repository, commit, prefix } = existsSync(path) ? (await locateTarget(path)).origin : ({} as Partial<Origin>);
+  if (!existsSync(path)) return undefined;
+  const { repository, commit, prefix } = (await locateTarget(path)).origin;
   if (!repository || !commit) return undefined;
   return noteRemote(home, owner, { name, prefix, ...(await sourceOfCheckout(repository)) });
 }

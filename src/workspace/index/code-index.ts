@@ -105,7 +105,7 @@ export class CodeIndex {
   }
 
   private link(path: string): void {
-    const meaningOf = this.names.in(path);
+    const meaningOf = this.names.resolverFor(path);
     const [references, ambiguous]: [Reference[], Facts['uses']] = [[], []];
     for (const [written, lines] of this.facts.get(path)?.uses ?? []) {
       const targets = meaningOf(written);

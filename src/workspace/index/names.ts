@@ -2,13 +2,39 @@ import { posix } from 'node:path';
 import { groupBy } from '../../contracts/collections.ts';
 import type { Definition } from './definitions.ts';
 import { type Facts, TEMPLATE } from './facts.ts';
-import { familyOf, type Import, Modules } from './imports.ts';
+import { type Family, familyOf, type Import, Modules } from './imports.ts';
 import { isAuxiliary } from './purpose.ts';
 
 /** More definitions than this under one name, and none is taken to be meant. */
 const MAX_MEANINGS = 3;
 /** A name such as `get` is most likely a library's, even if the project defines one too. */
 const TELLING_NAME = /[a-z][A-Z_]|^\w{9,}$/;
+
+/** What an import leads to. Without `name`, the module itself. */
+interface Binding {
+  files: string[];
+  name?: string;
+}
+
+/** What one file can see. */
+interface FileScope {
+  path: string;
+  family: Family | undefined;
+  /** By local name. */
+  bindings: Map<string, Binding>;
+  /** The files whose names it can use without importing each. */
+  open: Set<string>;
+  /** Those, the files that it imports, and itself. */
+  linked: Set<string>;
+}
+
+/** `name` or `owner.name`, as a file has it. */
+interface Use {
+  owner?: string;
+  name: string;
+  binding?: Binding;
+  isCall: boolean;
+}
 
 /** Tells what a name in a file means: by that file's imports where they say, and otherwise by the name alone. */
 export class Names {
@@ -30,55 +56,14 @@ export class Names {
   }
 
   /** The resolver of one file. It gives none for what is not the project's, and `ambiguous` where it cannot tell. */
-  in(path: string): (written: string) => Definition[] | 'ambiguous' {
-    const family = familyOf(path);
-    const { imports = [] } = this.facts.get(path) ?? {};
-    const bindings = new Map(imports.map((each) => [each.local, this.bind(each, path)]));
-    const open = new Set([
-      ...(family === 'go' || family === 'java' ? this.modules.neighboursOf(path) : []),
-      ...imports.flatMap((each) => (each.local === '*' ? this.bind(each, path).files : [])),
-    ]);
-    const linked = new Set([path, ...open, ...this.importedBy(path)]);
-    const isReachable = (other: Definition) =>
-      (!family || familyOf(other.path) === family) && (linked.has(other.path) || !isAuxiliary(other.path));
-
+  resolverFor(path: string): (written: string) => Definition[] | 'ambiguous' {
+    const scope = this.scopeOf(path);
     return (written) => {
       const [, owner, local = '', bracket] = /^(?:(.+)\.)?([^(]+)(\()?$/.exec(written) ?? [];
-      const binding = bindings.get(owner ?? local);
+      const binding = scope.bindings.get(owner ?? local);
       if (binding?.files.length === 0) return [];
-      const name = owner ? local : (binding?.name ?? local);
-      const all = this.byName.get(name) ?? [];
-      const within = (test: (other: string) => boolean) => all.filter((other) => test(other.path));
-      const isOwn = !owner || /^(?:this|self|cls)$/.test(owner);
-      const classes = owner ? this.byName.get(binding?.name ?? owner)?.filter(({ kind }) => kind === 'type') : [];
-      const certain = [
-        all.filter((other) =>
-          classes?.some(
-            (type) =>
-              linked.has(type.path) &&
-              type.path === other.path &&
-              type.startLine < other.startLine &&
-              other.endLine <= type.endLine,
-          ),
-        ),
-        binding ? this.exported(binding.files, owner ? [name, binding.name] : [name, 'default']) : [],
-        isOwn ? within((other) => other === path) : [],
-        isOwn ? within((other) => open.has(other)) : [],
-        owner
-          ? within((other) => posix.parse(other).name.toLowerCase() === owner.toLowerCase()).filter(isReachable)
-          : [],
-      ].find((found) => found.length > 0);
-      if (certain) return certain.slice(0, MAX_MEANINGS);
-
-      const callable = all.filter((other) => other.kind !== 'value' && isReachable(other));
-      const near = callable.filter((other) => linked.has(other.path));
-      const isTelling = TELLING_NAME.test(name) || binding !== undefined || !family;
-      if (!bracket && !binding) return owner && isTelling && near.length === 1 ? near : [];
-      // In Java an import leads to the interface, and the code is in a class that implements it.
-      const likely =
-        near.length > 0 && !(family === 'java' && isTelling && callable.length <= MAX_MEANINGS) ? near : callable;
-      if (likely !== near && !isTelling) return [];
-      return likely.length > MAX_MEANINGS ? 'ambiguous' : likely;
+      const use = { owner, name: owner ? local : (binding?.name ?? local), binding, isCall: bracket !== undefined };
+      return this.certainMeanings(use, scope)?.slice(0, MAX_MEANINGS) ?? this.likelyMeanings(use, scope);
     };
   }
 
@@ -95,7 +80,48 @@ export class Names {
     return found.sort((a, b) => a.length - b.length)[0];
   }
 
-  private bind({ module, name }: Import, path: string): { files: string[]; name?: string } {
+  private scopeOf(path: string): FileScope {
+    const family = familyOf(path);
+    const { imports = [] } = this.facts.get(path) ?? {};
+    const bindings = new Map(imports.map((each) => [each.local, this.bind(each, path)]));
+    const open = new Set([
+      ...(family === 'go' || family === 'java' ? this.modules.neighboursOf(path) : []),
+      ...imports.flatMap((each) => (each.local === '*' ? this.bind(each, path).files : [])),
+    ]);
+    return { path, family, bindings, open, linked: new Set([path, ...open, ...this.importedBy(path)]) };
+  }
+
+  /** By the first of these that gives any: the owner's class, the import, the file, its package, a file named like the owner. */
+  private certainMeanings({ owner, name, binding }: Use, scope: FileScope): Definition[] | undefined {
+    const all = this.byName.get(name) ?? [];
+    const inFiles = (test: (path: string) => boolean) => all.filter(({ path }) => test(path));
+    const owners = (owner && this.byName.get(binding?.name ?? owner)) || [];
+    const classes = owners.filter(({ kind, path }) => kind === 'type' && scope.linked.has(path));
+    const isOwn = !owner || /^(?:this|self|cls)$/.test(owner);
+    const isNamedLikeOwner = (path: string) => posix.parse(path).name.toLowerCase() === owner?.toLowerCase();
+    return [
+      all.filter((each) => classes.some((type) => isMemberOf(type, each))),
+      binding ? this.exported(binding.files, [name, owner ? binding.name : 'default']) : [],
+      isOwn ? inFiles((path) => path === scope.path) : [],
+      isOwn ? inFiles((path) => scope.open.has(path)) : [],
+      owner ? inFiles(isNamedLikeOwner).filter((each) => isReachable(each, scope)) : [],
+    ].find((found) => found.length > 0);
+  }
+
+  /** By the name alone, in linked files first. */
+  private likelyMeanings({ owner, name, binding, isCall }: Use, scope: FileScope): Definition[] | 'ambiguous' {
+    const callable = (this.byName.get(name) ?? []).filter((each) => each.kind !== 'value' && isReachable(each, scope));
+    const near = callable.filter(({ path }) => scope.linked.has(path));
+    const isTelling = TELLING_NAME.test(name) || binding !== undefined || !scope.family;
+    if (!isCall && !binding) return owner && isTelling && near.length === 1 ? near : [];
+    if (near.length === 0 && !isTelling) return [];
+    // In Java an import leads to the interface, and the code is in a class that implements it.
+    const mayBeInterface = scope.family === 'java' && isTelling && callable.length <= MAX_MEANINGS;
+    const likely = near.length === 0 || mayBeInterface ? callable : near;
+    return likely.length > MAX_MEANINGS ? 'ambiguous' : likely;
+  }
+
+  private bind({ module, name }: Import, path: string): Binding {
     // Python imports a module from its package in the same words as a name from a module.
     const inner = familyOf(path) === 'python' && name ? `${module.replace(/(\w)$/, '$1.')}${name}` : undefined;
     const asModule = inner ? this.modules.filesOf(inner, path) : [];
@@ -109,4 +135,12 @@ export class Names {
       names.map((name) => definitions.filter((each) => each.name === name)).find((found) => found.length > 0) ?? []
     );
   }
+}
+
+function isReachable({ path }: Definition, { family, linked }: FileScope): boolean {
+  return (!family || familyOf(path) === family) && (linked.has(path) || !isAuxiliary(path));
+}
+
+function isMemberOf(type: Definition, { path, startLine, endLine }: Definition): boolean {
+  return type.path === path && type.startLine < startLine && endLine <= type.endLine;
 }

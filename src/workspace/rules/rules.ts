@@ -44,8 +44,10 @@ export async function runRules(
   const runs = startRuns(checks);
   if (runs.length === 0) return { matches: [], failures: [] };
   // A script `run` goes by `run.sh`, unless another file does.
-  const nameOf = (path: string) =>
-    [nameForRules(source.file(path) ?? { path })].find((name) => !source.file(name)) ?? path;
+  const nameOf = (path: string) => {
+    const name = nameForRules(source.file(path) ?? { path });
+    return source.file(name) ? path : name;
+  };
   const names = paths.map(nameOf);
   const pathOf = new Map(names.flatMap((name, index) => (name === paths[index] ? [] : [[name, paths[index]]])));
   const underPath = <T extends { path?: string }>(item: T): T =>

@@ -20,7 +20,6 @@ export async function artifactLines(store: Store, ref: string): Promise<string[]
 
 /** Lets the artifacts that `mayRead` allows be read and quoted like files. They are never listed or searched. */
 export function withArtifacts(source: Source, store: Store, mayRead: (ref: string) => boolean): Source {
-  const allowed = (path: string) => [refIn(path)].find((ref) => ref && mayRead(ref));
   return {
     get files() {
       return source.files;
@@ -28,13 +27,14 @@ export function withArtifacts(source: Source, store: Store, mayRead: (ref: strin
     hidden: source.hidden,
     packed: source.packed,
     file(path) {
-      if (!refIn(path)) return source.file(path);
-      return allowed(path) ? { path, mode: '', blob: null, bytes: 0, lines: 0 } : undefined;
+      const ref = refIn(path);
+      if (!ref) return source.file(path);
+      return mayRead(ref) ? { path, mode: '', blob: null, bytes: 0, lines: 0 } : undefined;
     },
     async read(path) {
-      if (!refIn(path)) return source.read(path);
-      const ref = allowed(path);
-      if (!ref) throw new Error(`${path} was not given to this agent.`);
+      const ref = refIn(path);
+      if (!ref) return source.read(path);
+      if (!mayRead(ref)) throw new Error(`${path} was not given to this agent.`);
       return { lines: await artifactLines(store, ref), secrets: [] };
     },
   };

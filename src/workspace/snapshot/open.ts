@@ -49,15 +49,15 @@ export async function openSnapshot(storage: Storage, ref: SnapshotRef): Promise<
     const content = unreadable ? undefined : await (text ? getArtifact(storage.store, text) : bytes(path));
     const view = content && viewOf(content, maskKey, { path, readsAs }, masking);
     if (!view) throw new Error(`${path} cannot be read as text: ${unreadable}.`);
-    views.set(path, view, {
-      size:
-        (view.real ? size + sum(view.real, ({ length }) => length) : size) +
-        view.lines.length * LINE_OVERHEAD_BYTES +
-        FILE_OVERHEAD_BYTES,
-    });
+    views.set(path, view, { size: memoryOf(view, size) });
     return view;
   }
 
   const packed = new PackedText(join(storage.home, 'texts'), { files, read }, [version, masking, maskKey]);
   return { ref, files, gitDir, tree, masking, packed, file, bytes, read, close: () => reader.close() };
+}
+
+/** About how many bytes the view of a file of this size takes. */
+function memoryOf({ lines, real = [] }: TextView, size: number): number {
+  return size + sum(real, ({ length }) => length) + lines.length * LINE_OVERHEAD_BYTES + FILE_OVERHEAD_BYTES;
 }

@@ -57,8 +57,8 @@ export async function takeSnapshot(
     yield beginCommit();
     for await (const entry of entries) {
       yield importEntry({ ...entry, path: prefix + entry.path });
-      if (files.push(describe(entry, options)) % FILES_BETWEEN_PAUSES > 0) continue;
-      await setImmediate();
+      files.push(describe(entry, options));
+      if (files.length % FILES_BETWEEN_PAUSES === 0) await setImmediate();
     }
     yield `ls ${importPath(prefix.slice(0, -1))}\n${pins}`;
     if (hasSurroundings) yield* importOuterRules(target);

@@ -109,10 +109,10 @@ function unexplainedIn(scan: Scan, lines: string[], rest: string[]): string[][] 
     isOpen = true;
   }
   return passages.flatMap(({ start, lines: passage }) => {
-    const steady = withoutNoise(passage);
-    if (steady.length === 0) return [];
-    const isSuspect = !scan.isInRun[start] && (start >= scan.reportEnd || steady.some((line) => TROUBLE.test(line)));
-    return isSuspect || passage.some((line) => CRASH.test(line)) ? [steady] : [];
+    const telling = withoutNoise(passage);
+    if (telling.length === 0) return [];
+    const isSuspect = !scan.isInRun[start] && (start >= scan.reportEnd || telling.some((line) => TROUBLE.test(line)));
+    return isSuspect || passage.some((line) => CRASH.test(line)) ? [telling] : [];
   });
 }
 

@@ -24,7 +24,7 @@ const PROJECT_PATH = /^(?:[./~#$]|@\/|(?:src|lib|dist|build|app|tests?)\/)/;
 const SOME_PASSED =
   /^[#ℹ] pass +[1-9]|^(?:Tests:| +Tests |=+ |test result: |\d).*\b[1-9]\d* passed\b|^[1-9]\d* passed\b|^ +[1-9]\d* passing|^ok {2}\t|^OK\b|Tests run: [1-9]/;
 
-/** Whether a command stopped for want of a program or an installed package, before it could test anything. */
+/** Whether a command stopped before it could test anything, because a program or a package is not installed. */
 export function lacksDependencies(output: string): boolean {
   const lines = linesOf(withoutGoEvents(output));
   const isMissing = (line: string, at: number) =>

@@ -31,5 +31,5 @@ const VOLATILE: [RegExp, string][] = [
 export function withoutNoise(lines: string[]): string[] {
   return lines
     .filter((line) => !NOISE.some((noise) => noise.test(line)))
-    .map((line) => VOLATILE.reduce((steady, [pattern, fallback]) => steady.replace(pattern, fallback), line));
+    .map((line) => VOLATILE.reduce((rest, [pattern, standIn]) => rest.replace(pattern, standIn), line));
 }

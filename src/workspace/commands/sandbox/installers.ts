@@ -31,10 +31,8 @@ const CACHES_IN_HOME = [
   '.local/share/uv/python',
 ];
 
-type Environment = Record<string, string | undefined>;
-
 /** The user's settings for npm, pnpm, yarn, pip, uv, Go, Maven and Cargo, the files that those name, and what a network needs. */
-export function installerSettings(env: Environment): string[] {
+export function installerSettings(env: NodeJS.ProcessEnv): string[] {
   const home = env.HOME ?? homedir();
   const under = (folder: string, names: string[]) => names.map((name) => join(folder, name));
   const valuesOf = (names: RegExp) =>
@@ -55,7 +53,7 @@ export function installerSettings(env: Environment): string[] {
 }
 
 /** Where package managers put what later commands need, outside the project. */
-export function packageCaches(env: Environment): string[] {
+export function packageCaches(env: NodeJS.ProcessEnv): string[] {
   const home = env.HOME ?? homedir();
   const goPath = env.GOPATH?.split(delimiter)[0] ?? join(home, 'go');
   return [
@@ -66,7 +64,7 @@ export function packageCaches(env: Environment): string[] {
   ].filter(isAbsolute);
 }
 
-function cargoHome(env: Environment): string {
+function cargoHome(env: NodeJS.ProcessEnv): string {
   return env.CARGO_HOME ?? join(env.HOME ?? homedir(), '.cargo');
 }
 

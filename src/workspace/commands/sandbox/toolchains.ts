@@ -22,9 +22,7 @@ const OPENSSL_FILES = ['openssl.cnf', 'cert.pem', 'cacert.pem'];
 /** What toolchains keep elsewhere under the home. */
 const HOME_PARTS = ['.tool-versions', 'go/pkg/mod', '.m2/repository', '.cache/node/corepack', '.cargo/git/checkouts'];
 
-type Environment = Record<string, string | undefined>;
-
-export function readablePaths(env: Environment): string[] {
+export function readablePaths(env: NodeJS.ProcessEnv): string[] {
   const home = env.HOME ?? homedir();
   const isSystem = (path: string) => SYSTEM.some((folder) => isWithin(path, folder));
   const onPath = (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder) && existsSync(folder));

@@ -40,7 +40,10 @@ export async function keepOnlyMade({
   const isCaptured = (path: string) => path.startsWith(source.prefix) && draft.file(path.slice(source.prefix.length));
   await worktree.walk((path, stats) => {
     const name = basename(path);
-    if (stats.isDirectory() && layout.folders.has(path)) return folders.push(path) > 0;
+    if (stats.isDirectory() && layout.folders.has(path)) {
+      folders.push(path);
+      return true;
+    }
     if (path === '.git' && stats.isDirectory()) {
       const others = readdirSync(join(tree, path)).filter((each) => !GIT_SETTINGS.includes(each));
       spare.push(...others.map((each) => join(path, each)));

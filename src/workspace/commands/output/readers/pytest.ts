@@ -30,17 +30,18 @@ export function pytestTests(lines: string[]): TestCase[] {
     // What a test prints may push its verdict to a later line.
     const verdict = byWorker?.[1] ?? LISTED_VERDICT.exec(listed?.[2] ?? line)?.[1];
     if (!id || !verdict || (!byWorker && !listed && !line.startsWith(verdict))) continue;
-    const status = /^(?:PASSED|XPASS)/.test(verdict)
-      ? 'passed'
-      : /^(?:SKIP|XFAIL)/.test(verdict)
-        ? 'skipped'
-        : 'failed';
+    const status = statusOf(verdict);
     const test = ofThisRun.get(id) ?? { ...testOf(id), status };
     if (!ofThisRun.has(id)) tests.push(test);
     ofThisRun.set(id, test);
     if (status === 'failed') test.status = status;
   }
   return tests;
+}
+
+function statusOf(verdict: string): TestCase['status'] {
+  if (/^(?:PASSED|XPASS)/.test(verdict)) return 'passed';
+  return /^(?:SKIP|XFAIL)/.test(verdict) ? 'skipped' : 'failed';
 }
 
 function testOf(id: string): { name: string; file: string } {
