@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { uniqueBy } from '../contracts/collections.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import type { Label } from '../contracts/evaluation.ts';
-import { readText, readYamlFile } from '../plan/yaml-file.ts';
+import { invalidFile, readText } from '../plan/user-file.ts';
+import { readYamlFile } from '../plan/yaml-file.ts';
 import { fieldNamed, LabelProblem, labelOf } from './label-fields.ts';
 
 const WHAT = 'labels file';
@@ -40,7 +41,7 @@ export async function readLabels(path: string): Promise<Label[]> {
 }
 
 function labelsInTable(text: string, path: string): Label[] {
-  const refusal = (problem: string) => new UsageError(`The ${WHAT} is not valid. Fix it and try again:\n  ${problem}`);
+  const refusal = (problem: string) => invalidFile(WHAT, [problem]);
   const header = findHeader(text);
   if (!header) throw refusal(`${path}: no row names the columns, such as path,lines,check,label`);
   const { names, delimiter, line } = header;

@@ -1,4 +1,3 @@
-import { readFile, stat } from 'node:fs/promises';
 import {
   type Document,
   isMap,
@@ -12,15 +11,13 @@ import {
   type YAMLMap,
 } from 'yaml';
 import type { z } from 'zod';
-import { hasCode, messageOf, UsageError } from '../contracts/errors.ts';
-import { decodeText } from '../workspace/text.ts';
+import { messageOf } from '../contracts/errors.ts';
 import { explain, type Problem } from './problems.ts';
+import { invalidFile, readText } from './user-file.ts';
 
-const MAX_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;
 const MAX_ALIASES = 1000;
 const MAX_KEYS = 2000;
-const MAX_PROBLEMS_SHOWN = 10;
 
 /**
  * Reads and validates a file, or throws a UsageError with the line of each problem. `what` names it, as in "playbook".
@@ -44,11 +41,8 @@ export async function readYamlFile<T>(
   const refusal = (problems: [offset: number, message: string][]) => {
     const lines = problems
       .sort(([a], [b]) => a - b)
-      .map(([offset, message]) => `  ${path}:${lineCounter.linePos(offset).line}: ${message}`);
-    const more = lines.length > MAX_PROBLEMS_SHOWN ? [`  and ${lines.length - MAX_PROBLEMS_SHOWN} more`] : [];
-    return new UsageError(
-      [`The ${what} is not valid. Fix it and try again:`, ...lines.slice(0, MAX_PROBLEMS_SHOWN), ...more].join('\n'),
-    );
+      .map(([offset, message]) => `${path}:${lineCounter.linePos(offset).line}: ${message}`);
+    return invalidFile(what, lines);
   };
 
   const fault = syntaxFault(document);
@@ -65,22 +59,6 @@ export async function readYamlFile<T>(
     : parsed.error.issues.flatMap((issue) => explain(issue, schema));
   if (parsed.success && problems.length === 0) return parsed.data;
   throw refusal(problems.map(({ path, message }) => [offsetOf(document, path), `${label(path)}: ${message}`]));
-}
-
-/** A file that a user names, in whatever encoding, with LF for its line ends. */
-export async function readText(path: string, what: string, format = 'YAML'): Promise<string> {
-  const refuse = (why: string) => new UsageError(`The ${what} ${path} ${why}.`);
-  const failed = (error: unknown): never => {
-    throw refuse(
-      hasCode(error, 'ENOENT', 'ENOTDIR') ? 'does not exist. Check the path' : `cannot be read (${messageOf(error)})`,
-    );
-  };
-  const stats = await stat(path).catch(failed);
-  if (!stats.isFile()) throw refuse(`is not a file. Name a ${format} file`);
-  if (stats.size > MAX_BYTES) throw refuse('is over the limit of 1 MB. Check the path, or shorten it');
-  const decoded = decodeText(await readFile(path).catch(failed));
-  if (!decoded) throw refuse(`is not text. Save it as ${format}, in UTF-8`);
-  return decoded.text.replace(/\r\n?/g, '\n');
 }
 
 /** YAML pasted from a page or a chat may have no-break spaces, and its Markdown fence. Lines keep their numbers. */

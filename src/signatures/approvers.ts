@@ -2,16 +2,16 @@ import { type ApproverKey, type Approvers, MAX_APPROVER_KEYS, SIGNATURE_NAMESPAC
 import { counted, someOf } from '../contracts/collections.ts';
 import type { Config } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
-import { readText } from '../plan/yaml-file.ts';
+import { invalidFile, readText } from '../plan/user-file.ts';
 import { parseSigner, type Signer } from './allowed-signers.ts';
 
-const MAX_PROBLEMS_SHOWN = 10;
+const WHAT = 'file of approvers';
 
 /** The configured approvers as a manifest pins them. A list that could approve nothing is refused. */
 export async function loadApprovers(config: Pick<Config, 'approvers' | 'file'>): Promise<Approvers | undefined> {
   if (!config.approvers) return undefined;
   const { file, required } = config.approvers;
-  const signers = signersIn(await readText(file, 'file of approvers', 'plain text'), file);
+  const signers = signersIn(await readText(file, WHAT, 'plain text'), file);
   const personOf = peopleAmong(signers);
   const keys = signers.flatMap(({ names: _, isForMuster, ...key }) =>
     isForMuster ? { person: personOf(key.fingerprint), ...key } : [],
@@ -41,15 +41,13 @@ function signersIn(text: string, file: string): Signer[] {
       return parseSigner(line) ?? [];
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      problems.push(`  ${file}:${index + 1}: ${error.message}`);
+      problems.push(`${file}:${index + 1}: ${error.message}`);
       return [];
     }
   });
-  if (signers.length > MAX_APPROVER_KEYS) problems.push(`  ${file}: it has over 1,000 keys, which is the limit`);
-  if (problems.length === 0) return signers;
-  const more = problems.length > MAX_PROBLEMS_SHOWN ? [`  and ${problems.length - MAX_PROBLEMS_SHOWN} more`] : [];
-  const head = 'The file of approvers is not valid. Fix it and try again:';
-  throw new UsageError([head, ...problems.slice(0, MAX_PROBLEMS_SHOWN), ...more].join('\n'));
+  if (signers.length > MAX_APPROVER_KEYS) problems.push(`${file}: it has over 1,000 keys, which is the limit`);
+  if (problems.length > 0) throw invalidFile(WHAT, problems);
+  return signers;
 }
 
 /** Lines that share a name or a key, directly or through other lines, are one person, who has the first of their names. */

@@ -49,6 +49,13 @@ export function lineCounter(text: string): (offset: number) => number {
   };
 }
 
+/** Says where git has left the marks of a conflict in a file, if it has. */
+export function conflictIn(path: string, text: string): string | undefined {
+  const at = text.search(/^(?:<{7}|>{7})(?: |$)/m);
+  if (at < 0) return undefined;
+  return `${path}:${lineCounter(text)(at)}: this line marks a git conflict. Resolve it, and remove the markers`;
+}
+
 /** `RegExp.escape`, which Node 20 lacks. */
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

@@ -47,6 +47,7 @@ test('lines that share a name or a key are one person, also by way of other line
 test.each([
   ['KEY', 'it names no one'],
   ['ann', 'it has no public key'],
+  ['>>>>>>> topic', 'marks a git conflict'],
   ['ann, bo KEY', 'a space among its names'],
   ['Ann Lee KEY', '"Lee" is no option'],
   ['*@example.com KEY', 'is a pattern'],

@@ -66,7 +66,7 @@ export async function readProjectInputs(
 ): Promise<Pick<Manifest, 'codeowners' | 'web' | 'alerts'>> {
   const { path, alerts } = draft.request;
   const { origin } = draft.snapshot;
-  const codeowners = await codeownersIn(origin.repository ?? (await locateTarget(path)).folder);
+  const codeowners = await codeownersIn(origin.repository ?? (await locateTarget(path)).folder, context.notify);
   return {
     codeowners: codeowners === undefined ? undefined : await putArtifact(context.store, codeowners),
     web: await webOf(path, origin),
