@@ -1,5 +1,5 @@
 import type { LeadTask, LeadWork } from '../contracts/agent.ts';
-import { compose, defuse, oneLine } from './prompt.ts';
+import { compose, defuse, oneLine, sharesOf } from './prompt.ts';
 import { type Role, readTools, UNTRUSTED, whySetAside } from './role.ts';
 import { digestLine, listFindings, listQuestions, questionLine, readDigest, readFinding } from './tools/digest.ts';
 import { actionTools } from './tools/request-action.ts';
@@ -35,7 +35,7 @@ export const lead: Role<LeadTask, LeadWork> = {
   async brief(task, { store, manifest }, room) {
     const { facts, findings, openQuestions, followUps } = await readDigest({ store, task });
     const { name, goal, description } = manifest.request.playbook;
-    const share = (part: number, otherwise: string) => ({ tokens: Math.min(room, 60_000) * part, otherwise });
+    const share = sharesOf(Math.min(room, 60_000));
     const allowance =
       task.followUps > 0
         ? `You may ask for up to ${task.followUps} follow-ups. If you ask for none, your summary is final.`

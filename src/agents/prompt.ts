@@ -107,3 +107,8 @@ function readableMatches(source: Source, globs: string[]): SnapshotFile[] {
   const matches = globMatcher(globs);
   return globs.length === 0 ? [] : source.files.filter((file) => !file.unreadable && matches(file.path));
 }
+
+/** For sections that each may take a part of so many tokens. */
+export function sharesOf(tokens: number) {
+  return (part: number, otherwise: string) => ({ tokens: tokens * part, otherwise });
+}

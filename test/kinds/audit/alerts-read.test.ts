@@ -94,6 +94,7 @@ test('what is not SARIF, or is too much, is refused with its cause', async () =>
   const cases = [
     [savedAs(''), 'it is empty'],
     [savedAs('{"runs": [{'), 'not whole JSON'],
+    [savedAs('{\n<<<<<<< HEAD\n}'), 'scan.sarif:2: this line marks a git conflict'],
     [savedAs('{"results": [], "errors": []}'), 'JSON but not SARIF'],
     [savedAs('{"version": "1.0.0", "runs": []}'), 'is SARIF 1.0.0'],
     [sarifFile(scannerRun(null)), 'runs.0.results: it has no list of results'],

@@ -6,7 +6,7 @@ import { messageOf, UsageError } from '../../../contracts/errors.ts';
 import type { Severity } from '../../../contracts/findings.ts';
 import { isRecord } from '../../../contracts/protocol/fields.ts';
 import type { ScannerFields } from '../../../contracts/report.ts';
-import { decodeText } from '../../../workspace/text.ts';
+import { conflictIn, decodeText } from '../../../workspace/text.ts';
 import {
   type SarifArtifactLocation,
   type SarifLocation,
@@ -93,6 +93,8 @@ async function readSarif(file: string): Promise<SarifRun[]> {
   try {
     json = JSON.parse(text ?? '');
   } catch (error) {
+    const conflict = conflictIn(file, text ?? '');
+    if (conflict) throw new UsageError(`${conflict}.`);
     const cause = text?.trim() ? oneLine(messageOf(error), 200) : `it is ${text === undefined ? 'binary' : 'empty'}`;
     throw refuse(`is not SARIF, since it is not whole JSON (${cause})`);
   }

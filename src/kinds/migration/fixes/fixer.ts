@@ -1,5 +1,5 @@
 import { dirname, extname } from 'node:path';
-import { compose, defuse, oneLine, playbookContext, showSpans } from '../../../agents/prompt.ts';
+import { compose, defuse, oneLine, playbookContext, sharesOf, showSpans } from '../../../agents/prompt.ts';
 import { showRelated } from '../../../agents/related.ts';
 import { type Role, UNTRUSTED } from '../../../agents/role.ts';
 import { type RunContext, withoutExcluded } from '../../../agents/run-context.ts';
@@ -64,7 +64,7 @@ ${migrationOf(manifest).goal}`,
     const unit = await UnitDraft.of(context, task, startingEdits(task));
     const source = withoutExcluded(unit.draft, context.manifest);
     const soFar = await diffOf(context, { untouched: unit.base, changes: unit.draft.changes }, () => true);
-    const share = (part: number, otherwise: string) => ({ tokens: Math.min(room, 100_000) * part, otherwise });
+    const share = sharesOf(Math.min(room, 100_000));
     const tests = source.files
       .filter(({ path, foreign, unreadable }) => belongsToTests(path) && !foreign && !unreadable)
       .map(({ path }) => path);

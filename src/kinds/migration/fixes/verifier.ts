@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { compose, defuse, oneLine, showSpans } from '../../../agents/prompt.ts';
+import { compose, defuse, oneLine, sharesOf, showSpans } from '../../../agents/prompt.ts';
 import { type Role, readTools, UNTRUSTED } from '../../../agents/role.ts';
 import { type RunContext, withoutExcluded } from '../../../agents/run-context.ts';
 import { Citations, CORRECTIONS, checkCitations } from '../../../agents/tools/citations.ts';
@@ -87,7 +87,7 @@ the verdict depends on it, and ask for all of it in one turn. Then call submit_v
         diffOf(context, { untouched, changes }, (path) => isPatch(finding, path) === wanted),
       ),
     );
-    const share = (part: number, otherwise: string) => ({ tokens: Math.min(room, 60_000) * part, otherwise });
+    const share = sharesOf(Math.min(room, 60_000));
     return compose([
       { heading: 'The flaw, as it was before the patch', items: [showFinding(finding)] },
       { heading: 'The patch, and its test', items: diffs.filter(Boolean), allowance: share(0.3, 'read the files') },

@@ -1,5 +1,5 @@
 import { lead, leadPrompt } from '../../../agents/lead.ts';
-import { compose, oneLine } from '../../../agents/prompt.ts';
+import { compose, oneLine, sharesOf } from '../../../agents/prompt.ts';
 import { type Role, readTools } from '../../../agents/role.ts';
 import { listQuestions, readDigest } from '../../../agents/tools/digest.ts';
 import { actionTools } from '../../../agents/tools/request-action.ts';
@@ -33,7 +33,7 @@ export const migrationLead: Role<LeadTask, LeadWork> = {
     const view = await viewOf({ store: context.store, task });
     const paths = [...new Set([...view.byModel, ...Object.keys(view.changes)])].slice(0, MAX_DIFFS_SHOWN);
     const diffs = await Promise.all(paths.map((path) => diffOf(context, view, (each) => each === path)));
-    const share = (part: number, otherwise: string) => ({ tokens: Math.min(room, 60_000) * part, otherwise });
+    const share = sharesOf(Math.min(room, 60_000));
     const { text } = compose([
       {
         heading: 'What the migrators say',

@@ -1,4 +1,4 @@
-import { compose, defuse, fence, oneLine } from '../../../agents/prompt.ts';
+import { compose, defuse, fence, oneLine, sharesOf } from '../../../agents/prompt.ts';
 import { codeTools, type Role, UNTRUSTED } from '../../../agents/role.ts';
 import type { RunContext } from '../../../agents/run-context.ts';
 import { NO_WORK } from '../../../agents/transcript.ts';
@@ -58,7 +58,7 @@ file that a rewrite has changed counts as finished once its test passes.
       context,
       files.map(({ path }) => path),
     );
-    const share = (part: number, otherwise: string) => ({ tokens: Math.min(room, 60_000) * part, otherwise });
+    const share = sharesOf(Math.min(room, 60_000));
     const manifests = files.filter(({ path }) => isManifest(path) && !path.includes('/'));
     const mentions = await mentionsOf(names, source, files);
     const definitions = await definitionsOf(names, context);

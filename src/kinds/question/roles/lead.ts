@@ -1,5 +1,5 @@
 import { lead } from '../../../agents/lead.ts';
-import { compose, defuse, oneLine } from '../../../agents/prompt.ts';
+import { compose, defuse, oneLine, sharesOf } from '../../../agents/prompt.ts';
 import { type Role, UNTRUSTED } from '../../../agents/role.ts';
 import { listFindings, listQuestions, questionLine, readDigest, readFinding } from '../../../agents/tools/digest.ts';
 import { actionTools } from '../../../agents/tools/request-action.ts';
@@ -40,7 +40,7 @@ submit_decision.
   async brief(task, { store, manifest, source }, room) {
     const { facts, findings, openQuestions, followUps } = await readDigest({ store, task });
     const mode = manifest.corpus?.mode ?? 'single';
-    const share = (part: number, otherwise: string) => ({ tokens: Math.min(room, 60_000) * part, otherwise });
+    const share = sharesOf(Math.min(room, 60_000));
     const question = { heading: 'The question', items: [defuse(manifest.request.playbook.goal ?? '')] };
     if (task.inquiry === 'split') {
       const paths = planScope(source.files, manifest.request).files.map(({ path }) => oneLine(path));
