@@ -47,19 +47,19 @@ function beat(context: Context, controller: AbortController): NodeJS.Timeout {
     if (Date.now() - lastMs > (context.info.heartbeatTimeoutMs ?? Infinity)) controller.abort(new AttemptLost());
     lastMs = Date.now();
     context.heartbeat();
-  }, HEARTBEAT_MS[placeOf(context)]);
+  }, HEARTBEAT_MS[workerOf(context)]);
 }
 
 /** A host need not ask: a later attempt would come to the same process, and join this one. */
 async function isOvertaken(context: Context): Promise<boolean> {
-  if (placeOf(context) === 'host') return false;
+  if (workerOf(context) === 'host') return false;
   return context.client.activity.heartbeat(context.info.taskToken).then(
     () => false,
     (error) => error instanceof ActivityNotFoundError,
   );
 }
 
-function placeOf({ info }: Context): 'host' | 'fleet' {
+function workerOf({ info }: Context): 'host' | 'fleet' {
   return info.taskQueue.startsWith(HOST_QUEUE_PREFIX) ? 'host' : 'fleet';
 }
 

@@ -23,13 +23,7 @@ export class AgentsAtWork {
     signal.throwIfAborted();
     const key = `${call.tasks} ${call.index}`;
     const known = this.agents.get(key);
-    const agent =
-      known && !known.isStopped
-        ? known
-        : new Joinable((own) => {
-            setMaxListeners(0, own);
-            return work(own);
-          });
+    const agent = known && !known.isStopped ? known : startAgent(work);
     const waiter = new AbortController();
     const stop = () => void agent.stop(signal.reason);
     this.agents.set(key, agent);
@@ -48,6 +42,7 @@ export class AgentsAtWork {
     }
   }
 
+  /** Has the activities of an execution that is closing return, and leaves their agents at work. */
   letGo(execution: string): void {
     this.closing = execution;
     for (const [waiter, call] of this.waiting) if (call.execution === execution) waiter.abort(new AttemptLost());
@@ -57,4 +52,11 @@ export class AgentsAtWork {
   async stop(): Promise<void> {
     await Promise.all([...this.agents.values()].map((agent) => agent.stop()));
   }
+}
+
+function startAgent(work: (signal: AbortSignal) => Promise<AgentOutcome>): Joinable<AgentOutcome> {
+  return new Joinable((signal) => {
+    setMaxListeners(0, signal);
+    return work(signal);
+  });
 }

@@ -27,10 +27,10 @@ export function createActivities(dependencies: Dependencies, publisher: Publishe
     ...Object.values(dependencies.kinds).map((kind) => kind.activities),
   ];
   const named = groups.flatMap((group) => Object.entries<Activity>(group));
-  const [name, times = 0] = countBy(named, ([each]) => each)[0] ?? [];
-  if (times > 1) throw new Error(`Two activities are named ${name}. Give each its own name.`);
+  const repeated = countBy(named, ([name]) => name).find(([, times]) => times > 1);
+  if (repeated) throw new Error(`Two activities are named ${repeated[0]}. Give each its own name.`);
   return {
-    activities: Object.fromEntries(named.map(([each, work]) => [each, adapt(runs, work)])),
+    activities: Object.fromEntries(named.map(([name, work]) => [name, adapt(runs, work)])),
     notices: createNotices(runs),
     close: () => runs.close(),
   };

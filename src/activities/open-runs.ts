@@ -32,7 +32,7 @@ export class OpenRuns {
   private readonly runs = new Map<string, Promise<OpenRun>>();
   private readonly attempts = new Map<AbortController, string>();
 
-  constructor(readonly dependencies: Dependencies) {}
+  constructor(private readonly dependencies: Dependencies) {}
 
   get(ref: RunRef): Promise<OpenRun> {
     const opening = this.runs.get(ref.nonce) ?? this.open(ref);

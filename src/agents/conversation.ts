@@ -13,7 +13,7 @@ export function preambleOf(task: Task, context: RunContext): Preamble {
 }
 
 /** The first step of a conversation. It is recorded whole, so a later change to a prompt cannot change a past run. */
-export async function opening(
+export async function openingStep(
   context: RunContext,
   task: Assignment,
   model: PinnedModel,

@@ -10,7 +10,7 @@ import { plannedCap } from './caps.ts';
 import { preambleOf } from './conversation.ts';
 import { roomOf } from './limits.ts';
 import { reuseKeyOf } from './reuse/replies.ts';
-import { roleOf } from './role.ts';
+import { modelOf, roleOf } from './role.ts';
 import type { RunContext } from './run-context.ts';
 import { Transcript } from './transcript.ts';
 
@@ -19,10 +19,10 @@ export async function firstCallOf(context: RunContext, tasks: readonly Task[], b
   if (tasks.length === 0) return NOTHING;
   const sized = tasks.map((task) => ({ task, tokens: sourceTokens(context, task) }));
   const { task: largest } = sized.reduce((a, b) => (b.tokens > a.tokens ? b : a));
-  const model = context.manifest.models?.[roleOf(context.kind, largest).capability][0];
-  return model
-    ? worstCase(model, (await firstRequestOf(context, largest, model)).bytes, plannedCap(model, budget))
-    : NOTHING;
+  const model = modelOf(context, largest);
+  if (!model) return NOTHING;
+  const { bytes } = await firstRequestOf(context, largest, model);
+  return worstCase(model, bytes, plannedCap(model, budget));
 }
 
 /** Its size, and with a model the hash by which an earlier run's replies are found. Nothing is stored. */

@@ -58,7 +58,7 @@ export function hardStop(transcript: Transcript, role: Role): Stop | undefined {
 
 /** What the model must be told before its next turn, if anything. */
 export function nudge(transcript: Transcript, role: Role): NudgeStep | undefined {
-  if (transcript.addressed) return undefined;
+  if (transcript.isRequestFixed) return undefined;
   const { totals, context, lastReply, opening } = transcript;
   const finish = role.finish.spec.name;
   const say = (text: string): NudgeStep => ({ type: 'nudge', text });

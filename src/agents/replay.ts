@@ -74,17 +74,9 @@ async function checkOutcome(step: ToolStep, replaying: Replaying): Promise<Fault
   const [call] = transcript.waiting;
   if (call?.name !== step.name) return difference('The model asked for another tool.', step.name, call?.name ?? null);
   if (!step.finished || !onlyReads(role)) return undefined;
+  const caller = { role, transcript, context, task, signal: new AbortController().signal };
   try {
-    const again = await useTool(
-      { ...call, arguments: step.arguments ?? call.arguments },
-      {
-        role,
-        transcript,
-        context,
-        task,
-        signal: new AbortController().signal,
-      },
-    );
+    const again = await useTool({ ...call, arguments: step.arguments ?? call.arguments }, caller);
     checked.results++;
     return difference('The reply does not lead to the work that was recorded.', step.work ?? {}, again.work ?? {});
   } catch (error) {
@@ -103,12 +95,10 @@ async function checkResult({ result, bill }: ResultStep, replaying: Replaying): 
   const again = resultOf(role, transcript, result.stop);
   // An epilogue adds these to a failed agent's result, from files that a bundle does not hold.
   const { openQuestions, artifacts } = result.stop && role.epilogue ? result : again;
+  const replayed = { ...again, openQuestions, artifacts };
   return (
-    difference('Its steps do not add up to its result.', withoutOthersFields(result, again), {
-      ...again,
-      openQuestions,
-      artifacts,
-    }) ?? difference('Its calls do not add up to its bill.', bill, billOf(steps))
+    difference('Its steps do not add up to its result.', withoutOthersFields(result, again), replayed) ??
+    difference('Its calls do not add up to its bill.', bill, billOf(steps))
   );
 }
 

@@ -1,6 +1,6 @@
 import type { Assignment, LeadWork, ReportingWork, ResearcherTask, Stop, Task, Work } from '../contracts/agent.ts';
 import type { Evidence, Finding } from '../contracts/findings.ts';
-import type { Capability } from '../contracts/model.ts';
+import type { Capability, PinnedModel } from '../contracts/model.ts';
 import { describeSpan } from '../findings/spans.ts';
 import type { Kind } from '../kinds/kind.ts';
 import type { Source } from '../workspace/source.ts';
@@ -77,6 +77,14 @@ export function roleOf({ name, roles }: Kind, task: Task): Role {
   const role = Object.hasOwn(roles, task.role) && roles[task.role];
   if (!role) throw new Error(`A run of the kind ${name} has no role ${task.role}.`);
   return typeof role === 'function' ? role(task as never) : role;
+}
+
+/** The first choice for a task's role. Undefined where rules run alone. */
+export function modelOf(
+  { kind, manifest }: Pick<RunContext, 'kind' | 'manifest'>,
+  task: Task,
+): PinnedModel | undefined {
+  return manifest.models?.[roleOf(kind, task).capability][0];
 }
 
 export function describeTask(kind: Kind, task: Task): string {

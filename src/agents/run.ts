@@ -8,7 +8,7 @@ import type { Models } from '../models/client.ts';
 import { isReporting } from '../record/ledger.ts';
 import { FencedError, Journal } from '../store/journal.ts';
 import { askModel } from './ask-model.ts';
-import { beginTranscript, opening, resumeTranscript } from './conversation.ts';
+import { beginTranscript, openingStep, resumeTranscript } from './conversation.ts';
 import { NeedsBudget, searchModelsOf } from './embedding.ts';
 import { type Ending, type Interruption, runLoop } from './loop.ts';
 import { offerForReuse } from './reuse/offers.ts';
@@ -58,15 +58,17 @@ async function work(attempt: Attempt, journal: Journal, progressed: () => boolea
   let transcript = (await resumeTranscript(context.store, journal.steps, role)) ?? (await begin(attempt, journal, 0));
   while (transcript instanceof Transcript) {
     const key = reuseKeyOf(context, task, transcript);
-    const ending = settle(await converse(attempt, journal, transcript, key), call.lastTry && !progressed());
-    const choice = transcript.opening.choice + 1;
-    if (modelsFor(attempt)[choice] && isModelsFault(ending)) transcript = await begin(attempt, journal, choice);
-    else if (ending.kind === 'needs' || ending.kind === 'setback') return ending;
-    else {
-      const stop = ending.kind === 'stopped' ? ending.stop : undefined;
-      const exit = await conclude(attempt, journal, resultOf(role, transcript, stop), key);
-      return { ...exit, warning: warningOf(journal.steps, transcript, stop) };
+    const reached = await converse(attempt, journal, transcript, key);
+    const ending = stopIfHopeless(reached, call.lastTry && !progressed());
+    const fallback = transcript.opening.choice + 1;
+    if (modelsFor(attempt)[fallback] && isModelsFault(ending)) {
+      transcript = await begin(attempt, journal, fallback);
+      continue;
     }
+    if (ending.kind === 'needs' || ending.kind === 'setback') return ending;
+    const stop = ending.kind === 'stopped' ? ending.stop : undefined;
+    const exit = await conclude(attempt, journal, resultOf(role, transcript, stop), key);
+    return { ...exit, warning: warningOf(journal.steps, transcript, stop) };
   }
   return conclude(attempt, journal, transcript);
 }
@@ -81,7 +83,7 @@ async function begin(attempt: Attempt, journal: Journal, choice: number): Promis
     const stop = prelude?.isDone ? undefined : (prelude?.stop ?? { cause: 'not_done', message: 'it needs a model' });
     return resultOf(role, { work: { ...role.emptyWork, ...prelude?.work }, shown: [] }, stop);
   }
-  const step = await opening(context, task, model, choice, prelude);
+  const step = await openingStep(context, task, model, choice, prelude);
   journal.append(step);
   return beginTranscript(context.store, step, role);
 }
@@ -129,7 +131,7 @@ async function converse(
 }
 
 /** Turns a setback that waiting cannot fix into a stop. */
-function settle(ending: Ending | Interruption, lastTry: boolean): Ending | Interruption {
+function stopIfHopeless(ending: Ending | Interruption, lastTry: boolean): Ending | Interruption {
   if (ending.kind !== 'setback') return ending;
   const stop = (cause: Stop['cause']): Ending => ({ kind: 'stopped', stop: { cause, message: ending.message } });
   if (ending.failure === 'overflow') return stop('overflow');

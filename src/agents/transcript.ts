@@ -38,8 +38,8 @@ export class Transcript {
   lastReply: ReplyStep | undefined;
   finished = false;
   stop: Stop | undefined;
-  /** Whether the next request is settled: it has had its nudge, or has been sent before. */
-  addressed = true;
+  /** Whether the next request takes no nudge: it is the first, has had its nudge, or has been sent before. */
+  isRequestFixed = true;
   /** The most repeats that a call of the last reply has reached. */
   repetition = 0;
   /** Whether a call of the last reply has failed, which the model has yet to hear. */
@@ -78,7 +78,7 @@ export class Transcript {
     if (step.type === 'reply') this.addReply(step);
     else if (step.type === 'tool') this.addOutcome(step);
     else if (step.type === 'nudge') this.addNudge(step);
-    else if (step.type === 'claim') this.addressed = true;
+    else if (step.type === 'claim') this.isRequestFixed = true;
   }
 
   private addReply(reply: ReplyStep): void {
@@ -96,7 +96,7 @@ export class Transcript {
     this.shown.push(...this.unsent.splice(0));
     this.waiting = [...message.calls];
     this.lastReply = reply;
-    this.addressed = false;
+    this.isRequestFixed = false;
     this.repetition = 0;
     this.hasUnseenError = false;
     this.totals.turns++;
@@ -137,7 +137,7 @@ export class Transcript {
     this.context.tokens += tokensIn(text);
     this.grow([text, tools]);
     this.context.tools = tools ?? this.context.tools;
-    this.addressed = true;
+    this.isRequestFixed = true;
   }
 
   private grow(added: unknown, frames = 1): void {
@@ -148,7 +148,7 @@ export class Transcript {
     this.context = this.freshContext(`${this.opening.brief}\n\n${packet}`);
     this.unsent = [];
     this.waiting = [];
-    this.addressed = true;
+    this.isRequestFixed = true;
   }
 
   private freshContext(text: string): Context {

@@ -22,7 +22,7 @@ function mismatchOf({ opening: { model }, lastReply, context, totals }: Transcri
   if (cause === 'repetition') return `${said} \`muster calls\` shows that call. Use another model.`;
   if (cause === 'refusal') return `${said} Check the provider's filters and your extraBody, or use another model.`;
   // A large first request is refused for free, and its unit is then split.
-  const isCurable = totals.turns === 0 && context.tokens > model.maxOutputTokens;
-  if (cause !== 'overflow' || isCurable) return undefined;
+  const willBeSplit = totals.turns === 0 && context.tokens > model.maxOutputTokens;
+  if (cause !== 'overflow' || willBeSplit) return undefined;
   return `${said} This run has contextTokens ${model.contextTokens} and maxOutputTokens ${model.maxOutputTokens}. ${RELAUNCH}`;
 }

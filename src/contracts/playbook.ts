@@ -6,7 +6,7 @@ export const MAX_LIST = 1000;
 export const MAX_TEXT = 20_000;
 
 export const PlaybookText = z.string().trim().min(1).max(MAX_TEXT);
-/** PlaybookText in which a space at either end has meaning. */
+/** Text in which a space at either end has meaning. */
 export const Verbatim = z.string().min(1).max(MAX_TEXT);
 const Id = z
   .string()

@@ -1,4 +1,4 @@
-import { roleOf } from '../agents/role.ts';
+import { modelOf } from '../agents/role.ts';
 import { runContextOf } from '../agents/run-context.ts';
 import { sum } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
@@ -6,7 +6,7 @@ import type { Cost, Estimate, StageEstimate } from '../contracts/estimate.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import type { PinnedModel } from '../contracts/model.ts';
 import type { FileCoverage } from '../contracts/report.ts';
-import { type Kind, kindOf, type LaunchContext } from '../kinds/kind.ts';
+import { kindOf, type LaunchContext } from '../kinds/kind.ts';
 import { costUsd, FLEX_SHARE } from '../models/prices.ts';
 import { coverageOfExcluded, planScope } from '../plan/scope.ts';
 import { withSource } from '../workspace/snapshot/bundled.ts';
@@ -42,7 +42,7 @@ export async function estimate(context: LaunchContext, manifest: Manifest): Prom
       format: 1,
       kind: kind.name,
       playbook: manifest.request.playbook.name,
-      model: modelOf(kind, manifest, mainRole)?.name ?? null,
+      model: modelOf({ kind, manifest }, { role: mainRole })?.name ?? null,
       files: scope.files.length - excluded.length,
       excluded: [...coverageOfExcluded(scope), ...excluded],
       units,
@@ -54,11 +54,12 @@ export async function estimate(context: LaunchContext, manifest: Manifest): Prom
 }
 
 async function forecast(context: LaunchContext, manifest: Manifest, stages: Stage[]) {
+  const kind = kindOf(context, manifest);
   const earlier = await readEarlierRuns(context.store, manifest, stages);
   const parts = stages.flatMap((stage) => {
     if (stage.agents.length === 0) return [];
     const { factor, fewer, more } = sizeOf(stage, stages, manifest, earlier);
-    const models = (stage.isForPanel && manifest.panel) || [modelOf(kindOf(context, manifest), manifest, stage.role)];
+    const models = (stage.isForPanel && manifest.panel) || [modelOf({ kind, manifest }, { role: stage.role })];
     return models.map((model) => {
       const habits = habitsOf(stage, stages, model, earlier);
       // The two doubts are independent. The stages' errors are not, since one model makes them, so those add up.
@@ -114,8 +115,4 @@ function priceOf({ calls, inputTokens, cachedInputTokens, outputTokens }: Consum
     outputTokens: outputTokens / calls,
   });
   return calls * (each ?? 0) * (model.flex ? FLEX_SHARE : 1);
-}
-
-function modelOf(kind: Kind, { models }: Manifest, role: string): PinnedModel | undefined {
-  return models?.[roleOf(kind, { role }).capability][0];
 }

@@ -1,6 +1,6 @@
 import { firstRequestOf } from '../agents/estimate.ts';
 import { findReusableJournal } from '../agents/reuse/offers.ts';
-import { roleOf } from '../agents/role.ts';
+import { modelOf } from '../agents/role.ts';
 import type { RunContext } from '../agents/run-context.ts';
 import type { Task } from '../contracts/agent.ts';
 import { sum } from '../contracts/collections.ts';
@@ -70,11 +70,10 @@ export function usualConsumption(usual: Conversation, tokens: number, model: Pin
 
 /** For tasks that the plan already holds: each first request is built as the run would build it. */
 export async function plannedAgents(context: RunContext, tasks: readonly Task[]): Promise<ExpectedAgent[]> {
-  const { manifest, kind, store } = context;
+  const { manifest, store } = context;
   const agents: ExpectedAgent[] = [];
   for (const task of tasks) {
-    const model = manifest.models?.[roleOf(kind, task).capability][0];
-    const { bytes, hash } = await firstRequestOf(context, task, model);
+    const { bytes, hash } = await firstRequestOf(context, task, modelOf(context, task));
     const isReused = hash !== undefined && !manifest.request.fresh && Boolean(await findReusableJournal(store, hash));
     agents.push({ tokens: estimateTokens(bytes), isReused });
   }

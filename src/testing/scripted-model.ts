@@ -52,11 +52,7 @@ export async function startScriptedModel(script: Script, { port = 0 }: { port?: 
 
   const server = createServer({ keepAliveTimeout: 60_000 }, (incoming, response) => {
     const [path = ''] = (incoming.url ?? '').split('?');
-    const transport = path.endsWith('/chat/completions')
-      ? 'chat'
-      : path.endsWith('/responses')
-        ? 'responses'
-        : undefined;
+    const transport = transportAt(path);
     const chunks: Buffer[] = [];
     incoming.on('data', (chunk) => chunks.push(chunk));
     incoming.on('end', () => {
@@ -77,6 +73,11 @@ export async function startScriptedModel(script: Script, { port = 0 }: { port?: 
       if (errors.length > 0) throw errors[0];
     },
   };
+}
+
+function transportAt(path: string): SeenRequest['transport'] | undefined {
+  if (path.endsWith('/chat/completions')) return 'chat';
+  return path.endsWith('/responses') ? 'responses' : undefined;
 }
 
 function sendJson(response: ServerResponse, status: number, body: object): void {

@@ -21,7 +21,7 @@ interface ScriptedFault {
 /** `cut` breaks the connection after the answer has begun. */
 export type ScriptedReply = ScriptedAnswer | ScriptedFault | { cut: true };
 
-interface EventText {
+interface ReplyContent {
   text: string;
   calls: { id: string; name: string; arguments: string }[];
   finish: string;
@@ -46,11 +46,11 @@ export function sendReply(response: ServerResponse, request: SeenRequest, reply:
     response.writeHead(200, headers).write(stream ? 'data: {' : '{', () => response.destroy());
     return;
   }
-  const text = (request.transport === 'chat' ? asChat : asResponse)(request, saidIn(reply, request));
+  const text = (request.transport === 'chat' ? asChat : asResponse)(request, contentOf(reply, request));
   response.writeHead(200, headers).end(text);
 }
 
-function saidIn({ text = '', calls: scripted = [], finish }: ScriptedAnswer, request: SeenRequest): EventText {
+function contentOf({ text = '', calls: scripted = [], finish }: ScriptedAnswer, request: SeenRequest): ReplyContent {
   const { turn } = request;
   const calls = scripted.map(({ name, arguments: given }, i) => ({
     id: `call_${turn}_${i}`,
@@ -63,7 +63,7 @@ function saidIn({ text = '', calls: scripted = [], finish }: ScriptedAnswer, req
   return { text: `{"calls":[${written.join(',')}]}`, calls: [], finish: finish ?? 'stop' };
 }
 
-function asChat({ body, model, turn, usage: counts }: SeenRequest, { text, calls, finish }: EventText): string {
+function asChat({ body, model, turn, usage: counts }: SeenRequest, { text, calls, finish }: ReplyContent): string {
   const toolCalls = calls.map(({ id, ...named }, index) => ({ index, id, type: 'function', function: named }));
   const message = { role: 'assistant', content: text || null, ...(calls.length > 0 && { tool_calls: toolCalls }) };
   const usage = counts && {
@@ -80,7 +80,7 @@ function asChat({ body, model, turn, usage: counts }: SeenRequest, { text, calls
   return `${event({ ...chunk, choices: [{ ...choice, delta: message }] })}${event({ ...chunk, choices: [], usage })}data: [DONE]\n\n`;
 }
 
-function asResponse({ body, model, usage }: SeenRequest, { text, calls, finish }: EventText): string {
+function asResponse({ body, model, usage }: SeenRequest, { text, calls, finish }: ReplyContent): string {
   const reason = { length: 'max_output_tokens', content_filter: 'content_filter' }[finish];
   const response = {
     id: 'scripted',

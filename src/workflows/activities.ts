@@ -56,14 +56,21 @@ function persistent<All>(options: ActivityOptions): Scheduled<All> {
   });
 }
 
+/** Repeats an attempt: at once if its host was lost, and after a growing wait if it failed. */
 export async function persist<T>(attempt: (hostsLost: number) => Promise<T>): Promise<T> {
-  for (let [hostsLost, faults] = [0, 0]; ; ) {
+  let hostsLost = 0;
+  let faults = 0;
+  for (;;) {
     try {
       return await attempt(hostsLost);
     } catch (error) {
       throwIfCancelled();
-      if (isHostLost(error) ? ++hostsLost > MAX_HOSTS_LOST : isPermanent(error) || ++faults >= MAX_FAULTS) throw error;
-      if (!isHostLost(error)) await sleep(250 * 2 ** faults);
+      if (isHostLost(error)) {
+        if (++hostsLost > MAX_HOSTS_LOST) throw error;
+      } else {
+        if (isPermanent(error) || ++faults >= MAX_FAULTS) throw error;
+        await sleep(250 * 2 ** faults);
+      }
     }
   }
 }

@@ -4,10 +4,11 @@ import type { Pause, RunState } from '../contracts/protocol/run-state.ts';
 import { type Budget, fits, NOTHING, plus, type Spend } from '../contracts/protocol/spending.ts';
 
 /**
- * A lease in worst cases of one call, which is several times what a call takes. So it lasts for a few turns, and a small
- * budget finishes some units and not starts many. The second figure is for histories without the patch.
+ * A lease, in worst cases of one call, each several times what a call takes. So it lasts for a few turns, and a small
+ * budget finishes some units rather than starting many.
  */
 const CALLS_A_LEASE = 1.5;
+/** For histories without the patch. */
 const UNPATCHED_CALLS_A_LEASE = 3;
 const MEASURES = ['tokens', 'usd'] as const;
 
@@ -52,7 +53,6 @@ export class BudgetPool {
     this.state.spent = plus(this.state.spent, cost);
   }
 
-  /** For an agent whose journal cannot be read: it may have used all that it was lent. */
   leaseOf(slot: AgentSlot): Spend {
     return this.leases.get(slot) ?? NOTHING;
   }

@@ -3,6 +3,7 @@ import {
   type Decision,
   type DecisionRecord,
   MAX_GLOBS,
+  MAX_NOTE_CHARS,
   type Revision,
   type Signature,
   type SignedDecision,
@@ -13,7 +14,6 @@ import type { RunState } from '../contracts/protocol/run-state.ts';
 const STATUS_AFTER = { approve: 'approved', reject: 'rejected', revise: 'revised' } as const;
 /** Refusals beyond these are forgotten, oldest first. Decisions that won never are. */
 const MAX_REFUSALS = 100;
-const MAX_NOTE_CHARS = 4000;
 const MAX_GLOB_CHARS = 1000;
 /** That of the largest RSA key has under 6,000. */
 const MAX_SIGNATURE_CHARS = 8000;
@@ -41,24 +41,25 @@ export function decide(state: RunState, signal: Record<string, unknown>): void {
   if (action && isDecision(decision) && !record.refused) {
     if (state.requiredApprovals) {
       const signature = textOf(signal.signature, MAX_SIGNATURE_CHARS);
-      const queue = [
-        ...(state.unchecked ?? []),
-        { record, signed: { action: id, digest, decision, note, ...revision, signature } },
-      ];
-      if (!signature) record.refused = 'The run has approvers, so a decision needs a signature.';
-      else if (JSON.stringify(queue).length > MAX_UNCHECKED_CHARS)
-        record.refused = 'Too many signatures wait to be checked. Send it again.';
-      else {
-        state.unchecked = queue;
-        return;
-      }
+      record.refused = queueForChecking(state, record, { action: id, digest, decision, note, ...revision, signature });
+      if (!record.refused) return;
     } else close(action, { decision, by, note, at, ...revision });
   }
-  keep(state, record);
+  addRecord(state, record);
+}
+
+/** Returns why not, if it cannot be queued. */
+function queueForChecking(state: RunState, record: DecisionRecord, signed: SignedDecision): string | undefined {
+  if (!signed.signature) return 'The run has approvers, so a decision needs a signature.';
+  const queue = [...(state.unchecked ?? []), { record, signed }];
+  if (JSON.stringify(queue).length > MAX_UNCHECKED_CHARS)
+    return 'Too many signatures wait to be checked. Send it again.';
+  state.unchecked = queue;
+  return undefined;
 }
 
 /** Counts a signature that has been checked. An approval needs enough people, and any other decision needs one. */
-export function settle(
+export function countSignature(
   state: RunState,
   record: DecisionRecord,
   signed: SignedDecision,
@@ -66,17 +67,17 @@ export function settle(
 ): void {
   const action = actionOf(state, record);
   if ('refused' in verdict || !action) {
-    keep(state, { ...record, ...verdict });
+    addRecord(state, { ...record, ...verdict });
     return;
   }
   const refused = whyDoubled(action, verdict);
-  keep(state, { ...record, by: verdict.by, refused });
+  addRecord(state, { ...record, by: verdict.by, refused });
   if (refused) return;
-  const { decision, note, only, except, rebase } = signed;
+  const { decision, note } = signed;
   action.signatures = [...(action.signatures ?? []), verdict];
   const by = action.signatures.filter((each) => each.decision === decision).map((each) => each.by);
   if (decision === 'approve' && by.length < (state.requiredApprovals ?? 0)) return;
-  close(action, { decision, by: by.join(', '), note, at: record.at, ...revisionIn({ only, except, rebase }) });
+  close(action, { decision, by: by.join(', '), note, at: record.at, ...revisionIn(signed) });
 }
 
 function close(action: Action, decision: NonNullable<Action['decision']>): void {
@@ -84,7 +85,7 @@ function close(action: Action, decision: NonNullable<Action['decision']>): void 
   action.decision = decision;
 }
 
-function keep(state: RunState, record: DecisionRecord): void {
+function addRecord(state: RunState, record: DecisionRecord): void {
   state.decisions.push(record);
   const [oldest, ...later] = state.decisions.filter(({ refused }) => refused);
   if (oldest && later.length >= MAX_REFUSALS) state.decisions.splice(state.decisions.indexOf(oldest), 1);
@@ -95,14 +96,11 @@ function actionOf({ actions }: RunState, { action }: DecisionRecord): Action | u
 }
 
 /** Undefined if it is malformed. */
-function revisionIn({ only, except, rebase }: Record<string, unknown>): Revision | undefined {
+function revisionIn(fields: { [Key in keyof Revision]: unknown }): Revision | undefined {
   const isGlob = (glob: unknown) => typeof glob === 'string' && glob !== '' && glob.length <= MAX_GLOB_CHARS;
-  const revision: Revision = rebase === true ? { rebase } : {};
-  for (const [key, given] of [
-    ['only', only],
-    ['except', except],
-  ] as const) {
-    const globs = [given ?? []].flat();
+  const revision: Revision = fields.rebase === true ? { rebase: true } : {};
+  for (const key of ['only', 'except'] as const) {
+    const globs = [fields[key] ?? []].flat();
     if (globs.length > MAX_GLOBS || !globs.every(isGlob)) return undefined;
     if (globs.length > 0) revision[key] = globs.map(String);
   }

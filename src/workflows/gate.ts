@@ -1,4 +1,5 @@
 import { CancellationScope } from '@temporalio/workflow';
+import type { Postponed } from '../contracts/protocol/actions.ts';
 import { type Action, type ActionResult, type ActionStatus, idempotencyKey } from '../contracts/protocol/actions.ts';
 import type { Position } from '../contracts/protocol/run-state.ts';
 import { onceOnHost, onHost, persist } from './activities.ts';
@@ -73,15 +74,18 @@ function attempt(run: Run, action: Action) {
     const performed = await persist((hostsLost) =>
       onceOnHost(run.state).performAction(position, action, key, wasBegun || hostsLost > 0, true),
     );
-    if (performed.status === 'done') Object.assign(action, performed, { outcome: performed.receipt.message });
-    else if (performed.status === 'stale')
-      Object.assign(action, { status: 'failed', outcome: performed.reason, stale: true });
-    else if (performed.status === 'postponed')
-      Object.assign(action, { status: performed.mayBeDone ? 'executing' : 'approved', outcome: performed.reason });
-    else Object.assign(action, { status: performed.status, outcome: performed.reason });
+    Object.assign(action, fieldsAfter(performed));
     await run.publish();
     return performed;
   });
+}
+
+function fieldsAfter(result: ActionResult | Postponed): Partial<Action> {
+  if (result.status === 'done') return { ...result, outcome: result.receipt.message };
+  const outcome = result.reason;
+  if (result.status === 'stale') return { status: 'failed', outcome, stale: true };
+  if (result.status === 'postponed') return { status: result.mayBeDone ? 'executing' : 'approved', outcome };
+  return { status: result.status, outcome };
 }
 
 /** At the start of a new epoch: what could not be told then may be known by now. */

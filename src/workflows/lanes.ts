@@ -21,7 +21,10 @@ export interface Pacing {
   whenShort: SidePlan[];
 }
 
-/** Planning reads the whole record, so in a long fan-out it waits for one more arrival for every so many agents, while others can start. */
+/**
+ * While other agents can start, planning waits for one more arrival for every so many agents that have ended, since it
+ * reads the whole record.
+ */
 const AGENTS_AN_ARRIVAL = 20;
 
 export function newCursor(): Cursor {
@@ -58,7 +61,7 @@ export class Lanes {
   }
 
   leavesOf(lane: Lane): number {
-    return this.hasNothingToKeep ? 0 : lane.leaves;
+    return this.hasWoundDown ? 0 : lane.leaves;
   }
 
   noteArrival(): void {
@@ -81,8 +84,7 @@ export class Lanes {
   /** While the window `isWellFilled`, it waits as planning for arrivals does. */
   planRefill(isWellFilled: boolean): void {
     const side = this.pacing?.refill;
-    if (!side || this.isPlanning || !this.wantsRefill) return;
-    if (!this.haveAllStarted) return;
+    if (!side || this.isPlanning || !this.wantsRefill || !this.haveAllStarted) return;
     if (isWellFilled && this.refills.ends <= this.refills.done / AGENTS_AN_ARRIVAL) return;
     this.refills.ends = 0;
     void this.add(side);
@@ -110,7 +112,7 @@ export class Lanes {
   windDown(): boolean {
     const { cursor } = this.main;
     if (!this.pacing) return false;
-    if (this.hasNothingToKeep) {
+    if (this.hasWoundDown) {
       cursor.shortages = 0;
       return false;
     }
@@ -129,7 +131,7 @@ export class Lanes {
     return this.main.cursor.refills;
   }
 
-  private get hasNothingToKeep(): boolean {
+  private get hasWoundDown(): boolean {
     return (this.main.cursor.shortages ?? 0) > (this.pacing?.whenShort.length ?? 0);
   }
 
@@ -138,9 +140,13 @@ export class Lanes {
     this.isPlanning = true;
     // The phases that follow plan the same work again, and report the failure if it lasts.
     const batch = await planBatch(this.run, phase, plan).catch(() => undefined);
-    if (batch) cursor.beside = [...(cursor.beside ?? []), { phase, batch, cursor: newCursor(), leaves }].filter(isOpen);
-    if (batch && this.pacing?.refill)
-      Object.assign(this.refills, { count: this.refills.count + batch.count, later: batch.later });
+    if (batch) {
+      cursor.beside = [...(cursor.beside ?? []), { phase, batch, cursor: newCursor(), leaves }].filter(isOpen);
+      if (this.pacing?.refill) {
+        this.refills.count += batch.count;
+        this.refills.later = batch.later;
+      }
+    }
     this.isPlanning = false;
     this.onChange();
   }

@@ -22,7 +22,8 @@ export async function tellParent(state: RunState, status: RunStatus, isReady = f
   const { parent, run, heard = 0, spent, unused, findings, actions, pause, wakeAtMs, following } = state;
   if (!parent) return;
   state.loan = undefined;
-  const [asked, waiting] = [actions.length, actions.filter((action) => action.status === 'requested').length];
+  const asked = actions.length;
+  const waiting = actions.filter((action) => action.status === 'requested').length;
   const rest: Rest = {
     run,
     heard,

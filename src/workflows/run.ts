@@ -121,13 +121,13 @@ export class Run {
       await this.publish();
       const wasDue = isDue();
       if (state.parent && !this.hasNews && !isOver()) await tellParent(state, status, wasDue);
-      const hasNews = () => this.hasNews || (wasDue && isOver());
-      await (wakeAtMs === undefined || wasDue ? condition(hasNews) : condition(hasNews, Math.max(1, leftMs())));
+      const shouldWake = () => this.hasNews || (wasDue && isOver());
+      await (wakeAtMs === undefined || wasDue ? condition(shouldWake) : condition(shouldWake, Math.max(1, leftMs())));
       if (this.historyIsFull && !isOver()) await this.continueAsNew();
     }
     state.wakeAtMs = undefined;
-    if (this.state.status === 'running') return;
-    this.state.status = 'running';
+    if (state.status === 'running') return;
+    state.status = 'running';
     await this.publish();
   }
 

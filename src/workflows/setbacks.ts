@@ -43,8 +43,8 @@ export class Setbacks {
     if (progressed && !failed) this.state.hasSucceeded = true;
     if (warning?.kind !== 'mismatch') this.warnings.mismatch = 0;
     if (!warning || this.state.pause) return undefined;
-    const isInDoubt = warning.kind === 'mismatch' && this.state.hasSucceeded;
-    const most = isInDoubt ? MISMATCHES_AFTER_A_SUCCESS : PAUSE_AFTER[warning.kind];
+    const mayBeTheUnit = warning.kind === 'mismatch' && this.state.hasSucceeded;
+    const most = mayBeTheUnit ? MISMATCHES_AFTER_A_SUCCESS : PAUSE_AFTER[warning.kind];
     if (++this.warnings[warning.kind] < most) return undefined;
     this.warnings[warning.kind] = 0;
     const message = `${most} agents met the same fault. ${warning.message}`;

@@ -1,11 +1,11 @@
 import { isCancellation } from '@temporalio/workflow';
 import type { RunState } from '../contracts/protocol/run-state.ts';
 import { describeFailure, onHost } from './activities.ts';
-import { settle, whyRefused } from './decisions.ts';
+import { countSignature, whyRefused } from './decisions.ts';
 
 /**
  * Has the host verify each signed decision that waits, in the order in which they came. One stays in the state until it
- * is settled, so it crosses continue-as-new, and two callers at once settle it once.
+ * is counted, so it crosses continue-as-new, and two callers at once count it once.
  */
 export async function checkSignatures(state: RunState): Promise<void> {
   for (let next = state.unchecked?.[0]; next; next = state.unchecked?.[0]) {
@@ -21,6 +21,6 @@ export async function checkSignatures(state: RunState): Promise<void> {
           });
     if (state.unchecked?.[0] !== next) continue;
     state.unchecked.shift();
-    settle(state, record, signed, verdict);
+    countSignature(state, record, signed, verdict);
   }
 }

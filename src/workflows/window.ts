@@ -29,10 +29,10 @@ import { Setbacks } from './setbacks.ts';
 const MAX_PASSED_OVER = 16;
 
 /** Keeps as many agents of one fan-out at work as concurrency, budget and the length of history allow. */
-export class AgentPool {
+export class AgentWindow {
   private readonly active = new Map<AgentSlot, Lane>();
   private readonly lanes: Lanes;
-  private readonly pool: BudgetPool;
+  private readonly budget: BudgetPool;
   private readonly setbacks: Setbacks;
   private changed = false;
   /** Whether a model has answered since the parked agents were last asked what they need. */
@@ -50,7 +50,7 @@ export class AgentPool {
     this.lanes = new Lanes(run, batch, cursor, pacing, () => {
       this.changed = true;
     });
-    this.pool = new BudgetPool(run.state);
+    this.budget = new BudgetPool(run.state);
     this.setbacks = new Setbacks(run.state);
   }
 
@@ -101,18 +101,18 @@ export class AgentPool {
       else if (this.isBusy) return;
       else if (!this.forgetNeeds() && !(mayWindDown && lanes.windDown())) {
         const [{ batch, cursor } = lanes.main] = lanes.open;
-        state.pause = this.pool.exhausted(cursor.parked[0]?.needs ?? batch.firstCall);
+        state.pause = this.budget.exhausted(cursor.parked[0]?.needs ?? batch.firstCall);
       }
     }
   }
 
   private lend(lane: Lane, slot: AgentSlot): LeasedAgent {
-    const ceiling = this.pool.lend(slot, slot.needs ?? lane.batch.firstCall, this.lanes.leavesOf(lane));
-    return { slot, ceiling, lease: this.pool.leaseOf(slot), lastTry: this.setbacks.isLastTry(slot) };
+    const ceiling = this.budget.lend(slot, slot.needs ?? lane.batch.firstCall, this.lanes.leavesOf(lane));
+    return { slot, ceiling, lease: this.budget.leaseOf(slot), lastTry: this.setbacks.isLastTry(slot) };
   }
 
   private start(lane: Lane, agent: LeasedAgent): void {
-    this.pool.restore(agent.slot, agent.lease);
+    this.budget.restore(agent.slot, agent.lease);
     this.active.set(agent.slot, lane);
     void this.serve(lane, agent).finally(() => {
       this.active.delete(agent.slot);
@@ -142,7 +142,7 @@ export class AgentPool {
   /** Agents that have begun come first. */
   private nextSlot(lane: Lane): AgentSlot | undefined {
     const { cursor, batch } = lane;
-    const affords = (call: Spend) => this.pool.affords(call, this.lanes.leavesOf(lane));
+    const affords = (call: Spend) => this.budget.affords(call, this.lanes.leavesOf(lane));
     const ready = cursor.parked.findIndex((slot) => affords(slot.needs ?? NOTHING));
     if (ready >= 0) return cursor.parked.splice(ready, 1)[0];
     if (cursor.next === batch.count) return undefined;
@@ -169,16 +169,7 @@ export class AgentPool {
       this.hasProgressed ||= outcome.progressed;
       if (outcome.progressed) this.setbacks.noteProgress(slot);
       else if (lastTry && outcome.kind === 'ended') this.setbacks.noteExhausted();
-      if (outcome.kind === 'ended') {
-        lane.cursor.done++;
-        lane.cursor.failed += Number(outcome.failed);
-        this.lanes.noteEnd(lane, outcome.failed);
-        state.findings += outcome.findings;
-        const pause = this.setbacks.afterEnd(outcome);
-        if (pause) state.pause = pause;
-        if (outcome.findings > 0) this.lanes.noteArrival();
-        return;
-      }
+      if (outcome.kind === 'ended') return this.noteEnd(lane, outcome);
       slot.needs = outcome.kind === 'needs' ? outcome.needs : slot.needs;
       if (outcome.kind === 'setback') {
         const next = this.setbacks.after(slot, outcome);
@@ -189,6 +180,17 @@ export class AgentPool {
     } catch (error) {
       if (!isCancellation(error)) throw error;
     }
+  }
+
+  private noteEnd(lane: Lane, outcome: Extract<AgentOutcome, { kind: 'ended' }>): void {
+    const { state } = this.run;
+    lane.cursor.done++;
+    lane.cursor.failed += Number(outcome.failed);
+    this.lanes.noteEnd(lane, outcome.failed);
+    state.findings += outcome.findings;
+    const pause = this.setbacks.afterEnd(outcome);
+    if (pause) state.pause = pause;
+    if (outcome.findings > 0) this.lanes.noteArrival();
   }
 
   /** A lost host repeats the attempt under the same lease, whose use the journal has kept count of. */
@@ -216,12 +218,13 @@ export class AgentPool {
     const outcome = await persist(schedule).catch((error) => {
       if (isCancellation(error)) throw error;
       this.run.noteError(`An agent of the ${phase} phase could not be run: ${describeFailure(error)}`);
-      const atWorst = plus(charged, this.pool.leaseOf(slot));
-      const unused = plus(slot.unused ?? NOTHING, this.pool.leaseOf(slot));
+      // Its journal cannot be read, so it may have used all that it was lent.
+      const lease = this.budget.leaseOf(slot);
+      const [atWorst, unused] = [plus(charged, lease), plus(slot.unused ?? NOTHING, lease)];
       return { kind: 'ended', failed: true, findings: 0, charged: atWorst, unused, progressed: false } as const;
     });
     if (outcome.kind === 'carried') return outcome;
-    this.pool.settle(slot, minus(outcome.charged, charged));
+    this.budget.settle(slot, minus(outcome.charged, charged));
     const { unused = NOTHING }: AgentOutcome = outcome;
     this.run.state.unused = plus(this.run.state.unused ?? NOTHING, minus(unused, slot.unused ?? NOTHING));
     Object.assign(slot, { charged: outcome.charged, unused });

@@ -52,17 +52,8 @@ function narrowing({ request: { include, exclude } }: Manifest): string[] {
   ];
 }
 
-function factsOf({
-  summary,
-  summaryForLead = summary,
-  survey,
-  files,
-  dropped,
-  gaps,
-  notices,
-  tests,
-  fixes = [],
-}: Assessment): string[] {
+function factsOf(assessment: Assessment): string[] {
+  const { summary, summaryForLead = summary, survey, files, dropped, gaps, notices, tests, fixes = [] } = assessment;
   const judgedHarmless = dropped.filter(({ by }) => by === 'auditor' || by === 'verifier');
   const missed = files.filter(({ status }) => status === 'failed' || status === 'partial');
   const migrated = files.filter(({ status }) => status === 'migrated').sort((a, b) => compareText(a.reason, b.reason));

@@ -3,7 +3,7 @@
 import { Journal } from '../../store/journal.ts';
 import { getJson, type Store, unlessDamaged } from '../../store/store.ts';
 
-export interface JournalName {
+interface JournalName {
   run: string;
   agent: string;
 }

@@ -29,12 +29,12 @@ export class ReusableReplies {
   static async find(context: RunContext, task: Task, key: string): Promise<ReusableReplies | undefined> {
     const found = context.manifest.request.fresh ? undefined : await findReusableJournal(context.store, key);
     const files = found && filesOf(context, task);
-    return found && new ReusableReplies(found, spoken(found.steps), files && new Moves(files));
+    return found && new ReusableReplies(found, stepsInRequest(found.steps), files && new Moves(files));
   }
 
   /** The reply that follows these steps, if it still holds. */
   replyAfter(steps: readonly Step[]): ReplyStep | undefined {
-    this.catchUp(spoken(steps));
+    this.catchUp(stepsInRequest(steps));
     const reply = this.earlier[this.shared];
     if (this.hasParted || reply?.type !== 'reply') return undefined;
     const { text, calls } = reply.message;
@@ -44,7 +44,7 @@ export class ReusableReplies {
 
   /** What to run for the call that follows these steps, if that is from a reused reply, and names lines that have moved. */
   argumentsAfter(steps: readonly Step[], call: ToolCall): string | undefined {
-    const present = spoken(steps);
+    const present = stepsInRequest(steps);
     this.catchUp(present);
     const isReused = this.shared > present.findLastIndex(({ type }) => type === 'reply');
     const outcome = this.earlier[present.length];
@@ -85,7 +85,7 @@ function filesOf({ kind, source }: RunContext, task: Task): Files | undefined {
 }
 
 /** The steps of the last conversation that are part of a request. */
-function spoken(steps: readonly Step[]): Step[] {
+function stepsInRequest(steps: readonly Step[]): Step[] {
   return steps
     .slice(steps.findLastIndex(({ type }) => type === 'open'))
     .filter((step) => (step.type === 'reply' ? !step.discarded : ['open', 'tool', 'nudge'].includes(step.type)));

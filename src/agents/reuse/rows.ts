@@ -38,8 +38,9 @@ export function rowsOf(shown: string, files: Files): Row[] {
     const [, tag, named = ''] = OPENING.exec(line) ?? [];
     const end = tag ? lines.indexOf(`</${tag}>`, at) : -1;
     if (end < 0) {
-      rows.push(plainRow(line, path, files));
-      path = rows.at(-1)?.places[0]?.[0] ?? path;
+      const row = plainRow(line, path, files);
+      rows.push(row);
+      path = row.places[0]?.[0] ?? path;
       continue;
     }
     path = named;

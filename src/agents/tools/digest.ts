@@ -45,18 +45,9 @@ export const listQuestions = defineTool({
   },
 });
 
-export function digestLine({
-  id,
-  severity,
-  status,
-  check,
-  cwe,
-  title,
-  preconditions,
-  sources,
-  verdict,
-  evidence: [anchor],
-}: Finding): string {
+export function digestLine(finding: Finding): string {
+  const { id, severity, status, check, cwe, title, preconditions, sources, verdict } = finding;
+  const [anchor] = finding.evidence;
   const place = anchor ? describeSpan(anchor) : '';
   const condition = preconditions ? ` (only if: ${preconditions})` : '';
   // A rule's message is general, so only the verifier's words tell what is wrong here.

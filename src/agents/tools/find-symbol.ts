@@ -31,11 +31,9 @@ export const findSymbol = defineTool({
     const heads = cursor === 0 ? definitions.slice(0, MAX_DEFINITIONS_SHOWN).map(headOf) : [];
     const shown = await spansThatFit(source, [[heads, estimateTokens(pageBytes / 2)]]);
     const others = definitions.filter((each) => cursor === 0 && !shown.some((span) => overlaps(span, each)));
+    const references = definitions.flatMap((each) => index.referencesTo(each));
     const uses: string[] = [];
-    for (const { path, line } of uniqueBy(
-      definitions.flatMap((each) => index.referencesTo(each)),
-      (use) => `${use.path}:${use.line}`,
-    )) {
+    for (const { path, line } of uniqueBy(references, (use) => `${use.path}:${use.line}`)) {
       uses.push(oneLine(`${path}:${line}: ${(await source.read(path)).lines[line - 1]}`, path.length + 200));
     }
     const parts = [

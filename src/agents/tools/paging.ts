@@ -18,12 +18,12 @@ export function page(
   cursor: number,
   pageBytes: number,
   total = lines.length,
-  isOpen = false,
+  mayBeMore = false,
 ): string {
   if (total === 0) return 'None.';
   if (cursor >= total) return `There are only ${total}.`;
   const rest = lines.slice(cursor);
   const end = cursor + linesThatFit(rest, pageBytes);
-  const more = end < total ? [`(${total - end}${isOpen ? '+' : ''} more: call again with cursor ${end}.)`] : [];
+  const more = end < total ? [`(${total - end}${mayBeMore ? '+' : ''} more: call again with cursor ${end}.)`] : [];
   return [...lines.slice(cursor, end), ...more].join('\n');
 }

@@ -5,20 +5,16 @@ import { argumentsForTool, specForModels } from '../../tools/schema.ts';
 import type { RunContext } from '../run-context.ts';
 import { defineTool, type Tool, type ToolContext, toolError } from './tool.ts';
 
+type LeadContext = ToolContext<LeadTask, LeadWork>;
+
 const MAX_REQUESTS = 20;
 
 /** The lead's side-effecting tools. Calling one only records a request. */
 export function actionTools({ kind, manifest: { request, tools = [] } }: RunContext): Tool<LeadTask, LeadWork>[] {
   const effects = [...(kind.effects ?? []), ...(request.allow ?? []).flatMap((name) => outwardEffect(name) ?? [])];
-  const builtIn = effects.flatMap(({ kind: name, tool }) => {
-    return tool
-      ? defineTool({
-          name,
-          ...tool,
-          run: (args, context: ToolContext<LeadTask, LeadWork>) => record(name, args, context),
-        })
-      : [];
-  });
+  const builtIn = effects.flatMap(({ kind: name, tool }) =>
+    tool ? defineTool({ name, ...tool, run: (args, context: LeadContext) => record(name, args, context) }) : [],
+  );
   const outside = tools
     .filter((tool) => tool.kind === 'action')
     .map(
@@ -33,7 +29,7 @@ export function actionTools({ kind, manifest: { request, tools = [] } }: RunCont
 async function record(
   kind: string,
   args: Record<string, unknown>,
-  { work }: ToolContext<LeadTask, LeadWork>,
+  { work }: LeadContext,
 ): Promise<ToolOutcome<LeadWork>> {
   if (work.requests.length >= MAX_REQUESTS) {
     return toolError('too_many', `A round can ask for ${MAX_REQUESTS} actions.`, 'Call submit_decision.');

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../../contracts/errors.ts';
+import type { SearchMatch } from '../../workspace/search/search.ts';
 import { SearchTimeout, searchSource } from '../../workspace/search/search.ts';
 import { searchableFiles } from '../../workspace/search/searchable.ts';
 import type { Source } from '../../workspace/source.ts';
@@ -29,14 +30,9 @@ export const search = defineTool({
   async run({ pattern, glob, context = 0, cursor = 0 }, { source, pageBytes }) {
     const found = await findLines(source, pattern, glob, cursor + PAGE_MATCHES, Math.min(context, MAX_CONTEXT_LINES));
     if ('problem' in found) return toolError('bad_search', found.problem, 'Change the pattern or the glob.');
-    const output = page(
-      found.lines,
-      cursor,
-      pageBytes / 2,
-      found.total,
-      found.total >= found.lines.length + COUNTED_MATCHES,
-    );
-    return { output: output + found.notSearched };
+    const { lines, total, notSearched } = found;
+    const hasStoppedCounting = total >= lines.length + COUNTED_MATCHES;
+    return { output: page(lines, cursor, pageBytes / 2, total, hasStoppedCounting) + notSearched };
   },
 });
 
@@ -54,19 +50,7 @@ export async function findLines(
     const counted = await searchSource(source, { pattern: expression, files, limit: limit + COUNTED_MATCHES });
     const [matches, total] = [counted.slice(0, limit), counted.length];
     const lines = await Promise.all(
-      matches.map(async ({ path, line, text }, at) => {
-        const match = oneLine(`${path}:${line}: ${text}`, path.length + MATCH_CHARS);
-        if (context === 0) return match;
-        // No line is shown twice.
-        const [before, after] = [matches[at - 1], matches[at + 1]].map((other) =>
-          other?.path === path ? other.line : undefined,
-        );
-        const first = Math.max(1, line - context, before ? Math.min(line, before + context + 1) : 1);
-        const last = Math.min(line + context, (after ?? Infinity) - 1);
-        const { lines } = await source.read(path);
-        const closing = after && after - line <= 2 * context + 1 ? [] : ['--'];
-        return [...numbered(lines, first, line - 1), match, ...numbered(lines, line + 1, last), ...closing].join('\n');
-      }),
+      matches.map((match, at) => showMatch(source, match, context, matches[at - 1], matches[at + 1])),
     );
     const vendored =
       total === 0 && leavesOutForeign
@@ -77,6 +61,23 @@ export async function findLines(
     if (error instanceof SyntaxError || error instanceof SearchTimeout) return { problem: messageOf(error) };
     throw error;
   }
+}
+
+/** With `context` lines on either side, less those that are shown with a neighbouring match. */
+async function showMatch(
+  source: Source,
+  { path, line, text }: SearchMatch,
+  context: number,
+  ...neighbours: (SearchMatch | undefined)[]
+): Promise<string> {
+  const match = oneLine(`${path}:${line}: ${text}`, path.length + MATCH_CHARS);
+  if (context === 0) return match;
+  const [before, after] = neighbours.map((other) => (other?.path === path ? other.line : undefined));
+  const first = Math.max(1, line - context, before ? Math.min(line, before + context + 1) : 1);
+  const last = Math.min(line + context, (after ?? Infinity) - 1);
+  const { lines } = await source.read(path);
+  const closing = after && after - line <= 2 * context + 1 ? [] : ['--'];
+  return [...numbered(lines, first, line - 1), match, ...numbered(lines, line + 1, last), ...closing].join('\n');
 }
 
 function numbered(lines: readonly string[], first: number, last: number): string[] {

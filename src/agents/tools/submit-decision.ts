@@ -25,7 +25,7 @@ export const submitDecision = defineTool({
   name: 'submit_decision',
   description: 'Finish this round.',
   args: LeadArguments.shape,
-  run: (decision, context: ToolContext<LeadTask, LeadWork>) => recordDecision(decision, context),
+  run: recordDecision,
 });
 
 /** `alsoCited` are the findings that a kind's own arguments name. */

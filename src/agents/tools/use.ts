@@ -10,7 +10,7 @@ import { type Transcript, tokensIn } from '../transcript.ts';
 import { type ToolContext, toolError } from './tool.ts';
 import { writeHandoff } from './write-handoff.ts';
 
-export interface ToolCaller {
+interface ToolCaller {
   role: Role;
   transcript: Transcript;
   context: RunContext;
@@ -24,8 +24,8 @@ const MAX_PAGE_BYTES = 24_000;
 const FULL_AT = 0.9;
 
 /** Permissions and schemas are enforced here, since servers ignore both. */
-export async function useTool(call: ToolCall, holder: ToolCaller): Promise<ToolStep> {
-  const outcome = await outcomeOf(call, holder);
+export async function useTool(call: ToolCall, caller: ToolCaller): Promise<ToolStep> {
+  const outcome = await outcomeOf(call, caller);
   return { type: 'tool', name: call.name, ...outcome, output: outcome.output.toWellFormed() };
 }
 
@@ -46,9 +46,9 @@ async function outcomeOf(
 
   const room = roomOf(transcript.opening.model);
   const { work } = transcript;
-  // The store holds other runs' artifacts too, so knowing a ref is not enough.
   const outline = role.outline(task);
   const cited = (outline.findings ?? []).flatMap(({ evidence }) => evidence);
+  // The store holds other runs' artifacts too, so knowing a ref is not enough.
   const mayRead = (ref: string) =>
     work.artifacts.some((own) => own.ref === ref) || cited.some(({ path }) => path === artifactPath(ref));
   const outcome = await tool.run(args, {

@@ -1,6 +1,7 @@
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Decision, Revision } from '../../contracts/protocol/actions.ts';
+import { MAX_NOTE_CHARS } from '../../contracts/protocol/actions.ts';
 import { signals } from '../../contracts/protocol/messages.ts';
 import { hasEnded } from '../../contracts/protocol/run-state.ts';
 import { resolveId } from '../../store/members.ts';
@@ -25,7 +26,6 @@ export interface Choice extends Revision {
 }
 
 const MIN_DIGEST_CHARS = 8;
-const MAX_NOTE_CHARS = 4000;
 
 /**
  * Sends a decision. Drive the run, then ask `requireAccepted`: a signal has no answer of its own. `signature` is for a

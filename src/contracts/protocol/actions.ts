@@ -47,6 +47,8 @@ export interface Action extends Omit<Offer, 'impossible'> {
 
 export type Decision = 'approve' | 'reject' | 'revise';
 
+export const MAX_NOTE_CHARS = 4000;
+
 /** In each of a revision's lists. */
 export const MAX_GLOBS = 100;
 
