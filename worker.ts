@@ -2,7 +2,7 @@
 
 import { messageOf, UsageError } from './src/contracts/errors.ts';
 import { loadConfig } from './src/runtime/config.ts';
-import { serveFleet } from './src/runtime/fleet.ts';
+import { serveFleet } from './src/runtime/fleet/serve.ts';
 import { interruptSignal } from './src/runtime/interrupt.ts';
 
 try {

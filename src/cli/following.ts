@@ -1,6 +1,6 @@
-import { detach } from '../client/control/control.ts';
 import type { PendingCommand } from '../client/control/execution.ts';
 import { keepArchived } from '../client/hosting/archive.ts';
+import { detach } from '../client/hosting/detach.ts';
 import { driveRun } from '../client/hosting/drive.ts';
 import type { Session } from '../client/session.ts';
 import type { Manifest } from '../contracts/manifest.ts';

@@ -1,4 +1,5 @@
 import type { Config } from '../contracts/config.ts';
+import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import { kinds } from '../kinds/index.ts';
 import type { LaunchContext } from '../kinds/kind.ts';
@@ -41,6 +42,13 @@ export class Session implements LaunchContext {
 
   get server(): Manifest['server'] {
     return usesCluster(this.env) ? 'cluster' : 'embedded';
+  }
+
+  /** Refuses what belongs to the other server. `what` starts the message, as in "Run x was launched". */
+  requireServer(server: Manifest['server'], what: string): void {
+    if (server === this.server) return;
+    const remedy = server === 'cluster' ? 'Set TEMPORAL_ADDRESS as it was then' : 'Unset the TEMPORAL_* variables';
+    throw new UsageError(`${what} on another Temporal server. ${remedy}.`);
   }
 
   temporal(): Promise<Temporal> {

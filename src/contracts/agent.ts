@@ -60,7 +60,7 @@ export interface FollowUp {
   settles: string[];
 }
 
-export interface SetAside {
+interface SetAside {
   id: string;
   reason: string;
 }
@@ -95,7 +95,7 @@ export interface LeadWork extends Work {
   requests: { kind: string; args: Record<string, unknown> }[];
 }
 
-export type StopCause =
+type StopCause =
   'steps' | 'time' | 'tokens' | 'repetition' | 'no_finish' | 'not_done' | 'refusal' | 'overflow' | 'provider';
 
 export interface Stop {

@@ -53,7 +53,7 @@ export interface FailureStep {
 }
 
 /** A search is about to call an embedding model or a reranker. The call stays charged at its worst case. */
-export interface EmbeddingStep {
+interface EmbeddingStep {
   type: 'embedding';
   epoch: number;
   model: string;
@@ -94,7 +94,7 @@ export interface NudgeStep {
 }
 
 /** Never stored: it is read in place of an entry that is missing or fails its checksum. Its conversation ends there. */
-export interface DamageStep {
+interface DamageStep {
   type: 'damage';
   key: string;
 }

@@ -193,6 +193,11 @@ export function spentAtLaunch({ corpus }: Manifest): Spend {
   return { tokens: corpus?.embedding?.tokens ?? 0, usd: corpus?.embedding?.usd ?? 0 };
 }
 
+/** The names of the first choices, each once. Empty where rules run alone. */
+export function mainModelsOf({ models }: Manifest): string[] {
+  return [...new Set(Object.values(models ?? {}).map(([first]) => first.name))];
+}
+
 export function panelistsOf({ panel = [] }: Manifest): Panelist[] {
   const names = panel.map(({ name }) => name);
   return names.map((_, index) => ({ index, names }));

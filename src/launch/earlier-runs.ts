@@ -27,7 +27,7 @@ export interface EarlierRun {
   agents: Map<string, EarlierAgent[]>;
 }
 
-export interface EarlierAgent extends Consumption {
+interface EarlierAgent extends Consumption {
   model: string;
   /** The size of its first request, counted as a plan counts it. */
   tokens: number;
@@ -50,7 +50,8 @@ export async function readEarlierRuns(store: Store, manifest: Manifest, stages: 
   const runs: EarlierRun[] = [];
   for (const other of candidates.slice(0, MAX_RUNS_TRIED)) {
     const run = await unlessDamaged(readRun(store, other, stages));
-    if (run && runs.push({ ...run, isSameFolder: other.request.path === path }) === MAX_RUNS_USED) break;
+    if (run) runs.push({ ...run, isSameFolder: other.request.path === path });
+    if (runs.length === MAX_RUNS_USED) break;
   }
   return runs;
 }

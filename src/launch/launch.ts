@@ -1,8 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import type { z } from 'zod';
 import { UsageError } from '../contracts/errors.ts';
-import type { Manifest, RunRequest } from '../contracts/manifest.ts';
+import type { Manifest } from '../contracts/manifest.ts';
 import { version } from '../contracts/package.ts';
 import { type KindLaunch, kindOf, type LaunchContext } from '../kinds/kind.ts';
 import { loadApprovers } from '../signatures/approvers.ts';
@@ -10,9 +9,9 @@ import { markLaunch } from '../store/launches.ts';
 import { leaseToWrite, pin, unpin } from '../store/leases.ts';
 import { createManifest, findManifest, readManifest } from '../store/runs.ts';
 import { takeSnapshot } from '../workspace/snapshot/take.ts';
+import { attach } from './attach.ts';
 import { checkPrices, chooseModels, HOW_TO_ADD_A_MODEL } from './models.ts';
 import { checkOptions, type LaunchOptions, launchOptions } from './options.ts';
-import { builtInNames } from './playbooks.ts';
 import { checkAllowed } from './request.ts';
 import { pinTools } from './tools.ts';
 
@@ -53,15 +52,7 @@ export async function prepareLaunch<Options extends LaunchOptions>(
   options: Options,
   settings: LaunchSettings = {},
 ): Promise<Launch> {
-  const {
-    caller = 'A launch',
-    ownOptions,
-    gates = [],
-    dryRun,
-    campaign,
-    taught,
-    whileFreezing = (work) => work,
-  } = settings;
+  const { caller = 'A launch', ownOptions, gates = [], dryRun, campaign, taught } = settings;
   checkOptions(caller, { ...ownOptions, ...launchOptions, ...launcher.options }, options);
   const request = await launcher.request(context, options);
   const run = options.id === undefined ? newRunId(request.playbook.kind) : checkRunId(options.id);
@@ -71,7 +62,8 @@ export async function prepareLaunch<Options extends LaunchOptions>(
 
   const { concurrency = context.config.concurrency, budgetTokens: tokens, budgetUsd: usd, failOn } = options;
   const limits = { concurrency, budget: { tokens, usd }, historyEvents: settings.historyEvents ?? HISTORY_EVENTS };
-  const manifest = await whileFreezing(draftManifest(context, { run, request, limits, failOn, taught }, campaign));
+  const drafting = draftManifest(context, { run, request, limits, failOn, taught }, campaign);
+  const manifest = await (settings.whileFreezing?.(drafting) ?? drafting);
   const remedy = request.model === false ? 'Leave --no-model out' : HOW_TO_ADD_A_MODEL;
   if (!dryRun && !manifest.models)
     kindOf(context, manifest).launch.checkWithoutModel?.(request, remedy, gates, context);
@@ -89,12 +81,12 @@ async function draftManifest(
   const { freeze, prepare } = kindOf(context, given).launch;
   const release = await leaseToWrite(store);
   try {
-    const parent = request.forkOf === undefined ? undefined : await readManifest(store, request.forkOf);
-    const approvers = campaign ? campaign.approvers : ((await loadApprovers(context.config)) ?? parent?.approvers);
-    const models = campaign ? campaign.models : await chooseModels(context, request, parent);
+    const forked = request.forkOf === undefined ? undefined : await readManifest(store, request.forkOf);
+    const approvers = campaign ? campaign.approvers : ((await loadApprovers(context.config)) ?? forked?.approvers);
+    const models = campaign ? campaign.models : await chooseModels(context, request, forked);
     checkPrices({ models }, limits.budget);
-    const frozen = (await freeze?.(context, { request, models }, parent)) ?? {
-      snapshot: parent?.snapshot ?? (await takeSnapshot(context, request.path)),
+    const frozen = (await freeze?.(context, { request, models }, forked)) ?? {
+      snapshot: forked?.snapshot ?? (await takeSnapshot(context, request.path)),
     };
     await checkAllowed(context, request, frozen);
     const draft: Manifest = {
@@ -108,18 +100,19 @@ async function draftManifest(
       ...frozen,
       models,
       server,
-      baseline: parent?.baseline,
-      memory: parent?.memory,
-      alerts: parent?.alerts,
-      codeowners: parent?.codeowners,
-      web: parent?.web,
+      baseline: forked?.baseline,
+      memory: forked?.memory,
+      alerts: forked?.alerts,
+      codeowners: forked?.codeowners,
+      web: forked?.web,
       approvers,
-      isFromCampaign: parent?.parent ? true : parent?.isFromCampaign,
+      isFromCampaign: forked?.parent ? true : forked?.isFromCampaign,
     };
+    const inheritsFrom = forked ?? campaign;
     const manifest = {
       ...draft,
       ...(await prepare?.(context, draft)),
-      tools: parent || campaign ? (parent ?? campaign)?.tools : await pinTools(context, request),
+      tools: inheritsFrom ? inheritsFrom.tools : await pinTools(context, request),
     };
     checkPrices(manifest, limits.budget);
     await pin(store, manifest.nonce, manifest);
@@ -135,32 +128,6 @@ async function recordRun(context: LaunchContext, draft: Manifest): Promise<Manif
   if (isNew) await markLaunch(context.store, manifest);
   await unpin(context.store, manifest.nonce);
   return isNew ? manifest : attach(context, await readManifest(context.store, manifest.run), manifest.request);
-}
-
-async function attach(context: LaunchContext, existing: Manifest, request: RunRequest): Promise<Manifest> {
-  const { playbook } = existing.request;
-  // A built-in playbook is asked for by its name, and its text changes from one version to the next.
-  const isSame =
-    existing.version !== version &&
-    playbook.name === request.playbook.name &&
-    (await builtInNames()).includes(playbook.name);
-  // Muster 0.1 did not plan for a goal, and chose findings in another way.
-  const wanted = isSame ? playbook : { ...request.playbook, planned: playbook.planned };
-  const mends = existing.request.mends?.hasOutcomes ? request.mends : request.mends && existing.request.mends;
-  const [stored, asked]: Record<string, unknown>[] = JSON.parse(
-    JSON.stringify([existing.request, { ...request, playbook: wanted, mends }]),
-  );
-  const differences = Object.keys({ ...stored, ...asked }).filter(
-    (key) => !isDeepStrictEqual(stored?.[key], asked?.[key]),
-  );
-  if (differences.length > 0) {
-    throw new UsageError(
-      `Run ${existing.run} exists, and was launched with another ${differences.join(', ')}. ` +
-        `Choose another --id, or go on with it through \`muster resume ${existing.run}\`.`,
-    );
-  }
-  context.notify(`Attaching to run ${existing.run}, which works on the files as they were at ${existing.createdAt}.`);
-  return existing;
 }
 
 export function checkRunId(id: string): string {

@@ -24,7 +24,8 @@ export function playbookFile({ kinds }: Kinds): z.ZodType<RunPlaybook> {
 /** A built-in name wins over a file of that name, so a repository cannot put its own playbook in its place. */
 export async function loadPlaybook(context: Kinds, nameOrPath: string): Promise<RunPlaybook> {
   if (context.pinnedPlaybook) return context.pinnedPlaybook;
-  const [names, schema] = [await builtInNames(), playbookFile(context)];
+  const names = await builtInNames();
+  const schema = playbookFile(context);
   // The tests check the rules of the built-in ones, which saves every run the time.
   if (names.includes(nameOrPath)) return readYamlFile(join(BUILT_IN_FOLDER, `${nameOrPath}.yaml`), schema, 'playbook');
   if (/[./\\]/.test(nameOrPath) || existsSync(nameOrPath))

@@ -32,19 +32,21 @@ export async function pinTools(
   } finally {
     await toolbox.close();
   }
-  for (const [index, { name }] of tools.entries()) {
-    const isTaken =
-      RESERVED.test(name) ||
-      outwardActions.some((kind) => kind === name) ||
-      tools.findIndex((tool) => tool.name === name) < index;
-    if (isTaken || !/^[\w-]{1,64}$/.test(name)) {
+  checkNames(tools);
+  checkOffered(tools);
+  return tools.length > 0 ? tools : undefined;
+}
+
+function checkNames(tools: OutsideTool[]): void {
+  const taken = new Set<string>(outwardActions);
+  for (const { name } of tools) {
+    if (taken.has(name) || RESERVED.test(name) || !/^[\w-]{1,64}$/.test(name)) {
       throw new UsageError(
         `A tool cannot be named "${name}". Give each its own name, of up to 64 letters, digits, "_" and "-".`,
       );
     }
+    taken.add(name);
   }
-  checkOffered(tools);
-  return tools.length > 0 ? tools : undefined;
 }
 
 /** What a provider would refuse in every request is refused here, once. */
@@ -62,10 +64,8 @@ function checkOffered(tools: OutsideTool[]): void {
 
 async function toolsIn(path: string, { store }: LaunchContext, toolbox: Toolbox): Promise<OutsideTool[]> {
   const { compileTools } = await import('../tools/compile.ts');
-  const module = await putArtifact(
-    store,
-    await compileTools(await existingPath(path, 'Give --tools a file, or the name of an MCP server.')),
-  );
+  const file = await existingPath(path, 'Give --tools a file, or the name of an MCP server.');
+  const module = await putArtifact(store, await compileTools(file));
   const tools = await toolbox.module(module);
   if (tools.length === 0)
     throw new UsageError(`${path} exports no tool. Export what defineReadTool or defineAction returns.`);

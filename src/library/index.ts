@@ -1,12 +1,13 @@
 // muster-agents: launch, watch, decide and replay from a program.
 
-import { cancel, detach, pause, recordLaunch, resume, start } from '../client/control/control.ts';
+import { cancel, pause, recordLaunch, resume, start } from '../client/control/control.ts';
 import { type Choice, decide, requireAccepted } from '../client/control/decide.ts';
 import { decideListed, type ListedChoice } from '../client/control/decide-listed.ts';
 import type { PendingCommand } from '../client/control/execution.ts';
 import { type DismissOptions, dismiss } from '../client/control/remember.ts';
 import { undo } from '../client/control/undo.ts';
 import { watch } from '../client/control/watch.ts';
+import { detach } from '../client/hosting/detach.ts';
 import { driveRun, type Watching } from '../client/hosting/drive.ts';
 import { savedPlan, viewAction } from '../client/inspect/actions.ts';
 import { listActions } from '../client/inspect/listing.ts';
@@ -26,12 +27,13 @@ import type { MigrationOptions } from '../kinds/migration/request.ts';
 import type { AskOptions } from '../kinds/question/launch.ts';
 import { prepareLaunch } from '../launch/launch.ts';
 import { checkOptions, type LaunchOptions, limitOptions } from '../launch/options.ts';
-import { findRun, listRuns, reportOf, summarize } from '../record/runs.ts';
+import { findRun, reportOf } from '../record/runs.ts';
+import { listRuns, summarize } from '../record/summary.ts';
 import { filterReport, type ReportFilter } from '../reports/filter.ts';
 import { dismissOptions, filterOptions, followingOptions, listedOptions } from './options.ts';
 import { Schedules } from './schedules.ts';
 
-export type { ScheduleOptions } from '../client/schedules/manage.ts';
+export type { ScheduleOptions } from '../client/schedules/add.ts';
 export { UsageError } from '../contracts/errors.ts';
 export type { Finding } from '../contracts/findings.ts';
 export type { Progress } from '../contracts/protocol/messages.ts';

@@ -1,11 +1,6 @@
+import { addSchedule, type ScheduleOptions, scheduleOptions } from '../client/schedules/add.ts';
 import { listSchedules, showSchedule } from '../client/schedules/list.ts';
-import {
-  addSchedule,
-  removeSchedule,
-  type ScheduleOptions,
-  scheduleOptions,
-  setPaused,
-} from '../client/schedules/manage.ts';
+import { removeSchedule, setPaused } from '../client/schedules/manage.ts';
 import type { Session } from '../client/session.ts';
 import type { ScheduleSummary } from '../contracts/schedule.ts';
 import { checkOptions } from '../launch/options.ts';

@@ -47,7 +47,7 @@ export async function createActivities({ tools, env = process.env }: WorkerOptio
 export async function serve(signal: AbortSignal): Promise<void> {
   const [{ loadConfig }, { serveFleet }] = await Promise.all([
     import('../runtime/config.ts'),
-    import('../runtime/fleet.ts'),
+    import('../runtime/fleet/serve.ts'),
   ]);
   await serveFleet(await loadConfig(), signal, console.error);
 }

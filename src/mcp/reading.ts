@@ -7,7 +7,7 @@ import { pick } from '../client/inspect/explain.ts';
 import type { Viewer } from '../client/inspect/viewer.ts';
 import { findingStates } from '../contracts/browsing.ts';
 import { Severity } from '../contracts/findings.ts';
-import { listRuns } from '../record/runs.ts';
+import { listRuns } from '../record/summary.ts';
 import { browseFindings, outputOf, pageOf } from '../reports/browse.ts';
 import { entryPointsOf } from '../reports/details.ts';
 import { outcomeLists } from '../reports/outcomes.ts';

@@ -1,9 +1,8 @@
 import { counted, groupBy, someOf, uniqueBy } from '../contracts/collections.ts';
-import { checksOf, type Manifest, spentAtLaunch } from '../contracts/manifest.ts';
+import { checksOf, type Manifest } from '../contracts/manifest.ts';
 import type { Lesson } from '../contracts/memory.ts';
 import type { Action } from '../contracts/protocol/actions.ts';
 import type { RunState, RunStatus, Totals } from '../contracts/protocol/run-state.ts';
-import { plus } from '../contracts/protocol/spending.ts';
 import type { ActionReport, Report, UsageLine } from '../contracts/report.ts';
 import { againstBaseline } from '../findings/compare.ts';
 import { idsOf } from '../findings/identity.ts';
@@ -15,7 +14,7 @@ import { byPath, fileAt } from '../workspace/file-list.ts';
 import { signaturesOf } from './actions.ts';
 import { type Assessment, assess, leadGaps } from './assessment.ts';
 import { forHandover, ownersFinder } from './handover.ts';
-import { isReporting, type Ledger, resultsOf } from './ledger.ts';
+import { isReporting, type Ledger, resultsOf, spendingOf } from './ledger.ts';
 import type { RecordReader, RunRecord } from './record.ts';
 
 const LOST_JOURNALS = 'Journals are missing from the store, so the run has spent more than its usage shows.';
@@ -24,7 +23,8 @@ const LOST_JOURNALS = 'Journals are missing from the store, so the run has spent
 export async function compileReport(kind: Kind, reader: RecordReader, state: RunState): Promise<Report> {
   const record = await reader.readWhatIsSound(state);
   const baseline = await unlessDamaged(reader.baseline(), record.damage);
-  const [assessment, ownersOf] = [await assess(kind, record), await ownersFinder(record)];
+  const assessment = await assess(kind, record);
+  const ownersOf = await ownersFinder(record);
   const report = forHandover(buildReport(record, assessment, state), record.manifest, ownersOf);
   return kind.rollUp?.(report, record, state) ?? againstBaseline(report, baseline, assessment.rechecks);
 }
@@ -44,8 +44,8 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
   const { decision } = assessment;
   const reported = new Map(assessment.findings.flatMap((finding) => idsOf(finding).map((id) => [id, finding.id])));
   const breakdown = [...launchLines(manifest), ...usageLines(ledger)];
-  const bills = ledger.flatMap(({ bill }) => bill ?? []);
-  const billed = bills.map((bill) => bill.charged).reduce(plus, spentAtLaunch(manifest));
+  const billed = spendingOf(record).spent;
+  const hasLostCalls = ledger.some(({ bill }) => bill && unusedOf(bill).tokens > 0);
   // An agent that could not be run is charged with no journal, and its error says so.
   const hasLostJournals = state.spent.tokens > billed.tokens && state.errors.length === 0;
   const charged = hasLostJournals ? state.spent : billed;
@@ -87,7 +87,7 @@ function buildReport(record: RunRecord, assessment: Assessment, state: RunState)
     ...(assessment.answer && { answer: assessment.answer }),
     ...(assessment.tests && { tests: assessment.tests }),
     usage: { ...breakdown.reduce(addUsage, NO_USAGE), breakdown },
-    ...((hasLostJournals || bills.some((bill) => unusedOf(bill).tokens > 0)) && { charged }),
+    ...((hasLostJournals || hasLostCalls) && { charged }),
     ...(lessons.length > 0 && { lessons }),
   };
 }

@@ -1,22 +1,16 @@
-import type { RunRow } from '../contracts/browsing.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Manifest } from '../contracts/manifest.ts';
-import type { Progress } from '../contracts/protocol/messages.ts';
-import { hasEnded, memberRun, type RunState, usedBy } from '../contracts/protocol/run-state.ts';
+import { memberRun, type RunState } from '../contracts/protocol/run-state.ts';
 import type { Report } from '../contracts/report.ts';
-import type { RunSummary } from '../contracts/summary.ts';
 import { type Kind, kindOf, type RunStorage } from '../kinds/kind.ts';
 import { getJsonArtifact } from '../store/artifacts.ts';
 import { isDiskFull } from '../store/disk.ts';
 import { hostOf, isStarting } from '../store/host-lock.ts';
 import { ReadOnlyStore } from '../store/readonly.ts';
-import { listManifests, listStoredRuns, readManifest, readState } from '../store/runs.ts';
+import { listManifests, readManifest, readState } from '../store/runs.ts';
 import { unlessDamaged } from '../store/store.ts';
-import { resultsOf } from './ledger.ts';
-import { progressOf } from './progress.ts';
 import { RecordReader } from './record.ts';
-import { compileReport, headOf, totalsOf } from './report.ts';
-import { describeNeeds, describeTimedWait } from './waits.ts';
+import { compileReport, headOf } from './report.ts';
 
 /** `name` is a run's id, a prefix that only one has, or `last`. */
 export async function findRun({ store }: RunStorage, name: string): Promise<Manifest> {
@@ -36,84 +30,6 @@ export async function findRun({ store }: RunStorage, name: string): Promise<Mani
     throw new UsageError(`"${name}" could mean ${[run, ...others].slice(0, 5).join(' or ')}. Give more of the id.`);
   }
   return readManifest(store, run);
-}
-
-/** Newest first. A damaged run is listed as such, and a campaign stands for its runs. */
-export async function listRuns(storage: RunStorage): Promise<RunSummary[]> {
-  const { manifests, damaged } = await listStoredRuns(storage.store);
-  const summaries: RunSummary[] = [];
-  for (const manifest of manifests.filter(({ parent }) => !parent)) summaries.push(await summarize(storage, manifest));
-  const unknown = { kind: '', playbook: '', path: '', createdAt: new Date(0).toISOString() };
-  return [...summaries, ...damaged.map(({ run, damage }) => ({ run, ...unknown, ...damagedStatus(damage) }))];
-}
-
-/** Its figures are the report's. Only while it runs are they the workflow's own, which leave out the agents at work. */
-export async function summarize(
-  storage: RunStorage,
-  manifest: Manifest,
-  reader = new RecordReader(storage.store, manifest),
-  report = () => reportOf(storage, manifest, reader),
-): Promise<RunSummary> {
-  const { run, createdAt, request } = manifest;
-  const head = { run, kind: request.playbook.kind, playbook: request.playbook.name, path: request.path, createdAt };
-  const damage: string[] = [];
-  const state = await unlessDamaged(currentState(storage, manifest), damage);
-  if (!state) return { ...head, ...damagedStatus(damage.join(' ')) };
-  const { status, pause, spent, unused } = state;
-  const progress = hasEnded(status) ? undefined : await progressOf(storage.store, manifest);
-  const wait = describeTimedWait(state);
-  const waiting = wait && [`It ${wait}.`, ...describeNeeds(run, state.following?.needPerson)].join(' ');
-  const summary = { ...head, status, reason: pause?.message ?? waiting };
-  if (status === 'running' || !Object.hasOwn(storage.kinds, head.kind)) {
-    const used = usedBy(state);
-    const isPriced = Object.values(manifest.models ?? {}).every(([first]) => first.price);
-    const [findings, tokens] = [
-      Math.max(state.findings, progress?.findings ?? 0),
-      Math.max(used.tokens, progress?.tokens ?? 0),
-    ];
-    return {
-      ...summary,
-      findings,
-      tokens,
-      costUsd: isPriced ? (progress?.usd ?? used.usd) : null,
-      charged: unused?.tokens ? spent : undefined,
-      progress,
-    };
-  }
-  const whole = manifest.members && (await report());
-  const { charged, ...totals } = (state.report && state.totals) || totalsOf(whole ?? (await report()));
-  const counts = { findings: totals.findings, tokens: totals.tokens, usd: totals.costUsd ?? undefined };
-  return {
-    ...summary,
-    ...totals,
-    charged,
-    ...(whole && { runs: whole.runs?.map(({ repository, status }) => ({ repository, status })) }),
-    progress: progress && {
-      ...progress,
-      ...counts,
-      ...(await agentsEnded(reader, state, progress)),
-      active: [],
-      delay: undefined,
-      setup: undefined,
-    },
-  };
-}
-
-/** A host that is killed leaves its last progress unwritten. */
-async function agentsEnded(
-  reader: RecordReader,
-  state: RunState,
-  { phase, total }: Progress,
-): Promise<Partial<Progress>> {
-  if (total === 0 || state.members) return {};
-  const { ledger } = await reader.readWhatIsSound(state);
-  const latest = ledger.findLast(({ batch }) => batch.phase === phase)?.batch;
-  const results = resultsOf(ledger.filter(({ batch }) => batch === latest));
-  return { done: results.length, failed: results.filter(({ stop }) => stop).length };
-}
-
-function damagedStatus(damage: string) {
-  return { status: 'failed', reason: damage, damage, findings: 0, tokens: 0, costUsd: null } as const;
 }
 
 /** The final report, or one of the run as it stands. */
@@ -153,9 +69,4 @@ export async function currentState(storage: RunStorage, manifest: Manifest): Pro
   if (isServed || (await isStarting(storage, manifest)) || (await hostOf(storage, manifest))) return state;
   const message = `The run was interrupted, and nothing is being spent. \`muster resume ${(manifest.parent ?? manifest).run}\` goes on.`;
   return { ...state, status: 'paused', pause: { cause: 'person', message } };
-}
-
-/** With the words in which its kind is shown. */
-export function rowOf({ kinds }: RunStorage, summary: RunSummary): RunRow {
-  return { ...summary, words: kinds[summary.kind]?.wording ?? { findings: 'if any' } };
 }

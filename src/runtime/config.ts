@@ -1,110 +1,24 @@
-import { access } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { z } from 'zod';
-import { MAX_APPROVER_KEYS } from '../contracts/approvers.ts';
 import {
   ANTHROPIC_URL,
   type Config,
-  dialectNames,
   ENV_PROVIDER,
   OPENAI_URL,
   type Provider,
   type Proxies,
   type Setting,
-  toolModes,
-  transports,
 } from '../contracts/config.ts';
-import { hasCode, UsageError } from '../contracts/errors.ts';
+import { UsageError } from '../contracts/errors.ts';
 import { capabilities } from '../contracts/model.ts';
-import { readYamlFile } from '../plan/yaml-file.ts';
+import { BaseUrl, type ConfigFile, readConfigFile } from './config-file.ts';
 
 type Env = Record<string, string | undefined>;
 
 const DEFAULT_CONCURRENCY = 8;
 const DEFAULT_MCP_RUNS = 10;
 const VARIABLE = /\$\{(\w+)\}/g;
-
-const Text = z.string().trim().min(1);
-const Dollars = z.number().min(0);
-const ModelNames = z.union([Text.transform((name) => [name]), z.array(Text).min(1).max(8)]);
-
-const BaseUrl = Text.superRefine((text, context) => {
-  const message = faultOfBaseUrl(text);
-  if (message) context.addIssue({ code: 'custom', message });
-}).transform((text) => text.replace(/(\/chat\/completions|\/responses|(?<=\/v1)\/messages)?\/*(?=\?|$)/, ''));
-
-const ModelSection = z.strictObject({
-  contextTokens: z.int().min(2048).optional(),
-  maxOutputTokens: z.int().min(16).optional(),
-  price: z
-    .strictObject({ input: Dollars, cachedInput: Dollars.optional(), cacheWrite: Dollars.optional(), output: Dollars })
-    .transform((price) => ({ ...price, cachedInput: price.cachedInput ?? price.input }))
-    .optional(),
-  transport: z.enum(transports).optional(),
-  toolMode: z.enum(toolModes).optional(),
-  flex: z.boolean().optional(),
-  extraBody: z.record(z.string(), z.json()).optional(),
-});
-
-const ProviderSection = ModelSection.extend({
-  baseUrl: BaseUrl,
-  dialect: z.enum(dialectNames).optional(),
-  keyEnv: Text.regex(/^[A-Z_][A-Z0-9_]*$/, 'must name an environment variable, in capitals, not hold a key').optional(),
-  headers: z.record(z.string(), z.union([z.string(), z.number().transform(String)])).optional(),
-  caFile: Text.optional(),
-  proxy: z.union([z.url({ protocol: /^https?$/ }), z.literal(false)]).optional(),
-  idleSeconds: z.number().positive().max(86_400).optional(),
-  cachesPrompts: z.boolean().optional(),
-  models: z.record(z.string(), ModelSection).optional(),
-});
-
-const McpSection = z.strictObject({
-  command: Text,
-  args: z.array(z.union([z.string(), z.number().transform(String)])).default([]),
-  env: z.record(z.string(), z.union([z.string(), z.number().transform(String)])).optional(),
-  readOnly: z.array(Text).default([]),
-  roles: z
-    .array(z.enum(['subagent', 'researcher', 'auditor', 'verifier', 'migrator', 'lead']))
-    .default(['subagent', 'researcher']),
-  timeoutSeconds: z.number().positive().max(3600).default(60),
-});
-
-const ConfigFile = z.strictObject({
-  mcpServers: z.record(z.string().regex(/^[\w-]{1,30}$/), McpSection).optional(),
-  store: Text.optional(),
-  temporalBin: Text.optional(),
-  concurrency: z.int().min(1).max(1000).optional(),
-  flex: z.boolean().optional(),
-  providers: z.record(z.string(), ProviderSection).optional(),
-  models: z
-    .strictObject({
-      default: ModelNames,
-      explore: ModelNames,
-      edit: ModelNames,
-      verify: ModelNames,
-      plan: ModelNames,
-      embed: ModelNames,
-      rerank: ModelNames,
-      panel: ModelNames,
-    })
-    .partial()
-    .optional(),
-  overridable: z.array(z.enum(capabilities)).optional(),
-  webhook: Text.optional(),
-  approvers: z.strictObject({ file: Text, required: z.int().min(1).max(MAX_APPROVER_KEYS).default(1) }).optional(),
-  mcp: z
-    .strictObject({
-      budgetUsd: z.number().positive(),
-      budgetTokens: z.int().positive(),
-      maxRuns: z.int().min(0),
-      playbooks: z.array(Text).max(100),
-    })
-    .partial()
-    .optional(),
-});
-type ConfigFile = z.infer<typeof ConfigFile>;
 
 export async function loadConfig(env: Env = process.env): Promise<Config> {
   const home = homeOf(env);
@@ -143,14 +57,6 @@ export function homeOf(env: Env): string {
   return locate(read(env, 'MUSTER_HOME'), '.') ?? envPaths('muster', { suffix: '' }).data;
 }
 
-async function readConfigFile(file: string): Promise<ConfigFile> {
-  const missing = await access(file).then(
-    () => false,
-    (error) => hasCode(error, 'ENOENT', 'ENOTDIR'),
-  );
-  return missing ? {} : readYamlFile(file, ConfigFile, 'configuration');
-}
-
 function providersOf(saved: ConfigFile, env: Env, home: string): Provider[] {
   const named = Object.entries(saved.providers ?? {}).map(([name, section]): Provider => {
     if (name === ENV_PROVIDER || !/^[a-z][\w.-]*$/i.test(name)) {
@@ -158,7 +64,8 @@ function providersOf(saved: ConfigFile, env: Env, home: string): Provider[] {
       throw new UsageError(`A provider in ${join(home, 'config.yaml')} cannot be named "${name}". ${rule}`);
     }
     const key = section.keyEnv && read(env, section.keyEnv);
-    return { ...section, name, key, caFile: locate(section.caFile, home), ...fillHeaders(section.headers, env) };
+    const { filled: headers, unset: unsetVariables } = fillVariables(section.headers, env);
+    return { ...section, name, key, caFile: locate(section.caFile, home), headers, unsetVariables };
   });
   const key = read(env, 'OPENAI_API_KEY');
   const baseUrl = envBaseUrl(env, 'OPENAI_BASE_URL');
@@ -181,7 +88,7 @@ function anthropicIn(env: Env): Provider[] {
 function mcpServersOf({ mcpServers = {} }: ConfigFile, env: Env, home: string): Config['mcpServers'] {
   const servers = Object.entries(mcpServers).map(([name, server]) => [
     name,
-    { ...server, env: fillHeaders(server.env, env).headers, cwd: home },
+    { ...server, env: fillVariables(server.env, env).filled, cwd: home },
   ]);
   return Object.fromEntries(servers);
 }
@@ -192,24 +99,19 @@ function envBaseUrl(env: Env, variable: string): string | undefined {
   throw new UsageError(`${variable} ${parsed.error.issues[0]?.message}.`);
 }
 
-/** The address is stored with each run and shown in messages, so it may hold no secret. */
-function faultOfBaseUrl(text: string): string | undefined {
-  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return 'must be an address such as http://localhost:8080/v1';
-  const url = new URL(text);
-  if (url.username || url.password) return 'must hold no password: give the key in a variable, or use `headers`';
-  const others = [...url.searchParams.keys()].filter((name) => name !== 'api-version');
-  return others.length > 0 || url.hash ? 'may have no query but api-version: remove the rest' : undefined;
-}
-
-function fillHeaders(headers: Record<string, string> = {}, env: Env): Pick<Provider, 'headers' | 'unsetVariables'> {
-  const unsetVariables: string[] = [];
+/** Replaces each `${NAME}` in the values. */
+function fillVariables(values: Record<string, string> = {}, env: Env) {
+  const unset: string[] = [];
   const fill = (_: string, variable: string) => {
     const value = read(env, variable);
-    if (!value) unsetVariables.push(variable);
+    if (!value) unset.push(variable);
     return value ?? '';
   };
-  const filled = Object.entries(headers).map(([name, value]) => [name, value.replace(VARIABLE, fill)]);
-  return { headers: Object.fromEntries(filled), unsetVariables };
+  const entries = Object.entries(values).map(([name, value]): [string, string] => [
+    name,
+    value.replace(VARIABLE, fill),
+  ]);
+  return { filled: Object.fromEntries(entries), unset };
 }
 
 /** Checked apart from the schema, so that no message quotes it. */

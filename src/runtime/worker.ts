@@ -31,7 +31,7 @@ export const workflowBundle = { codePath: join(packageRoot, 'dist/workflows.bund
  */
 export const NEVER_CUT_OFF = { isolateExecutionTimeout: 2 ** 32 - 1 };
 
-export interface WorkerSettings {
+interface WorkerSettings {
   config: Config;
   env?: NodeJS.ProcessEnv;
   store: Store;
@@ -72,16 +72,8 @@ export function logTo(level: LogLevel, write: (entry: LogEntry) => void, metrics
   }
 }
 
-export async function startWorker({
-  config,
-  env = process.env,
-  store,
-  temporal,
-  taskQueue,
-  spends,
-  fleet,
-  code,
-}: WorkerSettings): Promise<RunningWorker> {
+export async function startWorker(settings: WorkerSettings): Promise<RunningWorker> {
+  const { config, env = process.env, store, temporal, taskQueue, spends, fleet, code } = settings;
   let models: Promise<Models> | undefined;
   const loadModels = () => {
     models ??= import('../models/client.ts').then(({ createModels }) => whileRunning(createModels(config), worker));

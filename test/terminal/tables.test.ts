@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import { kinds } from '../../src/kinds/index.ts';
-import { rowOf } from '../../src/record/runs.ts';
+import { rowOf } from '../../src/record/summary.ts';
 import { renderCheckup } from '../../src/terminal/checkup.ts';
 import { renderEstimate } from '../../src/terminal/estimate.ts';
 import { renderRuns } from '../../src/terminal/runs.ts';

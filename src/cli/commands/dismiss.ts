@@ -5,7 +5,7 @@ import { type CliCommand, runOrBundle } from '../command.ts';
 import { BY, JSON_FLAG, type OutputFlags, RUN_OR_BUNDLE } from '../options.ts';
 import { present } from '../output.ts';
 
-export const SIGNING: Flag[] = [
+export const REMEMBER_FLAGS: Flag[] = [
   ['--dismissals <file>', "the file to add to (default: the run's, or muster-dismissals.yaml)"],
   BY,
   JSON_FLAG,
@@ -19,7 +19,7 @@ export const dismiss: CliCommand<DismissOptions & OutputFlags & { reason: string
     ['--reason <text>', 'why', { required: true }],
     ['--accept-risk', 'the flaw is real, and is lived with'],
     ['--until <date>', 'the day on which this lapses, as YYYY-MM-DD'],
-    ...SIGNING,
+    ...REMEMBER_FLAGS,
   ],
   async run([run, id], flags, session) {
     const { dismiss } = await import('../../client/control/remember.ts');

@@ -7,7 +7,7 @@ export const list: CliCommand = {
   description: 'list the runs, newest first',
   flags: [JSON_FLAG],
   async run(_, flags, session) {
-    const { listRuns, rowOf } = await import('../../record/runs.ts');
+    const { listRuns, rowOf } = await import('../../record/summary.ts');
     const { renderRuns } = await import('../../terminal/runs.ts');
     const runs = await listRuns(session);
     if (runs.length === 0 && !flags.json) say('There are no runs yet. Start one with `muster audit`.');

@@ -1,4 +1,5 @@
-import type { ScheduleOptions } from '../../client/schedules/manage.ts';
+import type { ScheduleOptions } from '../../client/schedules/add.ts';
+import type { Session } from '../../client/session.ts';
 import { depths } from '../../contracts/choices.ts';
 import { collect } from '../../contracts/command.ts';
 import { UsageError } from '../../contracts/errors.ts';
@@ -7,8 +8,9 @@ import { JSON_FLAG, LIMITS, type OutputFlags } from '../options.ts';
 import { present, say, withWaitNotice } from '../output.ts';
 
 const verbs = ['add', 'list', 'pause', 'resume', 'remove'] as const;
+type Verb = (typeof verbs)[number];
 
-export const schedule: CliCommand<ScheduleOptions & OutputFlags, [(typeof verbs)[number], string?]> = {
+export const schedule: CliCommand<ScheduleOptions & OutputFlags, [Verb, string?]> = {
   name: 'schedule',
   description: 'run an audit or a campaign every night, on fresh commits',
   arguments: [
@@ -30,18 +32,11 @@ export const schedule: CliCommand<ScheduleOptions & OutputFlags, [(typeof verbs)
     JSON_FLAG,
   ],
   async run([verb, what], { json, ...options }, session) {
-    const { addSchedule, removeSchedule, setPaused } = await import('../../client/schedules/manage.ts');
     const { listSchedules, showSchedule } = await import('../../client/schedules/list.ts');
     const { renderSchedules } = await import('../../terminal/schedules.ts');
     if (verb !== 'add' && Object.keys(options).length > 0)
       throw new UsageError('Only `schedule add` takes these flags. To change a schedule, remove it and add it again.');
-    let name = what;
-    if (verb === 'add')
-      name = (await withWaitNotice('Checking the launch', addSchedule(session, what ?? '.', options))).name;
-    else if (verb !== 'list' && name === undefined)
-      throw new UsageError(`Name the schedule to ${verb}. See \`muster schedule list\`.`);
-    else if (verb === 'remove') await removeSchedule(session, name ?? '');
-    else if (verb !== 'list') await setPaused(session, name ?? '', verb === 'pause');
+    const name = await act(session, verb, what, options);
 
     const summaries =
       verb === 'remove' || name === undefined ? await listSchedules(session) : [await showSchedule(session, name)];
@@ -50,3 +45,16 @@ export const schedule: CliCommand<ScheduleOptions & OutputFlags, [(typeof verbs)
     return present(summaries, { json }, renderSchedules);
   },
 };
+
+/** Returns the name of the schedule that the command is about, if it is about one. */
+async function act(session: Session, verb: Verb, what: string | undefined, options: ScheduleOptions) {
+  if (verb === 'list') return what;
+  if (verb === 'add') {
+    const { addSchedule } = await import('../../client/schedules/add.ts');
+    return (await withWaitNotice('Checking the launch', addSchedule(session, what ?? '.', options))).name;
+  }
+  if (what === undefined) throw new UsageError(`Name the schedule to ${verb}. See \`muster schedule list\`.`);
+  const { removeSchedule, setPaused } = await import('../../client/schedules/manage.ts');
+  await (verb === 'remove' ? removeSchedule(session, what) : setPaused(session, what, verb === 'pause'));
+  return what;
+}

@@ -8,7 +8,7 @@ export const status: CliCommand<OutputFlags, [string]> = {
   arguments: [RUN_ARGUMENT],
   flags: [JSON_FLAG],
   async run([run], flags, session) {
-    const { rowOf, summarize } = await import('../../record/runs.ts');
+    const { rowOf, summarize } = await import('../../record/summary.ts');
     const { renderStatus } = await import('../../terminal/runs.ts');
     const summary = await summarize(session, await manifestOf(session, run));
     return present(summary, flags, (_, style) => renderStatus(rowOf(session, summary), style));

@@ -8,15 +8,15 @@ export const worker: CliCommand = {
   name: 'worker',
   description: 'fire schedules and follow pull requests; with TEMPORAL_ADDRESS, also serve runs from that server',
   async run(_args, _flags, session) {
-    const { hasStandingWork, serveHome } = await import('../../client/hosting/standing.ts');
+    const { hasTimedWork, serveHome } = await import('../../client/hosting/home-worker.ts');
     const { workerOf } = await import('../../client/hosting/wakes.ts');
     const signal = interruptSignal();
     if (session.server === 'cluster') {
-      const { serveFleet } = await import('../../runtime/fleet.ts');
+      const { serveFleet } = await import('../../runtime/fleet/serve.ts');
       await serveFleet(session.config, signal, say, () => serveHome(session, signal));
       return Exit.complete;
     }
-    if (!(await hasStandingWork(session))) {
+    if (!(await hasTimedWork(session))) {
       throw new UsageError(
         'There is no schedule to fire and no pull request to follow, and each command hosts its own run. ' +
           'To serve an outside Temporal server, set TEMPORAL_ADDRESS.',

@@ -2,8 +2,9 @@
 
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Launch } from '../../launch/launch.ts';
+import { detach } from '../hosting/detach.ts';
 import { Session } from '../session.ts';
-import { cancel, detach, pause, recordLaunch, resume, start } from './control.ts';
+import { cancel, pause, recordLaunch, resume, start } from './control.ts';
 import { type Choice, decide, requireAccepted } from './decide.ts';
 import type { PendingCommand } from './execution.ts';
 

@@ -8,7 +8,7 @@ import { textOf } from '../../signatures/statement.ts';
 import { findManifest, readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';
 import { findAction, pendingOf } from '../inspect/actions.ts';
-import { type ListingEntry, readListing } from '../inspect/listing.ts';
+import { findListing, type ListingEntry } from '../inspect/listing.ts';
 import type { Session } from '../session.ts';
 import { type Choice, checkNote, decide, requireAccepted } from './decide.ts';
 import type { PendingCommand } from './execution.ts';
@@ -42,13 +42,13 @@ export async function decideListed(
   watching: Watching = {},
 ): Promise<ListedOutcome[]> {
   checkNote(choice.note);
-  const entries = await readListing(session.store, token);
+  const entries = await findListing(session.store, token);
   const isChosen = ({ isRisky }: ListingEntry) => risky || !isRisky;
   const faults: Faults = new Map();
   const { items, open } = await findItems(session, entries.filter(isChosen), choice, faults);
   await sign(session, open, choice);
   for (const item of open) {
-    await noting(faults, [item.entry], async () => {
+    await catchFault(faults, [item.entry], async () => {
       if (watching.signal?.aborted) throw new UsageError('The command was stopped before it sent this one.');
       item.pending = await decide(session, item.manifest, item.choice, item.signature);
     });
@@ -57,7 +57,7 @@ export async function decideListed(
 
   const outcomes = new Map<ListingEntry, Partial<ListedOutcome>>();
   for (const item of items.filter(({ entry }) => !faults.has(entry)))
-    await noting(faults, [item.entry], async () => void outcomes.set(item.entry, await outcomeOf(session, item)));
+    await catchFault(faults, [item.entry], async () => outcomes.set(item.entry, await outcomeOf(session, item)));
   return entries.map((entry) => {
     const { run, id, digest, title } = entry;
     const result = isChosen(entry) ? 'refused' : 'set_apart';
@@ -67,9 +67,10 @@ export async function decideListed(
 
 /** `open` are those that still wait. The others get no signal, so a command can be repeated. */
 async function findItems({ store }: Session, entries: ListingEntry[], choice: ListedChoice, faults: Faults) {
-  const [items, open]: [Item[], Item[]] = [[], []];
+  const items: Item[] = [];
+  const open: Item[] = [];
   for (const [run, own] of groupBy(entries, (entry) => entry.run)) {
-    await noting(faults, own, async () => {
+    await catchFault(faults, own, async () => {
       const manifest = await findManifest(store, run);
       if (!manifest || manifest.nonce !== own[0]?.nonce) throw new UsageError(`Run ${run} has been removed.`);
       const { actions } = await readState(store, manifest);
@@ -128,7 +129,7 @@ async function outcomeOf(session: Session, { manifest, choice, pending }: Item):
   return { result: 'accepted', status, signatures, outcome: action.outcome };
 }
 
-async function noting(faults: Faults, entries: ListingEntry[], work: () => Promise<void>): Promise<void> {
+async function catchFault(faults: Faults, entries: ListingEntry[], work: () => Promise<unknown>): Promise<void> {
   await work().catch((error) => {
     for (const entry of entries) faults.set(entry, messageOf(error));
   });

@@ -107,11 +107,7 @@ export async function latestExecution(
   session: Session,
   manifest: Manifest,
 ): Promise<WorkflowExecutionDescription | undefined> {
-  if (manifest.server !== session.server) {
-    const remedy =
-      manifest.server === 'cluster' ? 'Set TEMPORAL_ADDRESS as it was then' : 'Unset the TEMPORAL_* variables';
-    throw new UsageError(`Run ${manifest.run} was launched on another Temporal server. ${remedy}.`);
-  }
+  session.requireServer(manifest.server, `Run ${manifest.run} was launched`);
   const { client } = await session.temporal();
   try {
     return await client.workflow.getHandle(manifest.run).describe();

@@ -14,21 +14,21 @@ import { type OpenedRun, ownerOf } from '../inspect/open.ts';
 import { accountName } from './account.ts';
 import { addEntry, MEMORY_FILE } from './memory-file.ts';
 
-export interface SignOptions {
+export interface RememberOptions {
   /** By default the file that the run was launched with, or else muster-dismissals.yaml in the current folder. */
   dismissals?: string;
   /** A label, not proof. By default the user's name. */
   by?: string;
 }
 
-export interface DismissOptions extends SignOptions {
+export interface DismissOptions extends RememberOptions {
   /** The flaw is real, and is lived with. */
   acceptRisk?: boolean;
   /** The day on which the entry lapses, as YYYY-MM-DD. */
   until?: string;
 }
 
-export interface Remembered<Entry> {
+interface Remembered<Entry> {
   file: string;
   entry: Entry;
 }
@@ -42,7 +42,7 @@ export async function dismiss(
   given: OpenedRun,
   name: string,
   reason: string,
-  { acceptRisk, until, ...signing }: DismissOptions = {},
+  { acceptRisk, until, ...options }: DismissOptions = {},
 ): Promise<Remembered<Dismissal>> {
   if (until !== undefined && !(Day.safeParse(until).success && until > today()))
     throw new UsageError(`--until needs a day after today, written as YYYY-MM-DD. Today is ${today()}.`);
@@ -52,7 +52,7 @@ export async function dismiss(
   const [opened, id] = await ownerOf(given, name);
   const { run, findings, dropped } = await reportOf(opened.session, opened.manifest);
   const finding = pick([...findings, ...dropped.filter(({ by }) => by !== 'evidence')], id, 'finding', run);
-  const basis = await signed(opened, [...finding.evidence, ...otherSites(finding)], signing);
+  const basis = await basisOf(opened, [...finding.evidence, ...otherSites(finding)], options);
   const { mergedIds, title, cwe, severity } = finding;
   const entry = {
     id: finding.id,
@@ -64,7 +64,7 @@ export async function dismiss(
     ...(until && { until }),
     ...basis,
   };
-  return { file: await addEntry(opened.session.home, fileFor(opened, signing), 'dismissals', entry), entry };
+  return { file: await addEntry(opened.session.home, fileFor(opened, options), 'dismissals', entry), entry };
 }
 
 export async function listLessons({ session, manifest }: OpenedRun): Promise<Lesson[]> {
@@ -75,17 +75,17 @@ export async function listLessons({ session, manifest }: OpenedRun): Promise<Les
 export async function acceptLesson(
   opened: OpenedRun,
   id: string,
-  signing: SignOptions = {},
+  options: RememberOptions = {},
 ): Promise<Remembered<AcceptedLesson>> {
   const suggested = pick(await listLessons(opened), id, 'lesson', opened.manifest.run);
-  const entry = { id: suggested.id, lesson: suggested.lesson, ...(await signed(opened, suggested.evidence, signing)) };
-  return { file: await addEntry(opened.session.home, fileFor(opened, signing), 'lessons', entry), entry };
+  const entry = { id: suggested.id, lesson: suggested.lesson, ...(await basisOf(opened, suggested.evidence, options)) };
+  return { file: await addEntry(opened.session.home, fileFor(opened, options), 'lessons', entry), entry };
 }
 
-async function signed(
+async function basisOf(
   { session, manifest }: OpenedRun,
   evidence: Evidence[],
-  { by = accountName() }: SignOptions,
+  { by = accountName() }: RememberOptions,
 ): Promise<Pick<Dismissal, 'by' | 'on' | 'cited'>> {
   const cite = async (source: Source, each: Evidence) => {
     const times = await timesIn(source, each.path, codeOf(each));
@@ -97,8 +97,8 @@ async function signed(
   return { by, on: today(), cited: uniqueBy(cited, (each) => JSON.stringify(each)) };
 }
 
-function fileFor({ manifest }: OpenedRun, signing: SignOptions): string {
-  return resolve(signing.dismissals ?? launchedWith(manifest) ?? MEMORY_FILE);
+function fileFor({ manifest }: OpenedRun, options: RememberOptions): string {
+  return resolve(options.dismissals ?? launchedWith(manifest) ?? MEMORY_FILE);
 }
 
 /** A bundle has none: it must not choose where this machine writes. */

@@ -28,11 +28,13 @@ export async function checkRevision(
     throw new UsageError('The run was launched on no branch, so there is none to rebase onto.');
   if (globs.length === 0) return;
   const { files, kind } = await viewAction(session, manifest, id);
-  globMatcher(globs);
-  const idle = globs.find((glob) => diffsMatching(files, [glob]).length === 0);
+  globMatcher(globs); // Throws if one is malformed.
+  const unmatched = globs.find((glob) => diffsMatching(files, [glob]).length === 0);
   if (kind !== 'create_branch') throw new UsageError(`Only a branch can be narrowed, and ${id} is none. Use --note.`);
-  if (idle)
-    throw new UsageError(`${id} changes no file that matches ${idle}. Globs are relative to ${manifest.request.path}.`);
+  if (unmatched)
+    throw new UsageError(
+      `${id} changes no file that matches ${unmatched}. Globs are relative to ${manifest.request.path}.`,
+    );
   if (filesTakenOut(files, { only, except }).length === files.length)
     throw new UsageError(`That would leave nothing of ${id}. Reject it instead.`);
 }

@@ -45,14 +45,11 @@ export async function dismissalStates(opened: OpenedRun, findings: Finding[]): P
 }
 
 export async function undoDismissal(opened: OpenedRun, finding: Finding): Promise<void> {
-  const [file, entries] = [dismissalsFileOf(opened), (await finderFor(opened))(finding)];
-  if (!file || entries.length === 0)
-    throw new UsageError(`${finding.id} is not dismissed, so there is nothing to undo.`);
-  await removeDismissals(
-    opened.session.home,
-    file,
-    entries.map(({ id }) => id),
-  );
+  const file = dismissalsFileOf(opened);
+  const entriesOf = await finderFor(opened);
+  const ids = entriesOf(finding).map(({ id }) => id);
+  if (!file || ids.length === 0) throw new UsageError(`${finding.id} is not dismissed, so there is nothing to undo.`);
+  await removeDismissals(opened.session.home, file, ids);
 }
 
 async function finderFor(opened: OpenedRun) {

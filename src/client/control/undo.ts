@@ -1,7 +1,7 @@
 import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import { signals } from '../../contracts/protocol/messages.ts';
-import { hasEnded } from '../../contracts/protocol/run-state.ts';
+import { hasEnded, memberName } from '../../contracts/protocol/run-state.ts';
 import { membersOf, rootOf } from '../../store/members.ts';
 import { readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';
@@ -14,13 +14,10 @@ export async function undo(session: Session, manifest: Manifest, watching: Watch
   const root = await rootOf(store, manifest);
   if (!hasEnded((await readState(store, root)).status))
     throw new UsageError(`Run ${root.run} has not ended. Let it, or \`muster cancel ${root.run}\`, and then undo it.`);
-  const takeBack = async (each: Manifest) =>
-    driveRun(
-      session,
-      each,
-      { ...(await signalOrStart(session, each, { name: signals.look, restartAs: 'undo' })), isUndo: true },
-      watching,
-    );
+  async function takeBack(each: Manifest): Promise<void> {
+    const pending = await signalOrStart(session, each, { name: signals.look, restartAs: 'undo' });
+    await driveRun(session, each, { ...pending, isUndo: true }, watching);
+  }
 
   const refusals = new Map<string, string>();
   const { members = [] } = await readState(store, root);
@@ -28,10 +25,10 @@ export async function undo(session: Session, manifest: Manifest, watching: Watch
   for (const each of manifest.members ? (await membersOf(store, manifest)).reverse() : [manifest]) {
     const { actions } = await readState(store, each);
     if (watching.signal?.aborted || !actions.some(({ status }) => status === 'done' || status === 'unknown')) continue;
-    const name = each.run.slice(root.run.length + 1);
-    const heir = members.find((other) => refusals.has(other.name) && other.after?.includes(name));
-    if (heir) {
-      refusals.set(name, `${name} was not undone, since ${heir.name} comes after it.`);
+    const name = memberName(root.run, each.run);
+    const dependent = members.find((other) => refusals.has(other.name) && other.after?.includes(name));
+    if (dependent) {
+      refusals.set(name, `${name} was not undone, since ${dependent.name} comes after it.`);
       continue;
     }
     hasTried = true;

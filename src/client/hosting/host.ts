@@ -33,27 +33,28 @@ export async function tryHosting(
     await logToHome(session);
     if (staysOnHost(manifest)) {
       await requireReplayable(session, manifest);
-      // Otherwise the signal that has just been sent has done so.
-      if (isTakeover) await forgetLastHost(temporal, manifest.run);
-      await reclaim(temporal, manifest.run);
-      for (const member of await membersOf(store, manifest)) {
-        if (hasEnded((await unlessDamaged(readState(store, member)))?.status ?? 'running')) continue;
-        await forgetLastHost(temporal, member.run);
-        await reclaim(temporal, member.run).catch(() => {}); // It may not have been started yet.
-      }
+      await reclaimAll(session, manifest, isTakeover);
     }
-    const worker = await startWorker({
-      config,
-      env,
-      store,
-      temporal,
-      taskQueue: hostQueue(manifest),
-      spends,
-      code: await ownCodeOf(session, manifest),
-    });
+    const code = await ownCodeOf(session, manifest);
+    const worker = await startWorker({ config, env, store, temporal, taskQueue: hostQueue(manifest), spends, code });
     return { ...worker, stop: () => worker.stop().finally(release) };
   } catch (error) {
     await release();
     throw error;
+  }
+}
+
+/** Frees the work that the last host had begun, for the run and for a campaign's runs. */
+async function reclaimAll(session: Session, manifest: Manifest, isTakeover: boolean): Promise<void> {
+  const { store } = session;
+  const temporal = await session.temporal();
+  // Otherwise the signal that has just been sent has done so.
+  if (isTakeover) await forgetLastHost(temporal, manifest.run);
+  await reclaim(temporal, manifest.run);
+  for (const member of await membersOf(store, manifest)) {
+    const state = await unlessDamaged(readState(store, member));
+    if (state && hasEnded(state.status)) continue;
+    await forgetLastHost(temporal, member.run);
+    await reclaim(temporal, member.run).catch(() => {}); // It may not have been started yet.
   }
 }

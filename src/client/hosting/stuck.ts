@@ -29,12 +29,8 @@ export async function refuseIfStuck(
   // Code that is stored with the run cannot be fixed, and could not even take a cancellation.
   if (workflowBundleOf(manifest)) {
     await client.workflow.getHandle(manifest.run, latest?.runId).terminate(reason);
-    await recordSilentEnd(
-      session,
-      manifest,
-      { epoch: Number(latest?.memo?.epoch) },
-      await latestExecution(session, manifest),
-    );
+    const pending = { epoch: Number(latest?.memo?.epoch) };
+    await recordSilentEnd(session, manifest, pending, await latestExecution(session, manifest));
   }
   throw new UsageError(`The workflow of run ${manifest.run} cannot go on: ${reason}\nMend it, and launch again.`);
 }

@@ -18,10 +18,9 @@ import type { Session } from '../session.ts';
 
 /** What waits for a decision, in one run or in all. */
 export async function pendingActions(session: Session, only?: Manifest): Promise<PendingAction[]> {
+  const manifests = only ? [only, ...(await membersOf(session.store, only))] : await listManifests(session.store);
   const pending: PendingAction[] = [];
-  for (const manifest of only
-    ? [only, ...(await membersOf(session.store, only))]
-    : await listManifests(session.store)) {
+  for (const manifest of manifests) {
     const damage: string[] = [];
     const reading = readState(session.store, manifest);
     const { actions = [] } = (await (only ? reading : unlessDamaged(reading, damage))) ?? {};

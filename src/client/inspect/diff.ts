@@ -13,8 +13,6 @@ export async function diffRuns(session: Session, before: string, after: string):
   const later = await openRun(session, after);
   const report = await reportOf(later.session, later.manifest);
   const { origin } = later.manifest.snapshot;
-  return compare(
-    await withSource(later.session, later.manifest, (source) => baselineFor(earlier, origin, source)),
-    report,
-  );
+  const baseline = await withSource(later.session, later.manifest, (source) => baselineFor(earlier, origin, source));
+  return compare(baseline, report);
 }

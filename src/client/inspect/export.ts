@@ -4,6 +4,7 @@ import { sum } from '../../contracts/collections.ts';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
 import type { Evidence } from '../../contracts/findings.ts';
 import type { Manifest, RunPlaybook } from '../../contracts/manifest.ts';
+import { memberName } from '../../contracts/protocol/run-state.ts';
 import type { Exported } from '../../contracts/replay.ts';
 import type { Report } from '../../contracts/report.ts';
 import type { Ref } from '../../contracts/snapshot.ts';
@@ -40,7 +41,7 @@ export async function exportRun(session: Session, manifest: Manifest, file: stri
   const parts: Contents[] = [];
   for (const member of await membersOf(session.store, manifest)) {
     const part = await gather(session, member, values);
-    const at = (path: string) => `${member.run.slice(run.length + 1)}/${path}`;
+    const at = (path: string) => `${memberName(run, member.run)}/${path}`;
     parts.push({ ...part, citedFiles: part.citedFiles.map(at), shownFiles: part.shownFiles.map(at) });
   }
   parts.push(await gather(session, manifest, values));

@@ -44,7 +44,7 @@ export async function listActions(session: Session, only?: Manifest): Promise<Li
   return actions.map((action) => ({ ...action, token }));
 }
 
-export async function readListing(store: Store, token: string): Promise<ListingEntry[]> {
+export async function findListing(store: Store, token: string): Promise<ListingEntry[]> {
   if (!new RegExp(`^[0-9a-f]{${TOKEN_CHARS}}$`).test(token))
     throw new UsageError(`A token has ${TOKEN_CHARS} characters, of 0-9 and a-f. Copy it from \`muster approvals\`.`);
   const names = await store.list(`artifacts/${token.slice(0, 2)}`);

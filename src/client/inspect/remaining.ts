@@ -14,14 +14,8 @@ export async function adviseBudget(viewer: Viewer): Promise<BudgetAdvice> {
   const [{ spent, batches, cursor, members = [] }, phases] = await Promise.all([viewer.state(), viewer.phases()]);
   const { most } = kind.launch.estimate ? await estimate(session, manifest) : { most: undefined };
   const planned = sum(phases, ({ total }) => total) || members.length;
-  const growth = Math.max(
-    2,
-    planned /
-      Math.max(
-        1,
-        sum(phases, ({ done }) => done),
-      ),
-  );
+  const done = sum(phases, (phase) => phase.done);
+  const growth = Math.max(2, planned / Math.max(1, done));
   const calls = [
     ...batches.map(({ firstCall }) => firstCall),
     ...(cursor?.parked ?? []).map(({ needs = NOTHING }) => needs),

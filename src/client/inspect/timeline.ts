@@ -78,16 +78,9 @@ class EventReader {
       const outcome = message ?? fields.reason ?? fields.undone ?? fields.refused ?? 'nothing to take back';
       return [['effect', `${EFFECTS[name]} ${args[1]?.id} (${args[1]?.kind}): ${outcome}`]];
     }
-    if (
-      result == null ||
-      typeof result === 'boolean' ||
-      fields.count === 0 ||
-      (Array.isArray(result) && result.length === 0)
-    )
-      return [];
-    return [
-      ['step', typeof fields.count === 'number' ? `${wordsOf(name)}: ${counted(fields.count, 'task')}` : wordsOf(name)],
-    ];
+    if (saysNothing(result)) return [];
+    const tasks = typeof fields.count === 'number' ? `: ${counted(fields.count, 'task')}` : '';
+    return [['step', wordsOf(name) + tasks]];
   }
 
   private published({ phase, status, pause, actions, decisions }: Record<string, unknown>): EventText[] {
@@ -99,11 +92,10 @@ class EventReader {
     };
     return [
       ...(status === 'running' || status === 'waiting' ? news('phase', phase, ['phase', String(phase)]) : []),
-      ...(Array.isArray(actions) ? actions : [])
-        .map(fieldsOf)
-        .flatMap(({ id, status, title }) => news(`action ${id}`, status, ['status', `${id} ${status}: ${title}`])),
-      ...(Array.isArray(decisions) ? decisions : [])
-        .map(fieldsOf)
+      ...recordsIn(actions).flatMap(({ id, status, title }) =>
+        news(`action ${id}`, status, ['status', `${id} ${status}: ${title}`]),
+      ),
+      ...recordsIn(decisions)
         .filter(({ refused }) => refused)
         .flatMap(({ decision, action, by, at, refused }) =>
           news(`refusal ${at} ${by}`, refused, ['signal', `refused: ${decision} ${action}, by ${by}. ${refused}`]),
@@ -116,6 +108,15 @@ class EventReader {
     if (name !== 'runAgent') return wordsOf(name);
     return this.batches.get(String(args[0]?.tasks))?.[Number(args[0]?.index)] ?? summary;
   }
+}
+
+function saysNothing(result: unknown): boolean {
+  if (Array.isArray(result)) return result.length === 0;
+  return result == null || typeof result === 'boolean' || fieldsOf(result).count === 0;
+}
+
+function recordsIn(list: unknown): Record<string, unknown>[] {
+  return Array.isArray(list) ? list.map(fieldsOf) : [];
 }
 
 function agentNews(name: string, { kind, failed, findings, failure, message }: Record<string, unknown>): EventText {

@@ -2,6 +2,7 @@ import { describeTask } from '../../agents/role.ts';
 import type { AgentFilter, AgentLine, CodeExcerpt, Frame, Page, Phase, RunDetail } from '../../contracts/browsing.ts';
 import type { Quoted } from '../../contracts/findings.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
+import { mainModelsOf } from '../../contracts/manifest.ts';
 import type { RunState } from '../../contracts/protocol/run-state.ts';
 import type { Moment } from '../../contracts/replay.ts';
 import type { Report } from '../../contracts/report.ts';
@@ -9,7 +10,8 @@ import type { RunSummary } from '../../contracts/summary.ts';
 import type { Workings } from '../../contracts/workings.ts';
 import { type Kind, kindOf } from '../../kinds/kind.ts';
 import { RecordReader } from '../../record/record.ts';
-import { currentState, reportOf, summarize } from '../../record/runs.ts';
+import { currentState, reportOf } from '../../record/runs.ts';
+import { summarize } from '../../record/summary.ts';
 import { pageOf, searchFor } from '../../reports/browse.ts';
 import { frameAt } from '../../reports/frame.ts';
 import { runKey } from '../../store/runs.ts';
@@ -63,15 +65,14 @@ export class Viewer implements OpenedRun {
   }
 
   async detail(): Promise<RunDetail> {
-    const { models, parent } = this.manifest;
     const [summary, state] = await Promise.all([this.summary(), this.state()]);
     return {
       ...summary,
       words: this.kind.wording,
-      models: [...new Set(Object.values(models ?? {}).map(([first]) => first.name))],
+      models: mainModelsOf(this.manifest),
       budget: state.limits.budget,
       revision: state.revision,
-      campaign: parent?.run,
+      campaign: this.manifest.parent?.run,
       isShortOfBudget: state.pause?.cause === 'budget',
       working: await this.working(state, new Set(summary.progress?.active)),
       actions: state.actions.map((action) => ({ ...pendingOf(this.manifest, action), decision: action.decision })),
@@ -83,7 +84,7 @@ export class Viewer implements OpenedRun {
     const [{ progress }, state] = await Promise.all([this.summary(), this.state()]);
     const pool = filter.failed
       ? (await ledgerOf(this)).filter(({ result }) => result?.status === 'failed')
-      : await this.begun({ batches: await this.reader.batchesOf(state) });
+      : await this.begun(await this.reader.batchesOf(state));
     const matches = searchFor(filter.text);
     const found = pool.filter(
       ({ task, batch }) =>
@@ -136,14 +137,14 @@ export class Viewer implements OpenedRun {
 
   private async working(state: RunState, active: ReadonlySet<string>): Promise<AgentLine[]> {
     if (active.size === 0) return [];
-    const begun = await this.begun({ batches: state.batches.filter(({ epoch }) => epoch === state.epoch) });
+    const begun = await this.begun(state.batches.filter(({ epoch }) => epoch === state.epoch));
     const likely = begun.filter(({ task }) => active.has(describeTask(this.kind, task))).slice(-MAX_WORKING_SHOWN);
     const agents = await Promise.all(likely.map((planned) => readAgent(this, planned, active)));
     return agents.filter(({ state }) => state === 'working');
   }
 
   /** Reads no journal, unlike the ledger. */
-  private async begun({ batches }: Pick<RunState, 'batches'>): Promise<Planned[]> {
+  private async begun(batches: RunState['batches']): Promise<Planned[]> {
     const journals = new Set(await this.session.store.list(runKey(this.manifest.run, 'journals')));
     const planned = new Map<string, Planned>();
     for (const batch of batches) {

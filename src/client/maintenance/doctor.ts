@@ -130,8 +130,9 @@ function usesOf(routing: Routing): { model: PinnedModel; uses: string[] }[] {
       use: choice === 0 ? capability : `${capability} (fallback)`,
     })),
   );
-  return [...groupBy(choices, ({ model }) => `${model.provider}/${model.name}`).values()].flatMap((group) =>
-    group.slice(0, 1).map(({ model }) => ({ model, uses: group.map(({ use }) => use) })),
+  const groups = groupBy(choices, ({ model }) => `${model.provider}/${model.name}`);
+  return [...groups.values()].flatMap((group) =>
+    group[0] ? { model: group[0].model, uses: group.map(({ use }) => use) } : [],
   );
 }
 

@@ -8,11 +8,13 @@ import type { Session } from '../session.ts';
 
 /** Stops the worker and every host of this home, and then the embedded server. The runs can all be resumed. */
 export async function down(session: Session): Promise<{ interrupted: string[]; serverStopped: boolean }> {
-  const [interrupted, hosts]: [string[], ProcessId[]] = [[], []];
+  const interrupted: string[] = [];
+  const hosts: ProcessId[] = [];
   for (const manifest of await listManifests(session.store)) {
     const host = !manifest.parent && (await hostOf(session, manifest));
-    if (host) hosts.push(host);
-    if (host) interrupted.push(manifest.run);
+    if (!host) continue;
+    hosts.push(host);
+    interrupted.push(manifest.run);
   }
   for (const each of [await workerOf(session), ...hosts]) if (each) await stopProcess(each);
   return { interrupted, serverStopped: await stopEmbedded(session.home) };

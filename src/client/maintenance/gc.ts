@@ -1,5 +1,3 @@
-import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
 import { isOutOfSpace } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import { hasEnded } from '../../contracts/protocol/run-state.ts';
@@ -7,14 +5,11 @@ import { artifactKey } from '../../store/artifacts.ts';
 import { hostOf, lockForHosting } from '../../store/host-lock.ts';
 import { staleMarks } from '../../store/launches.ts';
 import { leaseToSweep, pinned, type Release } from '../../store/leases.ts';
-import { lockHolder } from '../../store/lock.ts';
 import { listArtifacts, reach, readFolder } from '../../store/references.ts';
 import { listStoredRuns, readState, runKey } from '../../store/runs.ts';
 import { type Store, unlessDamaged } from '../../store/store.ts';
-import { spareSetups, withdrawSetup } from '../../workspace/commands/setup/kept-setups.ts';
-import { removeAll } from '../../workspace/commands/worktree/remove.ts';
-import { cacheFolder } from '../../workspace/snapshot/cache.ts';
 import type { Session } from '../session.ts';
+import { removeSpare, spareFolders } from './spare-folders.ts';
 
 export interface Retention {
   /** How many of the newest runs stay, however old. */
@@ -38,8 +33,6 @@ export interface Collected {
 }
 
 const DAY_MS = 24 * 3_600_000;
-/** A launch into another store holds no lease that can be seen from here. None takes this long. */
-const DRAFT_MS = 3_600_000;
 
 /** Removes old runs that have ended, and then whatever no remaining run needs. */
 export async function collectGarbage(session: Session, retention: Retention): Promise<Collected> {
@@ -70,10 +63,8 @@ export async function collectGarbage(session: Session, retention: Retention): Pr
       (damage.length === 0 && (await unlessDamaged(unreferencedArtifacts(store, kept, pins), damage))) || [];
     const reuseEntries = await staleReuseEntries(store, names);
     const remains = (await store.list('runs')).filter((run) => !names.has(run)).map((run) => `runs/${run}`);
-    const folders = await spareFolders(
-      session,
-      kept.filter((_, index) => !hasEnded(states[index]?.status ?? 'failed')),
-    );
+    const goingOn = kept.filter((_, index) => !hasEnded(states[index]?.status ?? 'failed'));
+    const folders = await spareFolders(session, goingOn);
     if (!retention.dryRun) {
       // A folder without a manifest is what a killed `gc` left, unless it is a launch that has yet to write one.
       for (const key of [...artifacts, ...reuseEntries, ...(pins.length > 0 ? [] : remains)]) await store.remove(key);
@@ -118,10 +109,8 @@ async function removeOldRuns(session: Session, { keep, olderThan, dryRun }: Rete
     removed.push(run);
   }
   const stored = new Set([...manifests, ...damaged].map(({ run }) => run));
-  for (const manifest of manifests
-    .filter(({ parent }) => !parent)
-    .slice(keep)
-    .filter(isOld)) {
+  const roots = manifests.filter(({ parent }) => !parent);
+  for (const manifest of roots.slice(keep).filter(isOld)) {
     const state = await unlessDamaged(readState(store, manifest));
     if (state && !hasEnded(state.status)) continue;
     // A run that is being resumed has a host before it has a new state. On a full disk nobody can become one.
@@ -153,38 +142,4 @@ async function unreferencedArtifacts(store: Store, kept: Manifest[], pins: strin
 async function staleReuseEntries(store: Store, kept: Set<string>): Promise<string[]> {
   const runOf = (entry: Buffer) => /"run":"([^"]*)"/.exec(entry.toString())?.[1] ?? '';
   return [...(await readFolder(store, 'reuse'))].flatMap(([key, entry]) => (kept.has(runOf(entry)) ? [] : key));
-}
-
-/** All of them can be made again from the store. Those of runs that will go on are left, to save the time. */
-async function spareFolders({ home }: Session, goingOn: Manifest[]): Promise<string[]> {
-  const under = async (folder: string) => (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
-  const hosts = await under(join(home, 'hosts'));
-  // A host of another store's run may be using any of them.
-  for (const folder of hosts) if (await lockHolder(join(folder, 'lock'))) return [];
-
-  const wanted = goingOn.flatMap(({ nonce, snapshot }) => [nonce, snapshot.tree]);
-  const spare = await spareSetups(
-    home,
-    goingOn.map(({ nonce }) => nonce),
-  );
-  for (const folder of [
-    ...(await under(cacheFolder(home))),
-    ...(
-      await Promise.all(
-        ['work', 'embeddings', 'ocr', 'modules', 'indexes', 'texts'].map((name) => under(join(home, name))),
-      )
-    ).flat(),
-    ...hosts,
-  ]) {
-    const stats = await stat(folder).catch(() => undefined);
-    const isFreshDraft = /[\\/]\.draft-\w+$/.test(folder) && Date.now() - (stats?.mtimeMs ?? 0) < DRAFT_MS;
-    if (stats && !isFreshDraft && !wanted.some((name) => folder.includes(name))) spare.push(folder);
-  }
-  return spare;
-}
-
-/** A kept setup that is half removed must not look whole. */
-async function removeSpare(folder: string): Promise<void> {
-  await withdrawSetup(folder);
-  await removeAll(folder);
 }

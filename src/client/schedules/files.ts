@@ -41,7 +41,7 @@ export interface Log {
   baseline?: string;
 }
 
-export function schedulesFolder(home: string): string {
+function schedulesFolder(home: string): string {
   return join(home, 'schedules');
 }
 

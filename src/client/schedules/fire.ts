@@ -37,10 +37,8 @@ export async function runNight(session: Session, { name, at }: Firing, signal: A
     if (skipped) return await save({ skipped, endedAt: new Date().toISOString() });
     if (!manifest) {
       log.baseline = await baselineOf(session, { ...log, fired: earlier });
-      manifest = await recordLaunch(
-        session,
-        await prepareNight(session, schedule, { at, baseline: log.baseline, signal }),
-      );
+      const launch = await prepareNight(session, schedule, { at, baseline: log.baseline, signal });
+      manifest = await recordLaunch(session, launch);
     }
     await save({ run: manifest.run });
     session.notify(`The schedule ${name} runs ${manifest.run}.`);
@@ -79,8 +77,10 @@ async function makeWay(session: Session, earlier: Fired[]): Promise<string | und
   const [manifest, state] = await stored(session, earlier.findLast(({ run }) => run)?.run);
   if (!manifest || !state || hasEnded(state.status)) return undefined;
   const asks = state.actions.length > 0 || state.members?.some(({ asked }) => asked);
-  if (state.status === 'paused' && state.pause?.cause !== 'person' && !asks)
-    return void (await cancel(session, manifest));
+  if (state.status === 'paused' && state.pause?.cause !== 'person' && !asks) {
+    await cancel(session, manifest);
+    return undefined;
+  }
   return `The run before, ${manifest.run}, has not ended. Let it, or \`muster cancel ${manifest.run}\`.`;
 }
 

@@ -31,15 +31,13 @@ export async function showSchedule(session: Session, name: string, count = NIGHT
   const nights = described ? await notFired(session, schedule, described, fired, count) : [];
   for (const each of fired) nights.push(await nightOf(session, each));
   const status = described ? (described.state.paused ? 'paused' : 'active') : 'lost';
+  const next = status === 'active' ? described?.info.nextActionTimes.find((time) => +time > Date.now()) : undefined;
   return {
     name,
     target,
     when,
     status,
-    next:
-      status === 'active'
-        ? described?.info.nextActionTimes.find((time) => +time > Date.now())?.toISOString()
-        : undefined,
+    next: next?.toISOString(),
     hasWorker: (await workerOf(session)) !== undefined,
     nights: nights.sort((a, b) => compareText(b.at, a.at)).slice(0, count),
   };
@@ -84,7 +82,7 @@ async function notFired(
     if (fired.some((each) => each.at === at)) return [];
     if (open.some((id) => id.endsWith(`${at.slice(0, 19)}Z`)))
       return [{ at, outcome: 'due', reason: 'It waits for `muster worker`.' }];
-    const isOverlap = fired.some(({ startedAt, endedAt = '9' }) => startedAt <= at && at <= endedAt);
+    const isOverlap = fired.some(({ startedAt, endedAt = at }) => startedAt <= at && at <= endedAt);
     return [
       isOverlap
         ? { at, outcome: 'skipped', reason: 'The run before had not ended.' }

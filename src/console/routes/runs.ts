@@ -4,7 +4,7 @@ import { cancelNow, pauseNow, resumeInBackground } from '../../client/control/ba
 import { adviseBudget } from '../../client/inspect/remaining.ts';
 import type { Session } from '../../client/session.ts';
 import { limitOptions } from '../../launch/options.ts';
-import { listRuns, rowOf } from '../../record/runs.ts';
+import { listRuns, rowOf } from '../../record/summary.ts';
 import { pageOf, searchFor } from '../../reports/browse.ts';
 import { titleOf } from '../../reports/wording.ts';
 import { atMost, bodyOf, Offset, queryOf, small, Text } from '../input.ts';

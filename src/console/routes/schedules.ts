@@ -1,8 +1,9 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { withOwnSession } from '../../client/control/background.ts';
+import { addSchedule, scheduleOptions } from '../../client/schedules/add.ts';
 import { listSchedules } from '../../client/schedules/list.ts';
-import { addSchedule, removeSchedule, scheduleOptions, setPaused } from '../../client/schedules/manage.ts';
+import { removeSchedule, setPaused } from '../../client/schedules/manage.ts';
 import type { Session } from '../../client/session.ts';
 import { bodyOf, small, TypedPath } from '../input.ts';
 import { withProjectDismissals } from './launch.ts';

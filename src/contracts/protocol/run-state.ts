@@ -162,3 +162,7 @@ export function hostQueue({ nonce, teamQueue, parent }: RunRef & Pick<RunState, 
 export function memberRun(campaign: string, name: string): string {
   return `${campaign}.${name}`;
 }
+
+export function memberName(campaign: string, run: string): string {
+  return run.slice(memberRun(campaign, '').length);
+}

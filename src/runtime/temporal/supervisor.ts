@@ -22,7 +22,7 @@ async function supervise(): Promise<void> {
   const asked = new AbortController();
   process.once('SIGTERM', () => asked.abort());
   server = (await adopt()) ?? (await startServer(files, binary));
-  while (!asked.signal.aborted && (await homeStands())) {
+  while (!asked.signal.aborted && (await holdsLock())) {
     if (await isAlive(server)) {
       if (await retires(server)) return;
     } else {
@@ -50,7 +50,8 @@ async function retires(current: ServerRecord): Promise<boolean> {
   return false;
 }
 
-async function homeStands(): Promise<boolean> {
+/** False once the home has been removed. */
+async function holdsLock(): Promise<boolean> {
   return (await lockHolder(files.lock))?.pid === process.pid;
 }
 

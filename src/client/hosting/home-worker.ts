@@ -19,7 +19,7 @@ import { forgetWake, lockForWorker, runsToWake } from './wakes.ts';
 const POLL_MS = 1000;
 const AFTER_FAULT_MS = 60_000;
 
-export async function hasStandingWork(session: Session): Promise<boolean> {
+export async function hasTimedWork(session: Session): Promise<boolean> {
   return (await scheduleNames(session.home)).length + (await runsToWake(session)).length > 0;
 }
 
@@ -31,7 +31,7 @@ export async function serveHome(session: Session, signal: AbortSignal): Promise<
   let schedules: RunningWorker | undefined;
   try {
     for (; !signal.aborted; await pause(POLL_MS)) {
-      lock ??= (await hasStandingWork(session)) ? await lockForWorker(session) : undefined;
+      lock ??= (await hasTimedWork(session)) ? await lockForWorker(session) : undefined;
       if (!lock) continue;
       if (schedules?.hasFailed()) await schedules.stopped;
       if (!schedules && (await scheduleNames(session.home)).length > 0) schedules = await serveSchedules(session);

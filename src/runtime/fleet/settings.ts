@@ -1,5 +1,5 @@
-import { UsageError } from '../contracts/errors.ts';
-import { MAX_CONCURRENCY } from '../contracts/protocol/run-state.ts';
+import { UsageError } from '../../contracts/errors.ts';
+import { MAX_CONCURRENCY } from '../../contracts/protocol/run-state.ts';
 
 const DEFAULT_SLOTS = 200;
 /** Within the 30 s that Kubernetes and ECS allow by default. */

@@ -1,5 +1,5 @@
 import type { MetricMeter } from '@temporalio/common';
-import { type Observer, outcomeName } from '../activities/observer.ts';
+import { type Observer, outcomeName } from '../../activities/observer.ts';
 
 /** Muster's own metrics, which Temporal's Prometheus endpoint serves beside the SDK's. No label names a run. */
 export function metricsObserver(meter: MetricMeter): Observer {

@@ -1,5 +1,5 @@
-import { type Observer, outcomeName } from '../activities/observer.ts';
-import type { FleetSettings } from './fleet-settings.ts';
+import { type Observer, outcomeName } from '../../activities/observer.ts';
+import type { FleetSettings } from './settings.ts';
 
 export type Log = (level: 'info' | 'warn' | 'error', message: string, fields?: Record<string, unknown>) => void;
 

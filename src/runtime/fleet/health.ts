@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import { messageOf, UsageError } from '../contracts/errors.ts';
-import type { Address } from './fleet-settings.ts';
-import type { Temporal } from './temporal/connect.ts';
+import { messageOf, UsageError } from '../../contracts/errors.ts';
+import type { Temporal } from '../temporal/connect.ts';
+import type { Address } from './settings.ts';
 
 const TEMPORAL_TIMEOUT_MS = 2000;
 

@@ -11,10 +11,10 @@ import {
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
-import { type AttemptObserver, type Observer, outcomeName } from '../activities/observer.ts';
-import type { FailureStep, ReplyStep } from '../contracts/journal.ts';
-import { version } from '../contracts/package.ts';
-import { sha256 } from '../store/artifacts.ts';
+import { type AttemptObserver, type Observer, outcomeName } from '../../activities/observer.ts';
+import type { FailureStep, ReplyStep } from '../../contracts/journal.ts';
+import { version } from '../../contracts/package.ts';
+import { sha256 } from '../../store/artifacts.ts';
 
 /** Spans in OpenTelemetry's GenAI conventions: run, agent, call and tool. None holds a prompt, a reply or a path. */
 export function startTracing(): { observer: Observer; close(): Promise<void> } {

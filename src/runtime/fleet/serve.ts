@@ -1,16 +1,16 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { Observer } from '../activities/observer.ts';
-import type { Config } from '../contracts/config.ts';
-import { messageOf, UsageError } from '../contracts/errors.ts';
-import { openStore } from '../store/open.ts';
-import { RetryingStore } from '../store/retrying.ts';
-import { answers, listen, serveHealth } from './fleet-health.ts';
-import { createLog, type Log, logObserver } from './fleet-log.ts';
-import { metricsObserver } from './fleet-metrics.ts';
-import { type FleetSettings, fleetSettings } from './fleet-settings.ts';
-import { fleetQueue } from './queues.ts';
-import { connectTemporal, usesCluster } from './temporal/connect.ts';
+import type { Observer } from '../../activities/observer.ts';
+import type { Config } from '../../contracts/config.ts';
+import { messageOf, UsageError } from '../../contracts/errors.ts';
+import { openStore } from '../../store/open.ts';
+import { RetryingStore } from '../../store/retrying.ts';
+import { fleetQueue } from '../queues.ts';
+import { connectTemporal, usesCluster } from '../temporal/connect.ts';
+import { answers, listen, serveHealth } from './health.ts';
+import { createLog, type Log, logObserver } from './log.ts';
+import { metricsObserver } from './metrics.ts';
+import { type FleetSettings, fleetSettings } from './settings.ts';
 
 /** Serves every run that shares the store, on an outside Temporal server, until `signal` trips. `beside` lasts as long. */
 export async function serveFleet(
@@ -47,7 +47,7 @@ export async function serveFleet(
     const health = settings.health && (await serveHealth(settings.health, problems));
     closers.push(() => health?.close().closeAllConnections());
 
-    const { startWorker } = await import('./worker.ts');
+    const { startWorker } = await import('../worker.ts');
     const { slots, graceMs } = settings;
     const fleet = { slots, graceMs, observers };
     const worker = await startWorker({ config, store, temporal, taskQueue, spends: true, fleet });
@@ -68,7 +68,7 @@ async function startObservers(settings: FleetSettings, log: Log, closers: (() =>
   const { metrics } = settings;
   // The SDK binds this port itself, and would not say which setting to change.
   if (metrics) await once((await listen(createServer(), metrics, 'MUSTER_METRICS_ADDRESS')).close(), 'close');
-  const [{ logTo }, { Runtime }] = await Promise.all([import('./worker.ts'), import('@temporalio/worker')]);
+  const [{ logTo }, { Runtime }] = await Promise.all([import('../worker.ts'), import('@temporalio/worker')]);
   logTo(
     'WARN',
     ({ level, message, meta = {} }) => {
@@ -77,7 +77,7 @@ async function startObservers(settings: FleetSettings, log: Log, closers: (() =>
     },
     metrics && `${metrics.host}:${metrics.port}`,
   );
-  const tracing = settings.traces ? (await import('./fleet-traces.ts')).startTracing() : undefined;
+  const tracing = settings.traces ? (await import('./traces.ts')).startTracing() : undefined;
   closers.push(() => tracing?.close().catch((error) => log('warn', `Spans were lost: ${messageOf(error)}`)));
   return [
     logObserver(log),
