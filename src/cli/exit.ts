@@ -1,4 +1,4 @@
-import { severities } from '../contracts/choices.ts';
+import { isAtLeast } from '../contracts/choices.ts';
 import type { Severity } from '../contracts/findings.ts';
 import type { RunStatus } from '../contracts/protocol/run-state.ts';
 import type { Report } from '../contracts/report.ts';
@@ -12,8 +12,6 @@ function exitOfStatus(status: RunStatus): number {
 
 export function exitOfReport({ status, findings }: Report, failOn: Severity | undefined): number {
   if (status !== 'complete' || !failOn) return exitOfStatus(status);
-  const fails = findings
-    .filter(({ fate }) => fate !== 'persisting')
-    .some(({ severity }) => severities.indexOf(severity) <= severities.indexOf(failOn));
+  const fails = findings.some(({ fate, severity }) => fate !== 'persisting' && isAtLeast(severity, failOn));
   return fails ? Exit.findings : Exit.complete;
 }

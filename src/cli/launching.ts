@@ -4,6 +4,7 @@ import type { Session } from '../client/session.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Estimate } from '../contracts/estimate.ts';
 import type { Manifest } from '../contracts/manifest.ts';
+import { mainModelsOf } from '../contracts/manifest.ts';
 import { type KindLaunch, kindOf, type Wording } from '../kinds/kind.ts';
 import { prepareLaunch } from '../launch/launch.ts';
 import { HOW_TO_ADD_A_MODEL } from '../launch/models.ts';
@@ -35,17 +36,17 @@ export async function launchAndFollow<Options extends LaunchOptions>(
     },
   });
   const { wording } = kindOf(session, launch.manifest);
-  if (dryRun)
-    return present(await estimateOf(session, launch.manifest), flags, (estimated, style) =>
-      renderEstimate(estimated, wording, style),
-    );
+  if (dryRun) {
+    const estimated = await estimateOf(session, launch.manifest);
+    return present(estimated, flags, (_, style) => renderEstimate(estimated, wording, style));
+  }
   if (launch.isNew && !(await isWanted(session, launch.manifest, flags))) return Exit.incomplete;
   const [{ recordLaunch, start }, { followToEnd }] = await Promise.all([
     import('../client/control/control.ts'),
     import('./following.ts'),
   ]);
   const manifest = await recordLaunch(session, launch);
-  if (launch.isNew) say(announcement(manifest, wording));
+  if (launch.isNew) say(describeLaunch(manifest, wording));
   return followToEnd(session, manifest, await withWaitNotice('Starting the run', start(session, manifest)), flags);
 }
 
@@ -69,9 +70,10 @@ async function isWanted(session: Session, manifest: Manifest, { yes }: LaunchFla
   return false;
 }
 
-function announcement({ run, models, request }: Manifest, { modelBenefit }: Wording): string {
-  const names = new Set(Object.values(models ?? {}).map(([first]) => first.name));
-  if (models) return `Run ${run}, with the model${names.size > 1 ? 's' : ''} ${[...names].join(' and ')}.`;
+function describeLaunch(manifest: Manifest, { modelBenefit }: Wording): string {
+  const { run, request } = manifest;
+  const names = mainModelsOf(manifest);
+  if (names.length > 0) return `Run ${run}, with the model${names.length > 1 ? 's' : ''} ${names.join(' and ')}.`;
   if (!modelBenefit) return `Run ${run}, with no model.`;
   const hint = request.model === false ? '' : ` ${HOW_TO_ADD_A_MODEL}, to have a model ${modelBenefit}.`;
   return `Run ${run}, with rules alone.${hint}`;

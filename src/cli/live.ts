@@ -22,10 +22,8 @@ export async function live<T>(work: (watching: Watching) => Promise<T>, budgetTo
   function onProgress(progress: Progress): void {
     const now = Date.now();
     if (progress.phase !== phase.name) phase = { name: progress.phase, since: now };
-    if (isTerminal)
-      draw(
-        renderProgress(progress, { ...terminalStyleOf(process.stderr), elapsedMs: now - phase.since, budgetTokens }),
-      );
+    const elapsedMs = now - phase.since;
+    if (isTerminal) draw(renderProgress(progress, { ...terminalStyleOf(process.stderr), elapsedMs, budgetTokens }));
     else log(progress, now);
   }
 

@@ -21,11 +21,11 @@ process.stderr.on('error', () => {}); // There is nowhere left to say so.
 try {
   await createProgram().parseAsync();
 } catch (error) {
-  process.exitCode = explain(error);
+  process.exitCode = reportError(error);
 }
 await flushed(process.stdout);
 if (lostOutput)
-  process.exitCode = explain(
+  process.exitCode = reportError(
     new Error(`The output could not be written (${lostOutput.message}). Fix that, and print it again.`),
   );
 await flushed(process.stderr);
@@ -37,7 +37,8 @@ function flushed(stream: NodeJS.WriteStream): Promise<void> {
   return new Promise((resolve) => stream.write('', () => setImmediate(resolve)));
 }
 
-function explain(error: unknown): number {
+/** Returns the exit status. */
+function reportError(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.complete : Exit.badUsage;
   say(`error: ${messageOf(error)}`);
   if (error instanceof UsageError) return Exit.badUsage;

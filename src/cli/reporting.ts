@@ -43,13 +43,10 @@ export async function showReport(session: Session, manifest: Manifest, flags: Re
   else if (format && report.status === 'paused' && pause) say(pause.message);
 
   if (format) print(formats[format](report, wording));
-  else if (!error || flags.all)
-    print(
-      renderTerminal(report, wording, {
-        ...terminalStyleOf(process.stdout),
-        limit: flags.all ? Infinity : FINDINGS_SHOWN,
-      }),
-    );
+  else if (!error || flags.all) {
+    const limit = flags.all ? Infinity : FINDINGS_SHOWN;
+    print(renderTerminal(report, wording, { ...terminalStyleOf(process.stdout), limit }));
+  }
   if (report.status === 'waiting') say(howToGoOn(report));
   return error ? Exit.badUsage : exitOfReport(report, flags.failOn ?? manifest.failOn);
 }

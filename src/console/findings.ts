@@ -8,7 +8,7 @@ import type { DroppedFinding, Finding } from '../contracts/findings.ts';
 import type { Report } from '../contracts/report.ts';
 import { filterFindings, findingLine, pageOf } from '../reports/browse.ts';
 import { partsOf } from '../reports/way.ts';
-import { bySeverity, checkLabel } from '../reports/wording.ts';
+import { checkLabel, groupBySeverity } from '../reports/wording.ts';
 import type { FindingList, FindingView } from './api.ts';
 import type { Viewers } from './viewers.ts';
 
@@ -74,7 +74,7 @@ function statesOf(viewer: Viewer, findings: Finding[], problems?: Set<string>) {
 function choicesOf(report: Report, filter: FindingFilter): FindingList['choices'] {
   const without = (name: keyof FindingFilter) => filterFindings(report, { ...filter, [name]: undefined });
   return {
-    severity: bySeverity(without('severity')).map(([severity, group]) => [severity, group.length]),
+    severity: groupBySeverity(without('severity')).map(([severity, group]) => [severity, group.length]),
     check: countBy(without('check'), ({ check }) => check),
     owner: countBy(
       without('owner').flatMap(({ owners = [] }) => owners),

@@ -6,7 +6,7 @@ import type { MemberReport } from '../contracts/report.ts';
 import { findingLine, outputOf, regionOf } from '../reports/browse.ts';
 import { describePasses } from '../reports/details.ts';
 import { outcomeLists } from '../reports/outcomes.ts';
-import { bySeverity, describeScope, noticesOf, prioritiesOf, toneOf } from '../reports/wording.ts';
+import { describeScope, groupBySeverity, noticesOf, prioritiesOf, toneOf } from '../reports/wording.ts';
 import type { Outline } from './api.ts';
 
 const MAX_LISTED = 20;
@@ -29,7 +29,7 @@ export async function outlineOf(viewer: Viewer): Promise<Outline> {
     phases: report.runs ? [phaseOfRuns(report.runs)] : phases,
     findings: findings.length,
     dropped: dropped.length,
-    severities: bySeverity(findings).map(([severity, group]) => [severity, group.length]),
+    severities: groupBySeverity(findings).map(([severity, group]) => [severity, group.length]),
     checks: countBy(findings, ({ check }) => check),
     priorities: prioritiesOf(report).slice(0, MAX_LISTED).map(findingLine),
     questions: report.openQuestions.slice(0, MAX_LISTED).map(({ question }) => question),

@@ -3,6 +3,10 @@
 
 export const severities = ['critical', 'high', 'medium', 'low', 'info'] as const;
 
+export function isAtLeast(severity: (typeof severities)[number], least: typeof severity): boolean {
+  return severities.indexOf(severity) <= severities.indexOf(least);
+}
+
 export const depths = ['quick', 'standard', 'deep'] as const;
 
 export type Depth = (typeof depths)[number];

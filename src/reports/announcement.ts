@@ -4,7 +4,7 @@ import { type RunState, usedBy } from '../contracts/protocol/run-state.ts';
 import type { Report } from '../contracts/report.ts';
 import { describeNeeds, describeTimedWait } from '../record/waits.ts';
 import { printable } from './text.ts';
-import { bySeverity } from './wording.ts';
+import { groupBySeverity } from './wording.ts';
 
 export const NO_WORKER =
   'Nothing fires now. A schedule needs `muster worker` to be running on this machine, with your model keys and git credentials.';
@@ -61,7 +61,7 @@ export function newsOf({ findings, comparison }: Report) {
 export function describeNews(report: Report): string {
   const { gaps } = report;
   const { added, fixed } = newsOf(report);
-  const severities = bySeverity(added).map(([severity, group]) => `${group.length} ${severity}`);
+  const severities = groupBySeverity(added).map(([severity, group]) => `${group.length} ${severity}`);
   return [
     added.length > 0 && `${counted(added.length, 'new finding')}: ${severities.join(', ')}.`,
     fixed.length > 0 && `${fixed.length} fixed.`,

@@ -12,16 +12,8 @@ export function isFolded(severity: Severity): boolean {
 }
 
 /** What a developer needs beside the explanation, as label and text. */
-export function detailsOf({
-  preconditions,
-  fix,
-  verdict,
-  rerated,
-  mergedIds,
-  owners,
-  fate,
-  firstSeen,
-}: Finding): [string, string][] {
+export function detailsOf(finding: Finding): [string, string][] {
+  const { preconditions, fix, verdict, rerated, mergedIds, owners, fate, firstSeen } = finding;
   const details: [string, string | undefined][] = [
     ['Only if', preconditions],
     ['Reachability', verdict?.reachability],
@@ -40,7 +32,11 @@ export function detailsOf({
 
 /** Its evidence, and then the other places that must change. */
 export function quotesOf(finding: Finding): Quoted[] {
-  return [...finding.evidence, ...otherSites(finding).map((site) => ({ ...site, role: 'also to change' }))];
+  return [...finding.evidence, ...sitesOf(finding)];
+}
+
+export function sitesOf(finding: Finding): Quoted[] {
+  return otherSites(finding).map((site) => ({ ...site, role: 'also to change' }));
 }
 
 /** "31 entry points: 2 pending, 29 reviewed." Nothing where the index found none. */

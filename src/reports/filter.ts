@@ -1,4 +1,4 @@
-import { severities } from '../contracts/choices.ts';
+import { isAtLeast } from '../contracts/choices.ts';
 import { counted } from '../contracts/collections.ts';
 import { UsageError } from '../contracts/errors.ts';
 import type { Finding, Severity } from '../contracts/findings.ts';
@@ -27,7 +27,7 @@ export function filterReport(report: Report, { finding, severity, owner }: Repor
   if (owner !== undefined) requireOwners(report);
   const isWanted = (each: Pick<Finding, 'id' | 'severity' | 'owners'>) =>
     (id === undefined || each.id === id) &&
-    (!severity || severities.indexOf(each.severity) <= severities.indexOf(severity)) &&
+    (!severity || isAtLeast(each.severity, severity)) &&
     (owner === undefined || isOwnedBy(each, owner));
 
   const [findings, dropped] = [report.findings.filter(isWanted), report.dropped.filter(isWanted)];

@@ -24,10 +24,7 @@ export interface Filters {
 export function filtersFor(findings: Finding[]): Filters {
   const facets = FACETS.flatMap(([label, valuesOf], at) => {
     const counts = countBy(findings.flatMap(valuesOf), (value) => value).filter(([, count]) => count < findings.length);
-    const commonest = new Set(counts.toSorted(([, a], [, b]) => b - a).slice(0, MAX_CHOICES));
-    const choices = counts
-      .filter((each) => commonest.has(each))
-      .map(([value, count], nth) => ({ value, count, id: `f${at}-${nth}` }));
+    const choices = counts.slice(0, MAX_CHOICES).map(([value, count], nth) => ({ value, count, id: `f${at}-${nth}` }));
     return choices.length > 0 ? { label, valuesOf, choices } : [];
   });
   const rows = facets.map(({ label, choices }) => {

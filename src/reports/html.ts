@@ -17,11 +17,9 @@ import { excerptLines } from './excerpt.ts';
 import { type Filters, filtersFor } from './html-filter.ts';
 import { style } from './html-style.ts';
 import { type Content, html } from './html-text.ts';
-import { outcomeLists } from './outcomes.ts';
+import { FEW_OUTCOMES, outcomeLists } from './outcomes.ts';
 import { capitalize, formatNumber, printableLines } from './text.ts';
 import * as words from './wording.ts';
-
-const FEW_OUTCOMES = 15;
 
 /** The whole report as one page that loads nothing and runs nothing. */
 export function renderHtml(report: Report, wording: Wording): string {
@@ -30,13 +28,7 @@ export function renderHtml(report: Report, wording: Wording): string {
   const styleHash = createHash('sha256').update(allStyle.source).digest('base64');
   const sections = [
     section('Summary', paragraphs(report.summary)),
-    section(
-      'Claims',
-      bullets(
-        report.answer?.claims ?? [],
-        (claim) => html`<b>${claimLabel(claim)}:</b> ${claim.text}${claim.evidence.map(excerpt)}`,
-      ),
-    ),
+    section('Claims', claims(report)),
     section('Output', output(report)),
     section('Fix first', priorities(report)),
     outcomes(report),
@@ -47,10 +39,7 @@ export function renderHtml(report: Report, wording: Wording): string {
     section('Follow-ups', followUps(report)),
     section('Actions', bullets(report.actions, action)),
     section('Survey', survey(report)),
-    section(
-      'Passes',
-      bullets(describePasses(report), (pass) => pass),
-    ),
+    section('Passes', bullets(describePasses(report), String)),
     section('Coverage', coverage(report)),
     section('Checks', checks(report)),
     section('Artifacts', artifacts(report)),
@@ -77,7 +66,7 @@ function header(report: Report, wording: Wording): Content {
   const tiles = words.findingGroups(report).map(([severity, { length }]) => {
     return html`<a class="${severity}" href="#${severity}"><b>${formatNumber(length)}</b> ${severity}</a>`;
   });
-  const gaps = bullets(report.gaps, (gap) => gap);
+  const gaps = bullets(report.gaps, String);
   return html`<header>
 <h1 class="${words.toneOf(report)}">${words.headline(report, wording)}</h1>
 <p class="outcome">${wording.outcome(report)}</p>
@@ -89,6 +78,12 @@ ${tiles.length > 0 && html`<nav>${tiles}</nav>`}
 function aboutTheRun(report: Report): Content {
   return html`<dl>${words.factsOf(report).map(([label, value]) => html`<dt>${label}</dt><dd><code>${value}</code></dd>`)}</dl>
 ${words.noticesOf(report).map((notice) => html`<aside class="caution">${paragraphs(notice)}</aside>`)}`;
+}
+
+function claims({ answer }: Report): Content {
+  return bullets(answer?.claims ?? [], (claim) => {
+    return html`<b>${claimLabel(claim)}:</b> ${claim.text}${claim.evidence.map(excerpt)}`;
+  });
 }
 
 function output(report: Report): Content {

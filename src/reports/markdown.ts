@@ -14,12 +14,10 @@ import {
 } from './details.ts';
 import { bullets, excerpt, folded, linkTo, section } from './markdown-parts.ts';
 import { cell, code, codeBlock, inline, paragraphs } from './markdown-text.ts';
-import { outcomeLists } from './outcomes.ts';
+import { FEW_OUTCOMES, outcomeLists } from './outcomes.ts';
 import { capitalize, formatNumber } from './text.ts';
 import { renderTicket } from './ticket.ts';
 import * as words from './wording.ts';
-
-const FEW_OUTCOMES = 15;
 
 /** The whole report, fit for a pull request or an issue. One that is filtered to one finding is a ticket. */
 export function renderMarkdown(report: Report, wording: Wording): string {
@@ -33,17 +31,8 @@ export function renderMarkdown(report: Report, wording: Wording): string {
     ...(outcome ? [`**${report.filteredBy ? inline(outcome) : outcome}**`] : []),
     ...section('Gaps', bullets(report.gaps, inline)),
     ...section('Summary', paragraphs(report.summary)),
-    ...section(
-      'Claims',
-      report.answer?.claims.flatMap((claim) => [
-        `**${claimLabel(claim)}:** ${inline(claim.text)}`,
-        ...claim.evidence.flatMap(excerpt),
-      ]) ?? [],
-    ),
-    ...section(
-      'Output',
-      report.output === undefined ? [] : [codeBlock(JSON.stringify(report.output, null, 2).split('\n'))],
-    ),
+    ...section('Claims', claims(report)),
+    ...section('Output', output(report)),
     ...section('Fix first', bullets(words.prioritiesOf(report), mention)),
     ...outcomes(report),
     ...section('The run', [
@@ -69,6 +58,17 @@ export function renderMarkdown(report: Report, wording: Wording): string {
     ...section('Usage', usage(report)),
   ];
   return `${blocks.join('\n\n')}\n`;
+}
+
+function claims({ answer }: Report): string[] {
+  return (answer?.claims ?? []).flatMap((claim) => [
+    `**${claimLabel(claim)}:** ${inline(claim.text)}`,
+    ...claim.evidence.flatMap(excerpt),
+  ]);
+}
+
+function output(report: Report): string[] {
+  return report.output === undefined ? [] : [codeBlock(JSON.stringify(report.output, null, 2).split('\n'))];
 }
 
 function findingBlocks(report: Report, finding: Finding): string[] {

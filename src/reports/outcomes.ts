@@ -2,13 +2,15 @@
 
 import { alertOutcomes, fixOutcomes } from '../contracts/choices.ts';
 import { counted, someOf } from '../contracts/collections.ts';
+import type { Compared } from '../contracts/comparison.ts';
 import type { Evidence } from '../contracts/findings.ts';
 import type { Alert, FindingGroup, Fix, MemberReport, PullRequest, Report } from '../contracts/report.ts';
 import { formatNumber } from './text.ts';
+import type { Tone } from './wording.ts';
 
 export interface Outcome {
   word: string;
-  tone: 'good' | 'caution' | 'bad';
+  tone: Tone;
   subject: string;
   reason: string;
   quotes: Evidence[];
@@ -20,6 +22,8 @@ export interface OutcomeList {
   outcomes: Outcome[];
 }
 
+/** A longer list is folded. */
+export const FEW_OUTCOMES = 15;
 const RUN_ORDER = ['complete', 'pending', 'running', 'waiting', 'paused', 'cancelled', 'incomplete', 'failed'] as const;
 
 const spaced = (word: string) => word.replace('_', ' ');
@@ -50,12 +54,8 @@ function tally(items: { outcome: string }[], noun: string, words: readonly strin
 
 /** "40 repositories: 38 complete, 2 failed." */
 export function describeRuns(runs: Pick<MemberReport, 'status'>[]): string {
-  return tally(
-    runs.map(({ status }) => ({ outcome: status })),
-    'repository',
-    RUN_ORDER,
-    'repositories',
-  );
+  const outcomes = runs.map(({ status }) => ({ outcome: status }));
+  return tally(outcomes, 'repository', RUN_ORDER, 'repositories');
 }
 
 function listsOfCampaign({ runs, groups = [] }: Report): OutcomeList[] {
@@ -86,13 +86,27 @@ function listsOfCampaign({ runs, groups = [] }: Report): OutcomeList[] {
   ];
 }
 
-/** Those that need a person come first. Confirmed alerts are among the findings, and not listed twice. */
 export function outcomeLists(report: Report): OutcomeList[] {
-  const { fixes, alerts, dropped, comparison, pullRequests = [] } = report;
-  const guards = new Map(dropped.map(({ id, verdict }) => [id, verdict?.evidence]));
-  const [gone = [], unknown = []] = ['fixed', 'not_rechecked'].map((wanted) =>
-    comparison?.findings.filter(({ fate }) => fate === wanted),
+  return [listsOfCampaign, listOfPullRequests, listOfFixes, listOfAlerts, listOfEarlierFindings].flatMap((listOf) =>
+    listOf(report),
   );
+}
+
+/** Those that need a person come first. */
+function listOfPullRequests({ pullRequests = [] }: Report): OutcomeList[] {
+  if (pullRequests.length === 0) return [];
+  const outcomes = pullRequests.toSorted((a, b) => urgencyOf(b) - urgencyOf(a)).map(outcomeOfPullRequest);
+  return [{ title: 'Pull requests', tally: describePullRequests(pullRequests), outcomes }];
+}
+
+function listOfFixes({ fixes }: Report): OutcomeList[] {
+  return fixes ? [{ title: 'Fixes', tally: describeFixes(fixes), outcomes: outcomesOfFixes(fixes) }] : [];
+}
+
+/** Confirmed alerts are among the findings, and not listed twice. */
+function listOfAlerts({ alerts, dropped }: Report): OutcomeList[] {
+  if (!alerts) return [];
+  const guards = new Map(dropped.map(({ id, verdict }) => [id, verdict?.evidence]));
   const ofAlert = ({ outcome, rule, path, line, reason, finding = '' }: Alert): Outcome => ({
     word: spaced(outcome),
     tone: outcome === 'refuted' ? 'good' : 'caution',
@@ -100,31 +114,24 @@ export function outcomeLists(report: Report): OutcomeList[] {
     reason,
     quotes: (outcome === 'refuted' && guards.get(finding)) || [],
   });
-  const lists: (OutcomeList | undefined | false)[] = [
-    pullRequests.length > 0 && {
-      title: 'Pull requests',
-      tally: describePullRequests(pullRequests),
-      outcomes: pullRequests.toSorted((a, b) => urgencyOf(b) - urgencyOf(a)).map(outcomeOfPullRequest),
-    },
-    fixes && { title: 'Fixes', tally: describeFixes(fixes), outcomes: outcomesOfFixes(fixes) },
-    alerts && {
-      title: 'Alerts',
-      tally: describeAlerts(alerts),
-      outcomes: worstFirst(alerts, alertOutcomes.slice(1)).map(ofAlert),
-    },
-    gone.length + unknown.length > 0 && {
-      title: 'Not reported again',
-      tally: `Of the findings of ${comparison?.before.run}: ${formatNumber(gone.length)} fixed, ${formatNumber(unknown.length)} not rechecked.`,
-      outcomes: [...gone, ...unknown].map(({ id, fate, title, reason, verdict }) => ({
-        word: fate === 'fixed' ? 'fixed' : 'unknown',
-        tone: fate === 'fixed' && verdict?.verdict !== 'confirmed' ? 'good' : 'caution',
-        subject: `${id} ${title}`,
-        reason,
-        quotes: verdict?.evidence ?? [],
-      })),
-    },
-  ];
-  return [...listsOfCampaign(report), ...lists.flatMap((list) => list || [])];
+  const outcomes = worstFirst(alerts, alertOutcomes.slice(1)).map(ofAlert);
+  return [{ title: 'Alerts', tally: describeAlerts(alerts), outcomes }];
+}
+
+function listOfEarlierFindings({ comparison }: Report): OutcomeList[] {
+  if (!comparison) return [];
+  const gone = comparison.findings.filter(({ fate }) => fate === 'fixed');
+  const unknown = comparison.findings.filter(({ fate }) => fate === 'not_rechecked');
+  const ofFinding = ({ id, fate, title, reason, verdict }: Compared): Outcome => ({
+    word: fate === 'fixed' ? 'fixed' : 'unknown',
+    tone: fate === 'fixed' && verdict?.verdict !== 'confirmed' ? 'good' : 'caution',
+    subject: `${id} ${title}`,
+    reason,
+    quotes: verdict?.evidence ?? [],
+  });
+  const outcomes = [...gone, ...unknown].map(ofFinding);
+  const tally = `Of the findings of ${comparison.before.run}: ${formatNumber(gone.length)} fixed, ${formatNumber(unknown.length)} not rechecked.`;
+  return outcomes.length > 0 ? [{ title: 'Not reported again', tally, outcomes }] : [];
 }
 
 function urgencyOf({ state, needs, problem }: PullRequest): number {

@@ -8,10 +8,10 @@ import { alertRuns } from './sarif-alerts.ts';
 import { type Check, grades, location, message, rule } from './sarif-parts.ts';
 import { formatNumber, printable, printableJson } from './text.ts';
 import {
-  bySeverity,
   describeScope,
   factsOf,
   gapFiles,
+  groupBySeverity,
   headline,
   isWhole,
   noticesOf,
@@ -30,16 +30,13 @@ export function renderSarif(report: Report, wording: Wording): string {
   const checks = checksOf(report);
   const results = report.alerts ? [] : resultsThatFit(report, checks);
   const leftOut = report.alerts ? 0 : report.findings.length - results.length;
+  const facts = factsOf(report).map((fact) => fact.join(': '));
   const own = {
     tool: { driver: { name: 'Muster', semanticVersion: version, rules: checks.map(rule) } },
     // The part before the last slash is the category: an upload closes only the alerts of its own.
     automationDetails: {
       id: `muster/${report.playbook}/${report.mode}/${report.target.prefix}`,
-      description: message(
-        factsOf(report)
-          .map((fact) => fact.join(': '))
-          .join('\n'),
-      ),
+      description: message(facts.join('\n')),
     },
     results,
   };
@@ -84,7 +81,7 @@ function ruleOf({ check: id, severity, cwe: own }: Finding, checks: Check[]): Ch
 function resultsThatFit(report: Report, checks: Check[]) {
   const kept = [];
   let bytes = 0;
-  for (const finding of bySeverity(report.findings).flatMap(([, group]) => group)) {
+  for (const finding of groupBySeverity(report.findings).flatMap(([, group]) => group)) {
     const [anchor] = finding.evidence;
     if (!anchor) continue;
     const ruleId = ruleOf(finding, report.checks).id;
@@ -110,19 +107,11 @@ function result(finding: Finding, anchor: Evidence, prefix: string) {
       ...location(evidence, prefix),
       message: message([evidence.role ?? 'evidence', ...pageIn(evidence)].join(': ')),
     }));
+  const details = detailsOf({ ...finding, owners: undefined, firstSeen: undefined }).map((detail) => detail.join(': '));
+  const paragraphs = [finding.title, finding.explanation, ...pageIn(anchor), ...details, `${label}: ${reason}`];
   return {
-    level: grades[finding.severity].level,
-    message: message(
-      [
-        finding.title,
-        finding.explanation,
-        ...pageIn(anchor),
-        ...detailsOf({ ...finding, owners: undefined, firstSeen: undefined }).map((detail) => detail.join(': ')),
-        `${label}: ${reason}`,
-      ]
-        .filter(Boolean)
-        .join('\n\n'),
-    ),
+    level: grades[severity].level,
+    message: message(paragraphs.filter(Boolean).join('\n\n')),
     locations: [location(anchor, prefix)],
     ...(related.length > 0 && { relatedLocations: related }),
     ...(finding.fate && { baselineState: finding.fate === 'new' ? 'new' : 'unchanged' }),

@@ -11,17 +11,8 @@ const PLACED = ['Fix', 'Owners', 'First seen'];
 
 /** One finding as Markdown, for someone who has not seen the report. */
 export function renderTicket(report: Report, finding: Finding | DroppedFinding): string {
-  const {
-    id,
-    title,
-    severity,
-    explanation,
-    fix,
-    owners = [],
-    firstSeen,
-    evidence,
-    sites = evidence.slice(0, 1),
-  } = finding;
+  const { id, title, severity, explanation, fix, owners = [], firstSeen } = finding;
+  const sites = finding.sites ?? finding.evidence.slice(0, 1);
   const { label, reason } = words.verdictLabel(finding);
   const facts = [
     ['Severity', `${capitalize(severity)}, ${inline(words.checkLabel(report, finding))}`],

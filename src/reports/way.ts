@@ -1,6 +1,7 @@
 import { uniqueBy } from '../contracts/collections.ts';
 import type { Evidence, Finding, Quoted } from '../contracts/findings.ts';
-import { describeSpan, otherSites, overlaps } from '../findings/spans.ts';
+import { describeSpan, overlaps } from '../findings/spans.ts';
+import { sitesOf } from './details.ts';
 
 const STEPS = { source: 'the input enters', guard: 'a guard', sink: 'the input is used', anchor: 'the flaw' };
 
@@ -10,7 +11,7 @@ export function partsOf(finding: Finding): Record<'way' | 'quotes' | 'sites' | '
   const [anchor, ...others] = evidence;
   const traced = verdict?.verdict === 'confirmed' ? verdict.evidence : [];
   const steps = uniqueBy([...traced, ...others], describeSpan).filter((step) => !anchor || !overlaps(anchor, step));
-  const sites = otherSites(finding).map((site) => ({ ...site, role: 'also to change' }));
+  const sites = sitesOf(finding);
   if (!anchor || steps.length === 0 || (basis !== 'traced' && !steps.some(({ role }) => role === 'source')))
     return { way: [], quotes: evidence, sites, byVerifier: verdict?.evidence ?? [] };
   const rank = ({ role }: Evidence) => (role === 'source' ? 0 : role === 'sink' ? 3 : role === 'anchor' ? 2 : 1);

@@ -73,27 +73,26 @@ export function toneOf(report: Report): Tone {
 
 /** "3 findings: 1 high, 2 low", or what it means that there are none. */
 export function describeFindings(report: Report): string {
-  const { findings, mode, filteredBy, alerts, coverage } = report;
+  const { findings, mode, filteredBy, alerts } = report;
   if (filteredBy) return report.summary;
   if (alerts)
     return `${describeAlerts(alerts)}${findings.length > 0 ? ` That leaves ${counted(findings.length, 'finding')}.` : ''}`;
-  if (
-    isWhole(report) &&
-    !report.runs &&
-    findings.length === 0 &&
-    coverage.files.every(({ status }) => status === 'excluded') &&
-    report.usage.calls + report.usage.reusedCalls === 0
-  )
-    return 'Nothing in scope has changed.';
+  if (hadNothingToDo(report)) return 'Nothing in scope has changed.';
   if (findings.length === 0) {
     if (!isWhole(report))
       return 'No findings so far, but the run did not cover everything: this is not a clean result.';
     return mode === 'rules' ? 'No rule matched. No model read the code: this is not a clean result.' : 'No findings.';
   }
-  const counts = bySeverity(findings).map(([severity, group]) => `${formatNumber(group.length)} ${severity}`);
+  const counts = groupBySeverity(findings).map(([severity, group]) => `${formatNumber(group.length)} ${severity}`);
   const unconfirmed = mode === 'model' ? findings.filter((finding) => finding.status !== 'confirmed').length : 0;
   const caveat = unconfirmed > 0 ? ` (${formatNumber(unconfirmed)} not confirmed)` : '';
   return `${counted(findings.length, findingNoun(report))}: ${counts.join(', ')}${caveat}.`;
+}
+
+function hadNothingToDo(report: Report): boolean {
+  const { runs, findings, coverage, usage } = report;
+  if (!isWhole(report) || runs || findings.length > 0 || usage.calls + usage.reusedCalls > 0) return false;
+  return coverage.files.every(({ status }) => status === 'excluded');
 }
 
 export function findingNoun({ mode }: Report): string {
@@ -130,13 +129,13 @@ export function describeScope({ coverage: { files }, narrowedBy = [], runs }: Re
 }
 
 /** The groups that are not empty, most severe first. */
-export function bySeverity<T extends Finding>(findings: readonly T[]): [T['severity'], T[]][] {
+export function groupBySeverity<T extends Finding>(findings: readonly T[]): [T['severity'], T[]][] {
   return inOrder(severities, findings, (finding) => finding.severity);
 }
 
 /** A question's findings are its researchers' notes, which have no severity, and nothing to fix or verify. */
 export function findingGroups({ findings, answer }: Report): [Finding['severity'], Finding[]][] {
-  return answer ? [] : bySeverity(findings);
+  return answer ? [] : groupBySeverity(findings);
 }
 
 export function prioritiesOf({ priorities, findings, answer }: Report): Finding[] {

@@ -56,13 +56,10 @@ function foldedBlock(screen: Screen, files: ReviewedFile[], { run, id }: ActionV
       .join('\n');
   const groups = [...groupBy(files, changedLines).values()].sort((a, b) => b.length - a.length);
   const lines = groups.slice(0, FOLDED_SHOWN).flatMap(([first, ...alike]) => {
+    if (!first) return [];
     const others = alike.length > 0 ? `, and ${counted(alike.length, 'file')} with the same change` : '';
-    return first
-      ? screen.wrap(
-          '  ',
-          `${printable(first.path)} ${screen.paint.dim(`+${first.added} -${first.removed}${first.learned ? ', learned' : ''}${others}`)}`,
-        )
-      : [];
+    const facts = `+${first.added} -${first.removed}${first.learned ? ', learned' : ''}${others}`;
+    return screen.wrap('  ', `${printable(first.path)} ${screen.paint.dim(facts)}`);
   });
   const more = groups.length > FOLDED_SHOWN ? [`  … and ${groups.slice(FOLDED_SHOWN).flat().length} more.`] : [];
   const hint = screen.wrap('  ', screen.paint.dim(`Unfold them with: muster show ${run} ${id} --all`));

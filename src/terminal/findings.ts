@@ -6,7 +6,14 @@ import { claimLabel, describeResearch } from '../reports/answer.ts';
 import { detailsOf, isFolded, quotesOf } from '../reports/details.ts';
 import { excerptLines } from '../reports/excerpt.ts';
 import { capitalize, formatNumber, printable } from '../reports/text.ts';
-import { bySeverity, checkLabel, describeAbsence, findingNoun, placeOf, verdictLabel } from '../reports/wording.ts';
+import {
+  checkLabel,
+  describeAbsence,
+  findingNoun,
+  groupBySeverity,
+  placeOf,
+  verdictLabel,
+} from '../reports/wording.ts';
 import type { Screen } from './screen.ts';
 
 const MAX_EXCERPT_ROWS = 10;
@@ -24,7 +31,7 @@ const severityColors = {
 export function findingBlocks(screen: Screen, report: Report, limit: number): string[][] {
   const blocks: string[][] = [];
   let room = limit;
-  for (const [severity, findings] of bySeverity(report.findings)) {
+  for (const [severity, findings] of groupBySeverity(report.findings)) {
     if (room <= 0) break;
     const title = `${capitalize(severity)} (${formatNumber(findings.length)})`;
     blocks.push([screen.heading(title, screen.paint[severityColors[severity]])]);

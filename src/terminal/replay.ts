@@ -39,11 +39,15 @@ function folded(moments: Moment[]): Moment[] {
     const tally = tallies.get(kind) ?? { count: 0 };
     tallies.set(kind, tally);
     const over = ++tally.count - NAMED_IN_A_PHASE;
-    if (over <= 0 || (kind !== 'agent' && kind !== 'retry')) shown.push(moment);
-    else {
-      if (!tally.rest) shown.push(Object.assign(tally, { rest: { ...moment } }).rest);
-      if (tally.rest) tally.rest.text = `… and ${formatNumber(over)} more in this phase. --all names them.`;
+    if (over <= 0 || (kind !== 'agent' && kind !== 'retry')) {
+      shown.push(moment);
+      continue;
     }
+    if (!tally.rest) {
+      tally.rest = { ...moment };
+      shown.push(tally.rest);
+    }
+    tally.rest.text = `… and ${formatNumber(over)} more in this phase. --all names them.`;
   }
   return shown;
 }

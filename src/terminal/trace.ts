@@ -2,7 +2,7 @@ import { counted } from '../contracts/collections.ts';
 import type { Evidence } from '../contracts/findings.ts';
 import type { Lesson } from '../contracts/memory.ts';
 import type { Message } from '../contracts/model.ts';
-import type { AgentTrace, CallDetail, CallLine, CallTrace, Explanation, Handoff } from '../contracts/trace.ts';
+import type { AgentTrace, CallDetail, CallLine, CallTrace, Explanation } from '../contracts/trace.ts';
 import { excerptLines } from '../reports/excerpt.ts';
 import { capitalize, formatNumber, printable, printableLines } from '../reports/text.ts';
 import { describeAbsence, placeOf } from '../reports/wording.ts';
@@ -120,40 +120,6 @@ function secondsOf({ durationMs }: CallLine): string {
 /** One call often costs less than a cent. */
 function costOf({ costUsd }: CallLine): string {
   return costUsd === null ? 'unknown' : `$${costUsd.toFixed(4)}`;
-}
-
-export function renderHandoff(handoff: Handoff, style: TerminalStyle): string {
-  const screen = new Screen(style);
-  const { run, status, goal, base, artifacts, next } = handoff;
-  const list = (title: string, items: string[]) =>
-    titled(
-      screen,
-      title,
-      (items.length > 0 ? items : ['None.']).flatMap((item) => screen.prose('- ', item)),
-    );
-  return sheet([
-    labelled(screen, [
-      ['Run', `${run}, ${status}`],
-      ['Goal', goal],
-      ['Target', base.path],
-      ['Base', base.commit ?? 'no commit'],
-      ['Snapshot', base.tree],
-    ]),
-    list('Done when', handoff.doneWhen),
-    list('Done', handoff.done),
-    list('Failed or left', handoff.failed),
-    list('Decisions', handoff.decisions),
-    list('Risks', handoff.risks),
-    list(
-      'Artifacts',
-      artifacts.map(({ name, ref }) => `${name}: ${ref}`),
-    ),
-    titled(
-      screen,
-      'Next',
-      next.map(({ command, purpose }) => `${printable(command)}  ${screen.paint.dim(`# ${purpose}`)}`),
-    ),
-  ]);
 }
 
 export function renderLessons(lessons: Lesson[], style: TerminalStyle): string {

@@ -9,7 +9,7 @@ export const handoff: CliCommand = {
   flags: [JSON_FLAG],
   async run([run], flags, session) {
     const { handoff } = await import('../../client/inspect/handoff.ts');
-    const { renderHandoff } = await import('../../terminal/trace.ts');
+    const { renderHandoff } = await import('../../terminal/handoff.ts');
     return present(await handoff(await runOrBundle(session, run)), flags, renderHandoff);
   },
 };
