@@ -15,7 +15,7 @@ import {
 import { bullets, excerpt, folded, linkTo, section } from './markdown-parts.ts';
 import { cell, code, codeBlock, inline, paragraphs } from './markdown-text.ts';
 import { FEW_OUTCOMES, outcomeLists } from './outcomes.ts';
-import { capitalize, formatNumber } from './text.ts';
+import { capitalize, formatNumber, printableLines } from './text.ts';
 import { renderTicket } from './ticket.ts';
 import * as words from './wording.ts';
 
@@ -68,7 +68,7 @@ function claims({ answer }: Report): string[] {
 }
 
 function output(report: Report): string[] {
-  return report.output === undefined ? [] : [codeBlock(JSON.stringify(report.output, null, 2).split('\n'))];
+  return report.output === undefined ? [] : [codeBlock(printableLines(JSON.stringify(report.output, null, 2)))];
 }
 
 function findingBlocks(report: Report, finding: Finding): string[] {

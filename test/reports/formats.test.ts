@@ -26,7 +26,8 @@ describe.each(Object.entries({ terminal, md: formats.md, html: formats.html }))(
 });
 
 test.each(Object.entries(formats))('%s holds no raw control character', (_, render) => {
-  expect(render(reportSaying(HOSTILE)).replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+  const report = { ...reportSaying(HOSTILE), output: HOSTILE };
+  expect(render(report).replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
 });
 
 test('json gives back the same report', () => {
