@@ -5,8 +5,11 @@ import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { hasCode } from '../contracts/errors.ts';
+
+const POLL_MS = 100;
 
 export interface Lock {
   release(): Promise<void>;
@@ -31,6 +34,13 @@ export async function tryLock(path: string): Promise<Lock | undefined> {
     }
   }
   return undefined;
+}
+
+export async function waitForLock(path: string, signal?: AbortSignal): Promise<Lock> {
+  for (; ; await sleep(POLL_MS, undefined, { signal })) {
+    const lock = await tryLock(path);
+    if (lock) return lock;
+  }
 }
 
 export async function lockHolder(path: string): Promise<ProcessId | undefined> {

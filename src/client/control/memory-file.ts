@@ -3,12 +3,11 @@
 import { existsSync } from 'node:fs';
 import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Document, isSeq, parseDocument } from 'yaml';
 import { UsageError } from '../../contracts/errors.ts';
 import { MemoryFile } from '../../contracts/memory.ts';
 import { plainYaml, readYamlFile } from '../../plan/yaml-file.ts';
-import { tryLock } from '../../store/lock.ts';
+import { waitForLock } from '../../store/lock.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { decodeText } from '../../workspace/text.ts';
 
@@ -57,13 +56,6 @@ async function edit(home: string, named: string, change: (document: Document, kn
     return file;
   } finally {
     await lock.release();
-  }
-}
-
-async function waitForLock(path: string) {
-  for (; ; await sleep(50)) {
-    const lock = await tryLock(path);
-    if (lock) return lock;
   }
 }
 

@@ -32,5 +32,5 @@ export async function refuseIfStuck(
     const pending = { epoch: Number(latest?.memo?.epoch) };
     await recordSilentEnd(session, manifest, pending, await latestExecution(session, manifest));
   }
-  throw new UsageError(`The workflow of run ${manifest.run} cannot go on: ${reason}\nMend it, and launch again.`);
+  throw new UsageError(`The workflow of run ${manifest.run} cannot go on: ${reason}\nFix it, and launch again.`);
 }

@@ -3,10 +3,9 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { copyFile, link, mkdir, open, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
-import { type Lock, tryLock } from '../../store/lock.ts';
+import { type Lock, tryLock, waitForLock } from '../../store/lock.ts';
 import type { Notify } from './state.ts';
 
 export const CLI_VERSION = '1.7.0';
@@ -40,7 +39,7 @@ export async function installTemporal(target: string, sources: Sources, notify: 
   const draft = join(dirname(target), 'draft');
   let lock: Lock | undefined;
   try {
-    lock = await waitForLock(join(dirname(target), 'install.lock'), notify);
+    lock = await lockForInstalling(join(dirname(target), 'install.lock'), notify);
     if (existsSync(target)) return;
     const binary = await obtain(draft, sources, notify);
     await open(binary, 'r')
@@ -63,13 +62,10 @@ export function executableName(name: string): string {
   return process.platform === 'win32' ? `${name}.exe` : name;
 }
 
-async function waitForLock(path: string, notify: Notify): Promise<Lock> {
-  for (let waited = false; ; waited = true) {
-    const lock = await tryLock(path);
-    if (lock) return lock;
-    if (!waited) notify('Waiting for another process that is installing the Temporal CLI...');
-    await sleep(200);
-  }
+async function lockForInstalling(path: string, notify: Notify): Promise<Lock> {
+  const lock = await tryLock(path);
+  if (!lock) notify('Waiting for another process that is installing the Temporal CLI...');
+  return lock ?? waitForLock(path);
 }
 
 async function obtain(draft: string, { conda, release = officialRelease() }: Sources, notify: Notify): Promise<string> {

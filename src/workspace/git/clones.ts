@@ -3,10 +3,9 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, realpath, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../../contracts/errors.ts';
 import { shortHash } from '../../store/artifacts.ts';
-import { tryLock } from '../../store/lock.ts';
+import { waitForLock } from '../../store/lock.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { withoutCredentials } from './address.ts';
 import { GitError, git, transportOf } from './git.ts';
@@ -27,7 +26,6 @@ export interface Remote {
 
 const FETCH_MS = 30 * 60_000;
 const GIVE_UP_A_STALL = { GIT_HTTP_LOW_SPEED_LIMIT: '1', GIT_HTTP_LOW_SPEED_TIME: '300' };
-const LOCK_POLL_MS = 200;
 
 export function clonesFolder(home: string): string {
   return join(home, 'clones');
@@ -52,9 +50,7 @@ export async function withClone<T>(
 ): Promise<T> {
   const folder = join(clonesFolder(home), remote.key, remote.name);
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  const lockPath = join(dirname(folder), '.lock');
-  let lock = await tryLock(lockPath);
-  while (!lock) lock = await sleep(LOCK_POLL_MS, undefined, { signal }).then(() => tryLock(lockPath));
+  const lock = await waitForLock(join(dirname(folder), '.lock'), signal);
   try {
     await refresh(folder, remote, { home, env, signal });
     return await use(join(await realpath(folder), remote.prefix ?? ''));

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { honestModel, PLAYBOOK, placesOf, playbookFile, statusesOf } from '../../support/audit.ts';
-import { clientOf } from '../../support/history.ts';
-import { call, useMuster } from '../../support/muster.ts';
-import { commitAll, runGit, tempRepository, writeFiles } from '../../support/repository.ts';
+import { honestModel, PLAYBOOK, placesOf, playbookFile, statusesOf } from '../support/audit.ts';
+import { clientOf } from '../support/history.ts';
+import { call, useMuster } from '../support/muster.ts';
+import { commitAll, runGit, tempRepository, writeFiles } from '../support/repository.ts';
 
 const setUp = useMuster();
 const PICTURE = 'iVBORw0KGgo'.repeat(5000);

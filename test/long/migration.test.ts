@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Report } from '../../../src/contracts/report.ts';
-import { statusesOf } from '../../support/audit.ts';
+import { Report } from '../../src/contracts/report.ts';
+import { statusesOf } from '../support/audit.ts';
 import {
   branchesOf,
   edit,
@@ -14,9 +14,9 @@ import {
   renewingModel,
   submit,
   together,
-} from '../../support/migration.ts';
-import { call, hang, until, useMuster } from '../../support/muster.ts';
-import { commitAll, initRepository, runGit, tempFolder, tempRepository, writeFiles } from '../../support/repository.ts';
+} from '../support/migration.ts';
+import { call, hang, until, useMuster } from '../support/muster.ts';
+import { commitAll, initRepository, runGit, tempFolder, tempRepository, writeFiles } from '../support/repository.ts';
 
 const setUp = useMuster();
 

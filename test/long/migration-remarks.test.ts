@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { migrationFile, onBranch, renewingModel } from '../../support/migration.ts';
-import { useMuster } from '../../support/muster.ts';
-import { tempRepository } from '../../support/repository.ts';
+import { migrationFile, onBranch, renewingModel } from '../support/migration.ts';
+import { useMuster } from '../support/muster.ts';
+import { tempRepository } from '../support/repository.ts';
 
 const setUp = useMuster();
 
