@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { files, script } from '../../scripts/lib/fixture-runs.mjs';
+import { files, script } from '../../scripts/lib/fixtures/sets/basics.mjs';
 import { packageRoot } from '../../src/contracts/package.ts';
 import { stopEmbedded } from '../../src/runtime/temporal/embedded.ts';
 import { startScriptedModel } from '../../src/testing/scripted-model.ts';

@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
 
-export async function startFront() {
+export async function startFront(port = 0) {
   /** Each as its method, a space, and its path. */
   const requests: string[] = [];
   let target = '';
@@ -23,7 +23,7 @@ export async function startFront() {
     });
     request.on('error', () => onward.destroy()).pipe(onward.on('error', () => response.destroy()));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(port, '127.0.0.1'), 'listening');
 
   return {
     url: `http://127.0.0.1:${server.address().port}`,

@@ -53,8 +53,8 @@ export interface Server {
 }
 
 /** Starts one for the present test. */
-export async function startForge(name: (typeof FORGES)[number]) {
-  const { url: site, leadTo, stop, ...front } = await startFront();
+export async function startForge(name: (typeof FORGES)[number], port = 0) {
+  const { url: site, leadTo, stop, ...front } = await startFront(port);
   onTestFinished(stop);
   const routes = name === 'github' ? gitHubRoutes : gitLabRoutes;
   const server = await (name === 'gitea' ? startGitea(site) : startStandIn(routes, site));
