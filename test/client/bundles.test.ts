@@ -9,6 +9,8 @@ import { handoff } from '../../src/client/inspect/handoff.ts';
 import { readHistories } from '../../src/client/inspect/histories.ts';
 import { openRun } from '../../src/client/inspect/open.ts';
 import { replay, timeline } from '../../src/client/inspect/replay.ts';
+import { Viewer } from '../../src/client/inspect/viewer.ts';
+import { viewProof } from '../../src/client/inspect/workings.ts';
 import { packageRoot } from '../../src/contracts/package.ts';
 import { openReport } from '../../src/record/open.ts';
 import { replayHistories } from '../../src/runtime/replay.ts';
@@ -117,4 +119,17 @@ test('a migration with two kills and an approval tells who decided, what a model
     { part: 'changed it by rules alone', calls: [] },
   ]);
   expect((await handoff(waiting)).next.map(({ command }) => command)).toContain('muster approve mend a1');
+});
+
+test('a bundle holds no changed file, and its plan and proofs replay and show without them', async () => {
+  const { session } = await clientOf();
+  const [planned, mended] = ['plans/planned', 'fixes/mend'].map((name) => join(folder, `../format-2/${name}.muster`));
+
+  for (const bundle of [planned, mended])
+    expect((await replay(session, bundle, { agents: true })).mismatch).toBeUndefined();
+
+  const opened = await openRun(session, mended);
+  const viewer = new Viewer(opened.session, opened.manifest);
+  const { finding } = (await viewer.report()).fixes.find(({ outcome }) => outcome === 'proven');
+  expect(await viewProof(viewer, finding)).toMatchObject({ failure: expect.stringContaining('total'), files: [] });
 });

@@ -4,11 +4,13 @@ import { chunks } from '../../contracts/collections.ts';
 import type { Rewrite } from '../../contracts/playbook.ts';
 import type { SnapshotFile } from '../../contracts/snapshot.ts';
 import { storeIdentity } from '../../store/identity.ts';
+import { ReadOnlyStore } from '../../store/readonly.ts';
 import type { Store } from '../../store/store.ts';
 import { byPath } from '../file-list.ts';
 import { Mode } from '../git/objects.ts';
 import { foldersOf } from '../paths.ts';
 import { maskSecrets, type Secret } from '../secrets/masking.ts';
+import { NotInBundle } from '../snapshot/bundled.ts';
 import { nameForRules, type Snapshot, type Source, type TextView, viewOfMasked } from '../source.ts';
 import { decodeText } from '../text.ts';
 import { changeAt, getContent, putContent, type Update, withUpdates } from './content.ts';
@@ -41,6 +43,8 @@ export class Draft implements Source {
   ) {}
 
   static async of(store: Store, snapshot: Snapshot, changes: Changes): Promise<Draft> {
+    // A bundle has neither the contents of changed files nor the key with which to mask them.
+    if (store instanceof ReadOnlyStore) throw new NotInBundle(`${store.location} does not hold changed files.`);
     return new Draft(store, snapshot, (await storeIdentity(store)).maskKey, changes);
   }
 
