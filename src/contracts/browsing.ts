@@ -4,7 +4,7 @@ import type { ActionView, PendingAction } from './actions.ts';
 import type { Finding, Quoted, Severity } from './findings.ts';
 import type { Dismissal } from './memory.ts';
 import type { Progress } from './protocol/messages.ts';
-import type { RunStatus } from './protocol/run-state.ts';
+import type { Pause, RunStatus } from './protocol/run-state.ts';
 import type { Budget } from './protocol/spending.ts';
 import type { Moment } from './replay.ts';
 import type { FileStatus } from './report.ts';
@@ -39,7 +39,8 @@ export interface RunDetail extends RunRow {
   revision: number;
   /** The campaign that it is part of. */
   campaign?: string;
-  isShortOfBudget: boolean;
+  /** Set while it is paused or pausing. A run that waits for a decision can be paused too, and keeps its status. */
+  pausedBy?: Pause['cause'];
   working: AgentLine[];
   actions: (PendingAction & Pick<ActionView, 'decision'>)[];
 }

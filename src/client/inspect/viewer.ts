@@ -73,7 +73,7 @@ export class Viewer implements OpenedRun {
       budget: state.limits.budget,
       revision: state.revision,
       campaign: this.manifest.parent?.run,
-      isShortOfBudget: state.pause?.cause === 'budget',
+      pausedBy: state.pause?.cause,
       working: await this.working(state, new Set(summary.progress?.active)),
       actions: state.actions.map((action) => ({ ...pendingOf(this.manifest, action), decision: action.decision })),
     };

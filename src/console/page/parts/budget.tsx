@@ -22,7 +22,8 @@ interface Props {
 }
 
 /** Where the budget has run out, it offers one that would finish. A ceiling stays as it is if its field is emptied. */
-export function NewBudget({ detail: { run, budget, isShortOfBudget }, submit, children }: Props) {
+export function NewBudget({ detail: { run, budget, pausedBy }, submit, children }: Props) {
+  const isShortOfBudget = pausedBy === 'budget';
   const { data: advice, error } = useLoaded<BudgetAdvice>(['runs', run, 'budget']);
   const [typed, setTyped] = useState<Record<string, string>>({});
   const offered = (measure: keyof Budget) => {

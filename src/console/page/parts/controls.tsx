@@ -6,6 +6,10 @@ import { Problem } from './basics.tsx';
 import { BUDGET_LABELS, NewBudget } from './budget.tsx';
 import { inFormTerms } from './form.tsx';
 
+export function isPaused({ status, pausedBy }: RunDetail): boolean {
+  return status === 'paused' || (status === 'waiting' && pausedBy !== undefined);
+}
+
 /** Pause, resume and cancel. The two that cost or lose something ask first. */
 export function Controls({ detail }: { detail: RunDetail }) {
   const { run, status, reason, models } = detail;
@@ -23,7 +27,7 @@ export function Controls({ detail }: { detail: RunDetail }) {
       </button>
     </fieldset>
   );
-  const canResume = status === 'paused' || (hasEnded(status) && status !== 'complete');
+  const canResume = isPaused(detail) || (hasEnded(status) && status !== 'complete');
   return (
     <>
       <fieldset class="buttons" disabled={request.isBusy}>

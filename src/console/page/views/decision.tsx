@@ -5,7 +5,7 @@ import { actionHistory } from '../../../reports/wording.ts';
 import type { ActionPage } from '../../api.ts';
 import { commandOf } from '../launch/command.ts';
 import { Notes, Problem, Section } from '../parts/basics.tsx';
-import { Controls } from '../parts/controls.tsx';
+import { Controls, isPaused } from '../parts/controls.tsx';
 import { Field, type Fields, inFormTerms, submitted } from '../parts/form.tsx';
 import { link } from '../route.ts';
 import { post, useRequest, useRun } from '../server.ts';
@@ -48,8 +48,8 @@ export function Decision({ name, action, detail, isBundle, leftOut }: Props) {
 /** What the run is doing about a decision, or why it does nothing. A campaign's run is steered by its campaign. */
 function RunState({ detail, isOpen, hasNext }: { detail: RunDetail; isOpen: boolean; hasNext: boolean }) {
   const steered = useRun(detail.campaign ?? detail.run).data ?? detail;
-  const { run, status, reason, progress } = steered.status === 'paused' ? steered : detail;
-  if (steered.status === 'paused') {
+  const { run, status, reason, progress } = isPaused(steered) ? steered : detail;
+  if (isPaused(steered)) {
     const effect = isOpen
       ? 'A decision is recorded now, and acted on once the run goes on.'
       : 'Nothing more happens until it goes on.';
