@@ -1,6 +1,6 @@
 import { outwardActions } from '../contracts/actions.ts';
 import { MAX_UNIT_FILES } from '../contracts/choices.ts';
-import { collect, type Flag } from '../contracts/command.ts';
+import { collect, dollars, type Flag, wholeNumber } from '../contracts/command.ts';
 import { MAX_CONCURRENCY } from '../contracts/protocol/run-state.ts';
 
 export const RUN_ARGUMENT = ['<run>', 'an id, the first letters of one, or "last"'] as const;
@@ -56,26 +56,6 @@ export const LAUNCH: Flag[] = [
   JSON_FLAG,
   ['--history-events <n>', '', { ...wholeNumber(50, 40_000), hidden: true }],
 ];
-
-/** Takes 1,500,000, 1_500_000, 1500k and 1.5m alike. */
-export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER) {
-  function parse(text: string): number {
-    const [, digits, suffix = ''] =
-      /^(\d+(?:\.\d+)?(?:e\d+)?)([km]?)$/.exec(text.toLowerCase().replace(/[,_](?=\d{3})/g, '')) ?? [];
-    const value = Number(`${digits}${{ k: 'e3', m: 'e6' }[suffix] ?? ''}`);
-    if (Number.isInteger(value) && value >= min && value <= max) return value;
-    throw new Error(
-      `Give a whole number from ${min}${max < Number.MAX_SAFE_INTEGER ? ` to ${max.toLocaleString('en-US')}` : ' up'}.`,
-    );
-  }
-  return { parse };
-}
-
-function dollars(text: string): number {
-  const value = Number(text.replace(/^\$/, ''));
-  if (value > 0 && Number.isFinite(value)) return value;
-  throw new Error('Give an amount above zero, such as 2.50.');
-}
 
 function allowed(text: string, earlier: string[] = []): string[] {
   const kinds = text.split(',').map((kind) => kind.trim().replaceAll('-', '_'));

@@ -79,6 +79,8 @@ export interface Outline extends Pick<Report, 'status' | 'summary' | 'gaps' | 'n
 export interface FindingList extends Page<FindingLine & { isDismissed: boolean; hasLapsed: boolean }> {
   /** For each filter, what each of its choices would leave, with the other filters as they are. */
   choices: Record<'severity' | 'check' | 'owner' | 'standing', Counts>;
+  /** The ids of those on all pages that are confirmed and not dismissed. A campaign has none. */
+  fixable: string[];
   /** Why the dismissals cannot be read. */
   problem?: string;
 }
@@ -96,6 +98,8 @@ export interface FindingView {
   verdictPassages: CodeExcerpt[];
   /** Where a dismissal goes. Absent for a bundle, and for a clone of Muster's. */
   file?: string;
+  /** Set for a campaign's run that was not given that file, as the next will not be. */
+  isUnnamed: boolean;
   dismissal?: DismissalState & { file: string };
 }
 

@@ -13,22 +13,37 @@ import type { FindingList, FindingView } from './api.ts';
 import type { Viewers } from './viewers.ts';
 
 export async function listFindings(viewers: Viewers, name: string, filter: FindingFilter): Promise<FindingList> {
-  const report = await (await viewers.get(name)).report();
-  const page = pageOf(filterFindings(report, filter), filter);
-  const states = new Map<string, DismissalState>();
+  const viewer = await viewers.get(name);
+  const report = await viewer.report();
+  const found = filterFindings(report, filter);
+  const page = pageOf(found, filter);
   const problems = new Set<string>();
-  // In a campaign, each repository has its own file and its own ids.
-  for (const [repository, findings] of groupBy(page.items, (finding) => finding.repository ?? '')) {
+  const states = await (report.runs
+    ? statesInCampaign(viewers, name, page.items, problems)
+    : statesOf(viewer, found, problems));
+  const isDismissed = (id: string) => states.has(id) && !states.get(id)?.lapsed;
+  const confirmed =
+    report.runs || filter.standing === 'dropped' ? [] : found.filter(({ status }) => status === 'confirmed');
+  return {
+    ...page,
+    items: page.items
+      .map(findingLine)
+      .map((line) => ({ ...line, isDismissed: isDismissed(line.id), hasLapsed: Boolean(states.get(line.id)?.lapsed) })),
+    choices: choicesOf(report, filter),
+    fixable: confirmed.map(({ id }) => id).filter((id) => !isDismissed(id)),
+    problem: [...problems][0],
+  };
+}
+
+/** Each repository has its own file, and its own ids. */
+async function statesInCampaign(viewers: Viewers, name: string, all: Finding[], problems: Set<string>) {
+  const states = new Map<string, DismissalState>();
+  for (const [repository, findings] of groupBy(all, (finding) => finding.repository ?? '')) {
     const { viewer } = await viewers.ownerOf(name, repository);
-    const prefix = repository && `${repository}/`;
-    const own = await Promise.all(findings.map(({ id }) => findingOf(viewer, id.slice(prefix.length))));
-    for (const [id, state] of await statesOf(viewer, own, problems)) states.set(prefix + id, state);
+    const own = await Promise.all(findings.map(({ id }) => findingOf(viewer, id.slice(repository.length + 1))));
+    for (const [id, state] of await statesOf(viewer, own, problems)) states.set(`${repository}/${id}`, state);
   }
-  const items = page.items.map((finding) => {
-    const state = states.get(finding.id);
-    return { ...findingLine(finding), isDismissed: Boolean(state && !state.lapsed), hasLapsed: Boolean(state?.lapsed) };
-  });
-  return { ...page, items, choices: choicesOf(report, filter), problem: [...problems][0] };
+  return states;
 }
 
 export async function viewFinding({
@@ -53,6 +68,7 @@ export async function viewFinding({
     sites: passages.splice(0, sites.length),
     verdictPassages: passages,
     file,
+    isUnnamed: viewer.manifest.parent !== undefined && viewer.manifest.request.dismissals === undefined,
     dismissal: file && state ? { ...state, file } : undefined,
   };
 }

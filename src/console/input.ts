@@ -44,7 +44,9 @@ function faultOf(issue: z.core.$ZodIssue): string {
   if (issue.input === undefined || issue.input === '') return 'is empty. Fill it in';
   if (issue.code === 'invalid_value') return `must be one of ${issue.values.join(', ')}`;
   if (issue.code === 'invalid_type')
-    return `must be ${issue.expected === 'int' ? 'a whole number' : `of the type ${issue.expected}`}`;
+    return /int|number/.test(issue.expected)
+      ? 'must be a number above zero, such as 2.50 dollars or 500k tokens'
+      : 'is not valid';
   if (issue.code !== 'too_big' && issue.code !== 'too_small') return 'is not valid';
   const unit = { string: ' characters long', array: ' entries long' }[String(issue.origin)] ?? '';
   if (issue.code === 'too_big') return `can be at most ${formatNumber(Number(issue.maximum))}${unit}`;

@@ -30,3 +30,23 @@ export const FAIL_ON: Flag = [
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+/** Takes 1,500,000, 1_500_000, 1500k and 1.5m alike. */
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER) {
+  function parse(text: string): number {
+    const [, digits, suffix = ''] =
+      /^(\d+(?:\.\d+)?(?:e\d+)?)([km]?)$/.exec(text.toLowerCase().replace(/[,_](?=\d{3})/g, '')) ?? [];
+    const value = Number(`${digits}${{ k: 'e3', m: 'e6' }[suffix] ?? ''}`);
+    if (Number.isInteger(value) && value >= min && value <= max) return value;
+    throw new Error(
+      `Give a whole number from ${min}${max < Number.MAX_SAFE_INTEGER ? ` to ${max.toLocaleString('en-US')}` : ' up'}.`,
+    );
+  }
+  return { parse };
+}
+
+export function dollars(text: string): number {
+  const value = Number(text.replace(/^\$/, ''));
+  if (value > 0 && Number.isFinite(value)) return value;
+  throw new Error('Give an amount above zero, such as 2.50.');
+}

@@ -83,7 +83,7 @@ function rechecked(own: Fate, verdict: Verdict | undefined): Fate {
   if (verdict.verdict === 'confirmed')
     return {
       ...own,
-      reason: `${own.reason}. A verifier thinks it still there, but quoted nothing: ${verdict.reason}`,
+      reason: `${own.reason}. A verifier thinks that it is still there, but quoted nothing: ${verdict.reason}`,
       verdict,
     };
   return { fate: verdict.verdict === 'refuted' ? 'fixed' : 'not_rechecked', reason: verdict.reason, verdict };

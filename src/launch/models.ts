@@ -34,6 +34,6 @@ export function checkPrices({ models, panel = [] }: Pick<Manifest, 'models' | 'p
   if (budget.usd === undefined || !unpriced) return;
   throw new UsageError(
     `--budget-usd cannot be kept, since the price of ${unpriced.name} is unknown. ` +
-      'Use --budget-tokens, or give its price in config.yaml before the launch.',
+      'Use --budget-tokens. Or list its server, with a price, under providers in config.yaml, and unset OPENAI_BASE_URL.',
   );
 }

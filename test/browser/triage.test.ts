@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { claim, flawsIn, honestModel, playbookFile } from '../support/audit.ts';
 import { call } from '../support/muster.ts';
 import { tempFolder, writeFiles } from '../support/repository.ts';
-import { useConsole } from './support.ts';
+import { gate, useConsole } from './support.ts';
 
 const { visit } = useConsole();
 const GUARD = 'assertDigits(input);';
@@ -22,10 +22,7 @@ test('a dismissal belongs to its project: it is applied, can be undone, lapses, 
   const project = tempFolder({ 'a.js': `${GUARD}\neval(input);\n` });
   const saved = () => readFileSync(join(project, 'muster-dismissals.yaml'), 'utf8');
   async function audit() {
-    await launch('Audit', project, playbookFile(), async () => {
-      await page.getByText('More options').click();
-      await fill('Only these files', '*.js');
-    });
+    await launch('Audit', project, playbookFile());
     await status('complete');
     await click('link', 'Findings');
   }
@@ -37,6 +34,8 @@ test('a dismissal belongs to its project: it is applied, can be undone, lapses, 
   }
 
   await audit();
+  await see('Fix the 1 confirmed');
+  writeFiles(project, { 'muster-dismissals.yaml': '# Ours.\ndismissals: []\n' });
   await dismiss('  ');
   await see('“Why is it no flaw?” is empty.');
   await dismiss('A slip.');
@@ -44,7 +43,8 @@ test('a dismissal belongs to its project: it is applied, can be undone, lapses, 
   await page.keyboard.press('u');
   await dismiss('It is checked first.');
   await texts('.finding-row .small').toEqual(['a.js:2 · dismissed']);
-  expect(saved()).toMatch(/^(?![\s\S]*A slip)[\s\S]*reason: It is checked first\./);
+  expect(saved()).toMatch(/^(?![\s\S]*A slip)[\s\S]*# Ours\.[\s\S]*reason: It is checked first\./);
+  await texts('.triage a').toEqual([]);
 
   await audit();
   await see('No findings.');
@@ -88,6 +88,18 @@ test('the keys go on past the end of a page, and a filter closes a finding that 
   await shows(49);
   await page.keyboard.press('k');
   await shows(48);
+
+  for (const key of 'xkxkx') await page.keyboard.press(key);
+  await page.reload();
+  await see('Fix the 3 selected');
+
+  const loading = gate();
+  await page.route('**/findings/F-*', (route) => loading.opened.then(() => route.continue()));
+  await page.locator('.finding-row').first().waitFor();
+  for (const key of 'kdf') await page.keyboard.press(key);
+  loading.open();
+  await shows(45);
+  await texts('textarea:focus').toHaveLength(1);
 
   await page.getByLabel('Search titles').fill('f07');
   await shows(7);

@@ -121,6 +121,11 @@ test('the form takes a path as people type it, names the field at fault, and has
   await click('button', 'Estimate');
   await see('“Agents at once” can be at most 1,000.');
   await fill('Agents at once', '');
+  await fill('Budget in dollars', '2,50');
+  await click('button', 'Estimate');
+  await see('“Budget in dollars” must be a number');
+  await fill('Budget in dollars', '');
+  await fill('Budget in tokens', '500k');
   await click('button', 'Estimate');
   await see(join(home, 'app'));
 
@@ -129,7 +134,9 @@ test('the form takes a path as people type it, names the field at fault, and has
   await click('button', 'Estimate');
   await see('or both “What to change” and “Test command”');
   await click('button', 'Use these');
-  await texts('pre').toEqual([`muster migrate ~/app --goal 'Say '\\''new'\\''' --setup 'npm ci' --test 'npm test'`]);
+  await texts('pre').toEqual([
+    `muster migrate ~/app --goal 'Say '\\''new'\\''' --setup 'npm ci' --test 'npm test' --budget-tokens 500000`,
+  ]);
 });
 
 test('a decision that a refused key or a pause holds up says so, and offers the way on', async () => {

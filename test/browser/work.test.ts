@@ -1,5 +1,7 @@
 // The views of surveys, fixes, plans, campaigns and schedules.
 
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { stopEmbedded } from '../../src/runtime/temporal/embedded.ts';
 import { flawsIn, honestModel, playbookFile } from '../support/audit.ts';
@@ -92,6 +94,7 @@ test('from the survey and a way to a flaw, by keyboard, to the proof of its fix'
   await look('launch-fixes');
   await estimateAndLaunch();
   await status('waiting');
+  await texts('.phases b').toSatisfy((names) => names.slice(-2).join() === 'Lead,Approval');
 
   await click('link', 'Create the branch');
   await see('1 finding: 1 proven.');
@@ -154,8 +157,10 @@ test('a part of a change is kept, rebased and approved, and what was sent back k
   await muster('migrate', repository, '--playbook', migrationFile({ ...RULES, finalTest: 'true' }), '--id', 'part');
   await open('/approvals/part/a1');
   for (const path of paths.slice(0, 2)) await page.getByLabel(`Keep ${path}`, { exact: true }).uncheck();
+  await page.reload();
+  await see('Leave 2 files out');
   await look('action');
-  await click('button', 'Keep 2 of 4 files');
+  await click('button', 'Leave 2 files out');
   await status('revised');
   await see('Now waiting');
   await texts('.card > header:has(.badge)').toEqual(['Tests passed']);
@@ -179,7 +184,11 @@ test("a campaign is launched from the page, and its findings open with their rep
   await click('link', 'New run');
   await click('radio', 'Campaign');
   await fill('Campaign file', campaignFile(playbookFile(), repositories));
+  await fill('Budget in tokens', '1k');
   await estimateAndLaunch();
+  await status('paused');
+  await click('button', 'Resume');
+  await click('button', 'Resume the run');
   await status('incomplete');
   await see('3 repositories: 2 complete, 1 failed.');
   await look('campaign');
@@ -190,6 +199,7 @@ test("a campaign is launched from the page, and its findings open with their rep
   await fill('Why is it no flaw?', 'Unused.');
   await page.keyboard.press('Enter');
   await texts('.finding-row .small').toEqual(['r0/src/f0.js:2', 'r1/src/f0.js:2 · dismissed']);
+  await see('For the next campaign to apply it');
   await click('link', 'Call 1');
   await see('Model calls submit_result');
   await click('link', 'Its campaign');
@@ -247,6 +257,7 @@ test('a schedule is added from the page, shows its findings over time, and is pa
   await fill('Budget in tokens', '900000');
   await click('button', 'Add the schedule');
   await see('Nothing fires now.');
+  expect(readFileSync(join(repository, 'muster-dismissals.yaml'), 'utf8')).toContain('dismissals: []');
 
   const worker = start('worker');
   await texts('.chart a').toContain('1');

@@ -37,6 +37,9 @@ test('confirmed findings become a fix, whose bundle holds no changed file, and w
   expect((await muster('approve', fix.report.run, 'a1')).code).toBe(3);
   expect(runGit(repository, 'show', 'muster/mend-evil:a.js')).toContain('Number(a)');
 
+  const again = await muster('migrate', '--from', 'last', '--test', 'true', '--branch', 'again', '--dry-run');
+  expect(again.stderr).toContain(`Fixing the findings of ${audited.run}, in ${repository}.`);
+
   const bundle = join(tempFolder(), 'fix.muster');
   expect(await exportRun(session, fix.manifest, bundle)).toMatchObject({ withheld: 1 });
   const lines = gunzipSync(readFileSync(bundle)).toString().split('\n');

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
+import { wholeNumber } from '../../contracts/command.ts';
 import { interruptSignal } from '../../runtime/interrupt.ts';
 import type { CliCommand } from '../command.ts';
 import { Exit } from '../exit.ts';
-import { wholeNumber } from '../options.ts';
 import { print, say } from '../output.ts';
 
 export const webConsole: CliCommand<{ port?: number }> = {

@@ -1,8 +1,9 @@
 import type { Collected, Retention } from '../../client/maintenance/gc.ts';
 import { counted } from '../../contracts/collections.ts';
+import { wholeNumber } from '../../contracts/command.ts';
 import { printable } from '../../reports/text.ts';
 import type { CliCommand } from '../command.ts';
-import { JSON_FLAG, type OutputFlags, wholeNumber } from '../options.ts';
+import { JSON_FLAG, type OutputFlags } from '../options.ts';
 import { present, withWaitNotice } from '../output.ts';
 
 export const gc: CliCommand<Retention & OutputFlags> = {

@@ -6,7 +6,7 @@ import { present, say } from '../output.ts';
 
 export const show: CliCommand<OutputFlags & { patch?: boolean; all?: boolean }> = {
   name: 'show',
-  description: 'show what an action would do, the risks first',
+  description: 'show an action that a run asks for, such as a branch, the risks first',
   arguments: [RUN_ARGUMENT, ['<action>', 'such as a1; or "plan", for the playbook that a goal was planned into']],
   flags: [
     ['--all', 'unfold the diffs that rules made'],

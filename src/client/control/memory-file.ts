@@ -28,9 +28,18 @@ export function addEntry(home: string, file: string, list: keyof MemoryFile, ent
     const index = known.findIndex(({ id }) => id === entry.id);
     const entries = [...known.filter(({ id }) => id !== entry.id), entry];
     if (!MemoryFile.shape[list].safeParse(entries).success) throw pastLimit(file);
-    if (known.length === 0 || !isSeq(document.get(list))) document.set(list, document.createNode(entries));
-    else document.setIn([list, index < 0 ? known.length : index], document.createNode(entry));
+    const node = document.get(list);
+    if (!isSeq(node)) return document.set(list, document.createNode(entries));
+    node.flow &&= known.length > 0;
+    node.set(index < 0 ? known.length : index, document.createNode(entry));
   });
+}
+
+/** Returns whether there was none. */
+export async function createMemoryFile(file: string): Promise<boolean> {
+  if (existsSync(file)) return false;
+  await replaceFile(file, `${HEADER}dismissals: []\n`);
+  return true;
 }
 
 export async function removeDismissals(home: string, file: string, ids: string[]): Promise<void> {

@@ -1,7 +1,7 @@
 // What a project's file of dismissals says today of one run's findings. The run's report never changes.
 
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import type { DismissalState } from '../../contracts/browsing.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Finding } from '../../contracts/findings.ts';
@@ -19,12 +19,13 @@ import { launchedWith, today } from './remember.ts';
 export function dismissalsFileOf({ session, manifest }: OpenedRun): string | undefined {
   const { path } = manifest.request;
   const isOwn = manifest.snapshot.pack.length > 0 && !isWithin(path, clonesFolder(session.home));
-  return launchedWith(manifest) ?? (isOwn ? join(path, MEMORY_FILE) : undefined);
+  return launchedWith(manifest) ?? (isOwn ? dismissalsFileIn(path) : undefined);
 }
 
-export function dismissalsFileIn(folder: string): string | undefined {
-  const file = join(folder, MEMORY_FILE);
-  return existsSync(file) ? file : undefined;
+/** Where a project keeps its dismissals. For an audit of one file, that is beside it. */
+export function dismissalsFileIn(path: string): string {
+  const isFile = statSync(path, { throwIfNoEntry: false })?.isFile();
+  return resolve(isFile ? dirname(path) : path, MEMORY_FILE);
 }
 
 /** By the finding's id. Throws a UsageError if the file cannot be read. */

@@ -13,7 +13,8 @@ export async function readPhases(reader: RecordReader, state: RunState): Promise
     .flatMap(([step, result]) => (step.startsWith(':') ? [] : { name: step.replace(/ \d+$/, ''), result }));
   const worked = new Set(steps.flatMap(({ name, result }) => (isEmpty(result) ? [] : name)));
   const entries = groupBy(stillMeant(ledger, state), ({ batch }) => batch.phase);
-  return [...new Set([...steps.map(({ name }) => name), ...entries.keys()])]
+  const placed = steps.filter(({ name, result }) => !worked.has(name) || !isEmpty(result));
+  return [...new Set([...placed.map(({ name }) => name), ...entries.keys()])]
     .filter((name) => worked.has(name) || entries.has(name))
     .map((name) => {
       const own = entries.get(name) ?? [];

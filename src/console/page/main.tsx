@@ -1,6 +1,7 @@
 import { type ComponentChildren, options, render } from 'preact';
 import { printableLines } from '../../reports/text.ts';
 import { App } from './app.tsx';
+import { leaveFieldOnEscape } from './keys.ts';
 
 // Preact never parses text as markup. This also shows what could hide or reorder text, in one place for all views.
 options.vnode = ({ props }) => {
@@ -12,4 +13,5 @@ function visible(children: ComponentChildren): ComponentChildren {
   return typeof children === 'string' ? printableLines(children).join('\n') : children;
 }
 
+addEventListener('keydown', leaveFieldOnEscape);
 render(<App />, document.body);

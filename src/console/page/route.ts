@@ -31,10 +31,16 @@ export function link(parts: string[], query?: Query): string {
   return `#${pathOf(parts, query)}`;
 }
 
-/** Changes a filter, which returns to the first page and closes the item that was open. It adds nothing to the browser's history. */
+/** Changes a filter, which returns to the first page and closes the item that was open. */
 export function refine(changes: Query): void {
   const { parts, query } = currentRoute();
-  location.replace(link(parts.slice(0, PARTS_OF_A_LIST), { ...query, offset: undefined, ...changes }));
+  goTo(link(parts.slice(0, PARTS_OF_A_LIST), { ...query, offset: undefined, ...changes }));
+}
+
+/** Adds nothing to the browser's history, and shows before the next key is handled. */
+export function goTo(href: string): void {
+  location.replace(href);
+  dispatchEvent(new Event('hashchange'));
 }
 
 function currentRoute(): Route {

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import { Hono } from 'hono';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
@@ -61,13 +63,14 @@ export function launchRoutes(session: Session): Hono {
     });
 }
 
-/** Takes the folder's own file of dismissals, if the form asks for that and names no other. */
-export function withProjectDismissals<Options extends { projectDismissals?: boolean }>(
+/** Takes the folder's own file of dismissals, if the form asks for that and names no other. It is then not audited. */
+export function withProjectDismissals<Options extends Pick<LaunchOptions, 'exclude'> & { projectDismissals?: boolean }>(
   folder: string,
   { projectDismissals, ...options }: Options,
 ) {
-  const dismissals = projectDismissals && dismissalsFileIn(folder);
-  return dismissals ? { dismissals, ...options } : options;
+  const dismissals = dismissalsFileIn(folder);
+  if (!projectDismissals || !existsSync(dismissals)) return options;
+  return { dismissals, ...options, exclude: [...(options.exclude ?? []), `/${basename(dismissals)}`] };
 }
 
 async function draftOf({ env }: Session, kind: string, options: LaunchOptions) {

@@ -1,6 +1,9 @@
+import { rmSync, statSync } from 'node:fs';
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { withOwnSession } from '../../client/control/background.ts';
+import { createMemoryFile } from '../../client/control/memory-file.ts';
+import { dismissalsFileIn } from '../../client/control/triage.ts';
 import { addSchedule, scheduleOptions } from '../../client/schedules/add.ts';
 import { listSchedules } from '../../client/schedules/list.ts';
 import { removeSchedule, setPaused } from '../../client/schedules/manage.ts';
@@ -25,8 +28,8 @@ export function scheduleRoutes(session: Session): Hono {
       context.json(await withOwnSession(session, (own) => listSchedules(own, NIGHTS_SHOWN))),
     )
     .post('/schedules', small, async (context) => {
-      const { target, ...options } = await bodyOf(context, Form);
-      return context.json(await act((own) => addSchedule(own, target, withProjectDismissals(target, options))));
+      const form = await bodyOf(context, Form);
+      return context.json(await act((own) => add(own, form)));
     })
     .post('/schedules/:name/:verb{pause|resume|remove}', async (context) => {
       const { name, verb } = context.req.param();
@@ -34,4 +37,16 @@ export function scheduleRoutes(session: Session): Hono {
         await act((own) => (verb === 'remove' ? removeSchedule(own, name) : setPaused(own, name, verb === 'pause'))),
       );
     });
+}
+
+/** A night works in a clone, so it can be dismissed from only if its schedule has a file from the start. */
+async function add(session: Session, { target, ...form }: z.infer<z.ZodObject<typeof Form>>): Promise<void> {
+  const isFolder = statSync(target, { throwIfNoEntry: false })?.isDirectory();
+  const projectDismissals = form.projectDismissals && isFolder && !form.dismissals;
+  const file = dismissalsFileIn(target);
+  const isNew = projectDismissals && (await createMemoryFile(file));
+  await addSchedule(session, target, withProjectDismissals(target, { ...form, projectDismissals })).catch((error) => {
+    if (isNew) rmSync(file);
+    throw error;
+  });
 }

@@ -4,7 +4,7 @@ import type { LaunchCommand } from '../kind.ts';
 export const migrateCommand: LaunchCommand = {
   kind: 'migration',
   name: 'migrate',
-  description: 'change many files, test the result, and ask to put it on a branch',
+  description: "fix an audit's findings, or change many files; test it, and ask for a branch",
   arguments: [['[path]', 'a git repository or a folder of one, as it is at HEAD (default: .)']],
   argumentNames: ['path'],
   flags: [

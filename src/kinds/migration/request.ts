@@ -4,10 +4,13 @@ import type { RunRequest } from '../../contracts/manifest.ts';
 import type { Report } from '../../contracts/report.ts';
 import { ofCampaign, requireSameFolder } from '../../findings/baseline.ts';
 import { pick } from '../../findings/identity.ts';
+import { HOW_TO_ADD_A_MODEL } from '../../launch/models.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { loadPlaybookAs } from '../../launch/playbooks.ts';
 import { existingPath, requestOf } from '../../launch/request.ts';
 import { openReport } from '../../record/open.ts';
+import { printable } from '../../reports/text.ts';
+import { listManifests } from '../../store/runs.ts';
 import { locateTarget } from '../../workspace/git/target.ts';
 import { scopeMatcher } from '../../workspace/globs.ts';
 import type { LaunchContext } from '../kind.ts';
@@ -41,7 +44,7 @@ export async function requestFromAudit(
   from: string,
   options: MigrationOptions,
 ): Promise<RunRequest> {
-  const report = await openReport(context, from);
+  const report = await openReport(context, from === 'last' ? await lastWithFindings(context) : from);
   if (report.runs) throw ofCampaign(report.run, report.runs);
   const chosen = chooseFindings(report, options);
   const { playbook, test, path = report.target.path } = options;
@@ -55,6 +58,8 @@ export async function requestFromAudit(
     path,
     goal: options.goal ?? (playbook ? undefined : GOAL),
   });
+  if (options.path === undefined)
+    context.notify(printable(`Fixing the findings of ${report.run}, in ${request.path}.`));
   const { origin } = await locateTarget(request.path);
   if (origin.commit) requireSameFolder(report, origin.prefix);
   const name = playbook === undefined ? `mend-${report.playbook}` : request.playbook.name;
@@ -65,9 +70,15 @@ export async function requestFromAudit(
   };
 }
 
+/** A migration has no findings, so an earlier try at these fixes is passed over. */
+async function lastWithFindings({ store }: LaunchContext): Promise<string> {
+  const manifests = await listManifests(store);
+  return manifests.find(({ parent, request }) => !parent && request.playbook.kind !== 'migration')?.run ?? 'last';
+}
+
 /** The confirmed ones in the files that the flags take in, or those that are named, whatever their status. */
 function chooseFindings(
-  { run, findings }: Report,
+  { run, findings, mode }: Report,
   { finding: ids = [], include = [], exclude = [] }: MigrationOptions,
 ): Finding[] {
   const named = new Set(ids.map((id) => pick(findings, id, 'finding', run)));
@@ -81,7 +92,11 @@ function chooseFindings(
     );
   if (chosen.length > 0) return chosen;
   const where = include.length + exclude.length > 0 ? ' in these files' : '';
-  throw new UsageError(`Run ${run} has no confirmed finding to fix${where}. See \`muster report ${run}\`.`);
+  const remedy =
+    mode === 'rules'
+      ? `No model has judged its candidates. ${HOW_TO_ADD_A_MODEL}, and audit again; or name one with --finding`
+      : `See \`muster report ${run}\``;
+  throw new UsageError(`Run ${run} has no confirmed finding to fix${where}. ${remedy}.`);
 }
 
 export async function toolchainsAt(path = '.') {

@@ -44,6 +44,15 @@ test.each([
     },
     ['a.go:3', 'a.go:4', 'a.go:5'],
   ],
+  [
+    'chained Express routes',
+    {
+      'routes.js':
+        "const { add, list } = require('./users.js');\nrouter\n  .route('/')\n  .post(auth(), add)\n  .get(list);\n",
+      'users.js': 'function add() {}\nfunction list() {}\nmodule.exports = { add, list };\n',
+    },
+    ['users.js:1', 'users.js:2'],
+  ],
   ['Next.js', { 'app/api/route.ts': 'const a = 1;\nexport async function POST() {}\n' }, ['app/api/route.ts:2']],
   ['Flask', { 'a.py': `x = 1\n@bp.route('/a')\ndef a():\n    pass\n\ndef b():\n    pass\n` }, ['a.py:2']],
   [

@@ -19,8 +19,6 @@ export function Input({ spec, value }: { spec: FieldSpec; value?: string }) {
         </select>
       ) : type === 'text area' || type === 'lines' ? (
         <textarea {...shared} rows={type === 'lines' ? 2 : 3} />
-      ) : type === 'number' ? (
-        <input {...shared} type="number" step="any" />
       ) : (
         <input {...shared} />
       )}

@@ -2,7 +2,7 @@
 
 import { askModes, depths } from '../../../contracts/choices.ts';
 import { BUDGET_LABELS } from '../parts/budget.tsx';
-import type { Fields } from '../parts/form.tsx';
+import { amountOf, type Fields } from '../parts/form.tsx';
 
 export interface FieldSpec {
   name: string;
@@ -158,7 +158,7 @@ export const FORMS: [FormSpec, ...FormSpec[]] = [
         placeholder: '0 2 * * *',
         hint: "Cron's five fields, in this machine's time zone.",
       },
-      PROJECT_DISMISSALS,
+      { ...PROJECT_DISMISSALS, label: "Apply the folder's muster-dismissals.yaml, and make it if need be" },
     ],
     more: [
       { name: 'every', label: 'Or how often', placeholder: 'Such as 6h' },
@@ -183,14 +183,14 @@ export function fieldsOfForm({ fields, more, playbooks }: FormSpec): FieldSpec[]
 
 /** The options of the launch. A field that is empty gives none. */
 export function optionsOf(form: FormSpec, filled: Fields): Record<string, unknown> {
-  const entries = fieldsOfForm(form).map(({ name, type }) => [name, parsed(filled[name], type)]);
+  const entries = fieldsOfForm(form).map((field) => [field.name, parsed(field, filled[field.name])]);
   const { noModel, ...options } = Object.fromEntries(entries);
   const playbook = options.playbook === FILE ? (filled.playbookFile ?? '') : options.playbook;
   return { ...options, playbook: playbook === GOAL ? undefined : playbook, model: noModel ? false : options.model };
 }
 
-function parsed(text: string | undefined, type: FieldSpec['type']): unknown {
+function parsed({ name, type }: FieldSpec, text: string | undefined): unknown {
   if (text === undefined) return undefined;
   if (type === 'words' || type === 'lines') return text.split(type === 'words' ? /\s+/ : /\s*\n\s*/);
-  return type === 'check' ? true : type === 'number' ? Number(text) : text;
+  return type === 'check' ? true : type === 'number' ? amountOf(name, text) : text;
 }

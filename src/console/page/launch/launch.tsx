@@ -37,7 +37,7 @@ export function Launch({ given: { form: wanted, from, finding, path } }: { given
   );
 }
 
-/** `typed` carries a path over from one form to the next. */
+/** `typed` carries what a person has typed over from one form to the next. */
 function Form({ form, choices, typed }: { form: FormSpec; choices: LaunchChoices; typed: Fields }) {
   const { kind, playbooks, fields, more } = form;
   const element = useRef<HTMLFormElement>(null);
@@ -50,7 +50,8 @@ function Form({ form, choices, typed }: { form: FormSpec; choices: LaunchChoices
   const request = useRequest();
   function onEdit(): void {
     const now = element.current ? fieldsOf(element.current) : {};
-    typed.path = now.path === initial.path ? typed.path : now.path;
+    for (const { name } of [...fields, ...BUDGET, ...COMMON])
+      if (now[name] !== (name === 'path' ? folder : null)) typed[name] = now[name];
     setFilled(now);
   }
   useLayoutEffect(onEdit, []);
@@ -114,7 +115,7 @@ function Command({ form, filled, draft }: { form: FormSpec; filled: Fields; draf
         </pre>
         <p class="quiet small">
           <Prose
-            text={`${others}A workflow of your own starts with \`muster run FILE\`, and a fork with \`muster fork RUN\`. All of them show here.`}
+            text={`${others}\`--help\` lists its rarer flags. A workflow of your own starts with \`muster run FILE\`, and a fork with \`muster fork RUN\`. All of them show here.`}
           />
         </p>
       </div>

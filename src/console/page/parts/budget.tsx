@@ -6,7 +6,7 @@ import type { Budget } from '../../../contracts/protocol/spending.ts';
 import { formatNumber, formatUsd } from '../../../reports/text.ts';
 import { useLoaded } from '../server.ts';
 import { Notes, Problem } from './basics.tsx';
-import { Field, submitted } from './form.tsx';
+import { amountOf, Field, submitted } from './form.tsx';
 
 export const BUDGET_LABELS = { budgetUsd: 'Budget in dollars', budgetTokens: 'Budget in tokens' };
 
@@ -31,8 +31,9 @@ export function NewBudget({ detail: { run, budget, pausedBy }, submit, children 
     return ceiling !== undefined && isShortOfBudget ? Math.max(ceiling, advice?.enough[measure] ?? 0) : ceiling;
   };
   const fields = MEASURES.map((each) => ({ ...each, value: typed[each.name] ?? `${offered(each.measure) ?? ''}` }));
-  const warnings = fields.flatMap(({ measure, show, value }) => {
-    const ceiling = value === '' ? budget[measure] : Number(value);
+  const warnings = fields.flatMap(({ measure, name, show, value }) => {
+    const ceiling = value === '' ? budget[measure] : amountOf(name, value);
+    if (typeof ceiling === 'string') return [];
     const isUsedUp = ceiling !== undefined && isShortOfBudget && ceiling <= (budget[measure] ?? 0);
     if (!advice || ceiling === undefined || ceiling >= advice.enough[measure]) return [];
     const [spent, enough] = [advice.spent[measure], advice.enough[measure]];
@@ -41,15 +42,13 @@ export function NewBudget({ detail: { run, budget, pausedBy }, submit, children 
   });
   if (isShortOfBudget && !advice && !error) return <p class="quiet">Working out what is left…</p>;
   const send = () =>
-    submit(Object.fromEntries(fields.flatMap(({ name, value }) => (value ? [[name, Number(value)]] : []))));
+    submit(Object.fromEntries(fields.flatMap(({ name, value }) => (value ? [[name, amountOf(name, value)]] : []))));
   return (
-    <form class="stack" noValidate onSubmit={submitted(send)}>
+    <form class="stack" onSubmit={submitted(send)}>
       <div class="pair">
         {fields.map(({ measure, name, value }) => (
           <Field key={name} label={BUDGET_LABELS[name]}>
             <input
-              type="number"
-              step="any"
               placeholder={`${budget[measure] ?? 'No ceiling'}`}
               value={value}
               onInput={({ currentTarget }) => setTyped({ ...typed, [name]: currentTarget.value })}

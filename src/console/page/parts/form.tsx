@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { dollars, wholeNumber } from '../../../contracts/command.ts';
 
 /** What was filled in, trimmed. An empty field is absent. */
 export type Fields = Record<string, string | undefined>;
@@ -44,4 +45,13 @@ export function flagOf(name: string): string {
 export function inFormTerms(error: string | undefined, labels: Record<string, string>): string | undefined {
   const byFlag = new Map(Object.entries(labels).map(([name, label]) => [flagOf(name), `“${label}”`]));
   return error?.replace(/`[^`\n]*`|'[^'\n]*--[^'\n]*'|--[a-z-]+/g, (found) => byFlag.get(found) ?? found);
+}
+
+/** Reads an amount as the command line does. Text that is none is passed on, for the server to refuse by its name. */
+export function amountOf(name: string, text: string): number | string {
+  try {
+    return (name === 'budgetUsd' ? dollars : wholeNumber(1).parse)(text.trim());
+  } catch {
+    return text;
+  }
 }

@@ -9,7 +9,7 @@ import { Diff } from '../parts/diff.tsx';
 import { Pager } from '../parts/filters.tsx';
 import { type Selection, useSelection } from '../parts/selection.ts';
 import { link, type Route } from '../route.ts';
-import { useLoaded, useRun } from '../server.ts';
+import { token, useLoaded, useRun } from '../server.ts';
 import { Decision } from './decision.tsx';
 import { FixRow } from './fixes.tsx';
 
@@ -22,7 +22,7 @@ export function Action({ name, id, query }: { name: string; id: string; query: R
   // While the run is running, the action's status may change without the run's.
   const status = detail?.actions.find((action) => action.id === id)?.status;
   const loaded = useLoaded<ActionPage>(['runs', name, 'actions', id], { ...query, status });
-  const leftOut = useSelection();
+  const leftOut = useSelection(`left out ${name} ${id} ${token}`);
   const isBundle = name.startsWith(BUNDLE_PREFIX);
   return (
     <Await loaded={loaded}>

@@ -3,7 +3,7 @@ import { memberRun } from '../../../contracts/protocol/run-state.ts';
 import { outcomeOfPullRequest } from '../../../reports/outcomes.ts';
 import { capitalize, formatCompact, formatNumber, formatUsd } from '../../../reports/text.ts';
 import type { BoardCard, Board as Columns } from '../../api.ts';
-import { Await, Badge, Prose, WebLink } from '../parts/basics.tsx';
+import { Await, Badge, Notes, Prose, WebLink } from '../parts/basics.tsx';
 import { Search } from '../parts/filters.tsx';
 import { link } from '../route.ts';
 import { useLoaded } from '../server.ts';
@@ -18,6 +18,7 @@ export function Board({ name, isBundle, detail, outline, query, everyMs }: Tab) 
         <Search label="Search repositories" query={query} />
         <span class="quiet">{outline?.outcome}</span>
       </div>
+      <Notes tone="caution" lines={detail.pausedBy && detail.reason ? [detail.reason] : []} />
       <Await loaded={loaded}>
         {(columns) => (
           <div class="board">

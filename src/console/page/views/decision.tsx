@@ -91,7 +91,7 @@ function Signing({ action: { run, id, digest }, leftOut }: Pick<Props, 'action' 
 }
 
 function Buttons({ name, action, leftOut }: Pick<Props, 'name' | 'action' | 'leftOut'>) {
-  const { id, digest, files, canRevise, canNarrow, base } = action;
+  const { id, digest, fixes, canRevise, canNarrow, base } = action;
   const request = useRequest();
   const isNarrowed = leftOut.length > 0;
   function decide({ choice, note }: Fields): void {
@@ -102,6 +102,8 @@ function Buttons({ name, action, leftOut }: Pick<Props, 'name' | 'action' | 'lef
     };
     request.run(async () => {
       if (choice === 'revise' && !note && !isNarrowed) throw new Error('Say in the note what should change.');
+      if (choice === 'rebase' && note && !canRevise)
+        throw new Error('Clear the note: this run has no model to act on it.');
       await post(['runs', name, 'actions', id, 'decide'], {
         decision: isRevision ? 'revise' : choice,
         digest,
@@ -121,11 +123,11 @@ function Buttons({ name, action, leftOut }: Pick<Props, 'name' | 'action' | 'lef
         label="Note"
         hint={canRevise ? 'For the record. With a revision, a model does what it says.' : 'For the record.'}
       >
-        <textarea name="note" rows={3} maxLength={4000} />
+        <textarea name="note" rows={3} maxLength={4000} disabled={isNarrowed} />
       </Field>
       <fieldset class="buttons" disabled={request.isBusy}>
         {isNarrowed
-          ? button('revise', `Keep ${files.total - leftOut.length} of ${counted(files.total, 'file')}`, 'primary')
+          ? button('revise', `Leave ${counted(leftOut.length, 'file')} out`, 'primary')
           : button('approve', 'Approve', 'primary')}
         {canRevise && !isNarrowed && button('revise', 'Revise')}
         {base && button('rebase', `Rebase onto ${base}`)}
@@ -134,7 +136,7 @@ function Buttons({ name, action, leftOut }: Pick<Props, 'name' | 'action' | 'lef
       {canNarrow && (
         <p class="quiet small">
           {isNarrowed
-            ? 'What you keep is tested alone, and comes back for your approval.'
+            ? `${fixes ? 'A fix goes whole if any of its patch goes. ' : ''}What you keep is tested alone, and comes back for your approval.`
             : 'To approve a part, untick the other files.'}
         </p>
       )}

@@ -10,7 +10,7 @@ const IN_A_CLONE =
   "This run is of Muster's own clone, so it has no file of dismissals. Name one with `dismissals` in the campaign's file, or with `--dismissals` for a schedule.";
 
 /** What the project's file says of a finding now, and the ways to change that. */
-export function Dismissal({ view: { owner, finding, file, dismissal } }: { view: FindingView }) {
+export function Dismissal({ view: { owner, finding, file, isUnnamed, dismissal } }: { view: FindingView }) {
   const request = useRequest();
   const send = (verb: string, body?: object) =>
     request.run(() => post(['runs', owner, 'findings', finding.id, verb], body));
@@ -22,6 +22,14 @@ export function Dismissal({ view: { owner, finding, file, dismissal } }: { view:
   return (
     <div class="stack">
       {dismissal && <Notes tone={holds ? 'plain' : 'caution'} lines={describe(dismissal)} />}
+      {holds && isUnnamed && (
+        <Notes
+          tone="caution"
+          lines={[
+            `For the next campaign to apply it, give this repository \`dismissals: ${file}\` in the campaign's file.`,
+          ]}
+        />
+      )}
       {holds ? (
         <div>
           <button type="button" disabled={request.isBusy} onClick={() => send('reopen')}>
@@ -61,7 +69,6 @@ function DismissForm({ file, earlier, isBusy, dismiss }: FormProps) {
     reason.current?.focus();
   }
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.key === 'Escape') reason.current?.blur();
     if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     reason.current?.form?.requestSubmit();

@@ -3,6 +3,7 @@ import { detailsOf } from '../../../reports/details.ts';
 import { capitalize } from '../../../reports/text.ts';
 import { describeAbsence, verdictLabel, whyDropped } from '../../../reports/wording.ts';
 import type { FindingView } from '../../api.ts';
+import { useHeldKey } from '../keys.ts';
 import { Await, Badge, Facts, Notes, Prose, Section } from '../parts/basics.tsx';
 import { Chain } from '../parts/chain.tsx';
 import { Quote, Quotes } from '../parts/code.tsx';
@@ -20,6 +21,7 @@ interface Props {
 
 export function Finding({ name, id, isNote, isBundle, everyMs }: Props) {
   const loaded = useLoaded<FindingView>(['runs', name, 'findings', id], {}, everyMs);
+  useHeldKey('d', Boolean(loaded.data ?? loaded.error));
   return (
     <Await loaded={loaded}>
       {(view) => (

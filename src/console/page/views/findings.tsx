@@ -1,12 +1,13 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import type { FindingLine } from '../../../contracts/browsing.ts';
 import type { FindingList } from '../../api.ts';
 import { useKeys } from '../keys.ts';
 import { Await, Badge, Path, Problem, Prose } from '../parts/basics.tsx';
 import { Choice, Pager, Search } from '../parts/filters.tsx';
 import { type Selection, useSelection } from '../parts/selection.ts';
-import { link, refine } from '../route.ts';
-import { type Loaded, useLoaded } from '../server.ts';
+import { useShown } from '../parts/shown.ts';
+import { link } from '../route.ts';
+import { useLoaded } from '../server.ts';
 import { Finding } from './finding.tsx';
 import type { Tab } from './tab.ts';
 
@@ -15,15 +16,19 @@ export function Findings({ name, isBundle, detail, outline, item, query, everyMs
   const noun = isNote ? 'note' : 'finding';
   const list = useLoaded<FindingList>(['runs', name, 'findings'], query, everyMs);
   const linkTo = (...id: string[]) => link(['runs', name, 'findings', ...id], query);
-  const shown = useShown(list, item, JSON.stringify(query), linkTo);
-  const selection = useSelection();
+  const shown = useShown(list, ({ id }) => id, { item, query }, linkTo);
+  const selection = useSelection(`findings ${name} ${detail.createdAt}`);
   const canFix = !isNote && !isBundle && !outline?.repositories && query.standing !== 'dropped';
   const fixing = (ids: string[]) =>
     link(['launch'], { form: 'fixes', from: detail.run, finding: ids.join(' '), path: detail.path });
   const toFix = selection.picked.length > 0 || !shown ? selection.picked : [shown];
-  useKeys(canFix ? { x: () => shown && selection.toggle(shown), f: () => location.assign(fixing(toFix)) } : {});
+  useKeys(
+    canFix
+      ? { x: () => shown && selection.toggle(shown), f: () => toFix.length > 0 && location.assign(fixing(toFix)) }
+      : {},
+  );
   useEffect(() => document.querySelector('.index [aria-current=true]')?.scrollIntoView({ block: 'nearest' }), [item]);
-  const { choices, problem } = list.data ?? {};
+  const { choices, problem, fixable = [] } = list.data ?? {};
   return (
     <div class={item ? 'split has-item' : 'split'}>
       <div class="filters">
@@ -41,7 +46,10 @@ export function Findings({ name, isBundle, detail, outline, item, query, everyMs
         />
       </div>
       <Problem error={problem} />
-      {canFix && Boolean(outline?.findings) && <Triage selection={selection} href={fixing(selection.picked)} />}
+      {canFix && Boolean(outline?.findings) && <Triage selection={selection} fixable={fixable} linkTo={fixing} />}
+      {!isBundle && Boolean(outline?.repositories) && (
+        <p class="triage quiet small">To have findings fixed, open their repository from the Board.</p>
+      )}
       <div class="card rows index">
         <Await loaded={list}>
           {(page) => (
@@ -79,36 +87,31 @@ export function Findings({ name, isBundle, detail, outline, item, query, everyMs
   );
 }
 
-/** The finding in the address, or else the first that the list had. Findings that arrive never replace it. */
-function useShown(list: Loaded<FindingList>, item: string | undefined, filter: string, linkTo: (id: string) => string) {
-  const first = useRef<{ filter?: string; id?: string; startsAtEnd?: boolean }>({});
-  const { items = [], offset = 0, limit = 0, total = 0 } = (!list.isStale && list.data) || {};
-  if (!list.isStale && (first.current.filter !== filter || !first.current.id))
-    first.current = { filter, id: items.at(first.current.startsAtEnd ? -1 : 0)?.id };
-  const shown = item ?? (first.current.filter === filter ? first.current.id : undefined);
-  function step(by: 1 | -1): void {
-    const at = items.findIndex(({ id }) => id === shown);
-    const [next, nextOffset] = [items[at + by], offset + by * limit];
-    if (next) location.replace(linkTo(next.id));
-    else if (at >= 0 && nextOffset > -limit && nextOffset < total) {
-      first.current.startsAtEnd = by < 0;
-      refine({ offset: Math.max(0, nextOffset) });
-    }
-  }
-  useKeys({ j: () => step(1), k: () => step(-1) });
-  return shown;
+interface TriageProps {
+  selection: Selection;
+  /** What is fixed if nothing is selected. */
+  fixable: string[];
+  linkTo(ids: string[]): string;
 }
 
-function Triage({ selection: { picked, clear }, href }: { selection: Selection; href: string }) {
+function Triage({ selection: { picked, clear }, fixable, linkTo }: TriageProps) {
   return (
     <div class="buttons triage">
-      <a class={picked.length > 0 ? 'button primary' : 'button'} href={href}>
-        {picked.length > 0 ? `Fix the ${picked.length} selected` : 'Fix all confirmed'}
-      </a>
-      {picked.length > 0 && (
-        <button type="button" onClick={clear}>
-          Clear
-        </button>
+      {picked.length > 0 ? (
+        <>
+          <a class="button primary" href={linkTo(picked)}>
+            Fix the {picked.length} selected
+          </a>
+          <button type="button" onClick={clear}>
+            Clear
+          </button>
+        </>
+      ) : (
+        fixable.length > 0 && (
+          <a class="button" href={linkTo(fixable)}>
+            Fix the {fixable.length} confirmed
+          </a>
+        )
       )}
       <span class="keys quiet small">
         <Prose text="`j` `k` move · `x` selects · `f` fixes · `d` dismisses · `u` undoes that" />

@@ -3,10 +3,10 @@ import type { Fix } from '../../../contracts/report.ts';
 import type { ProofView } from '../../../contracts/workings.ts';
 import { outcomeOfFix } from '../../../reports/outcomes.ts';
 import { capitalize } from '../../../reports/text.ts';
-import { useKeys } from '../keys.ts';
 import { Await, Badge, Notes, Prose } from '../parts/basics.tsx';
 import { Diff } from '../parts/diff.tsx';
 import { Pager } from '../parts/filters.tsx';
+import { useShown } from '../parts/shown.ts';
 import { link } from '../route.ts';
 import { useLoaded } from '../server.ts';
 import type { Tab } from './tab.ts';
@@ -14,14 +14,8 @@ import type { Tab } from './tab.ts';
 /** What became of each finding, and the proof of its fix. */
 export function Fixes({ name, item, query, everyMs }: Tab) {
   const list = useLoaded<Page<Fix>>(['runs', name, 'fixes'], query, everyMs);
-  const fixes = list.data?.items ?? [];
-  const shown = item ?? fixes[0]?.finding;
   const linkTo = (...id: string[]) => link(['runs', name, 'fixes', ...id], query);
-  function step(by: number): void {
-    const next = fixes[fixes.findIndex(({ finding }) => finding === shown) + by];
-    if (next) location.replace(linkTo(next.finding));
-  }
-  useKeys({ j: () => step(1), k: () => step(-1) });
+  const shown = useShown(list, ({ finding }) => finding, { item, query }, linkTo);
   return (
     <div class={item ? 'split has-item' : 'split'}>
       <div class="card rows index">

@@ -67,7 +67,10 @@ function outcomeOf(record: RunRecord, stack: Stack, finding: Finding): Outcome {
       outcome: 'fixed',
       reason: `The verifier doubts that ${test} shows the flaw, but agrees that it is gone: ${judgement.summary}`,
     };
-  return { outcome: 'proven', reason: `${test} fails without the patch, and passes with it. ${verifier}`, test };
+  const reason = `${test} fails without the patch, and passes with it. ${verifier}`;
+  if (test && stack.takenOut.has(test))
+    return { outcome: 'proven', reason: `The approver left its test out. ${reason}` };
+  return { outcome: 'proven', reason, test };
 }
 
 function unproven({ changedPaths }: Stack, { evidence }: Finding): Outcome {
