@@ -36,7 +36,8 @@ const SIGNS: Record<Family | 'other', Sign[]> = {
       /\b(\w{1,40})\.(?:get|post|put|patch|delete|all)\((?=\s*['"`]\/)(?<=\b\1 = (?:new )?(?:\w+\.)?(?:Router|express|Hono)\([\s\S]{1,20000})/g,
     ),
     call(/^\s{0,12}\.(?:get|post|put|patch|delete)\((?=\s*['"`]\/[^\n]{0,200},)/gm, /rout|server|app\.|controller/i),
-    call(/\b(?:app|router|server|fastify)\s{0,20}\.route\(/g),
+    call(/\b(?:app|router|server|fastify)\.route\(/g),
+    call(/\.(?:get|post|put|patch|delete|all)\((?<=\.route\(['"`][^;]{0,2000}\)\s{0,20}\.\w+\()/g),
     call(/\bsocket\.on\((?=['"](?!connect|disconnect|error|close|end|data))/g),
     call(/\bprogram\s{0,20}\.command\(/g),
     // NestJS, Next.js, SvelteKit, Remix and AWS Lambda.
@@ -91,7 +92,7 @@ export function findRegistrations(path: string, text: string, definitions: Defin
       if (/^\s*(?:\/\/|#|\*)/.test(text.slice(text.lastIndexOf('\n', start) + 1, start))) continue;
       const startLine = lineAt(start);
       const opening = index + matched.length - 1;
-      const end = extent === 'call' ? endOfCall(text, opening) : opening;
+      const end = extent === 'call' ? closing(text, opening) : opening;
       const marked = extent === 'mark' ? definitionFrom(definitions, startLine) : undefined;
       // On a class in Java, it only gives a prefix to the routes of its methods.
       if (family === 'java' && marked?.kind === 'type') continue;
@@ -118,17 +119,6 @@ function nameFrom(text: string, callLength?: number): string {
   const written = callLength ? text.slice(0, callLength) : (text.split('\n', 1)[0] ?? '');
   const [head = ''] = written.replace(/\s+/g, ' ').split(/,? ?(?:async |func(?:tion)? ?\(|\([\w, :]*\) =>)/, 1);
   return (head || written).slice(0, 120).trim().toWellFormed();
-}
-
-/** `route('/a')` takes in the `.get(…).post(…)` that follow it, which name the handlers. */
-function endOfCall(text: string, opening: number): number {
-  let end = closing(text, opening);
-  while (text.endsWith('.route', opening)) {
-    const [next] = /^\s*\.(?:get|post|put|patch|delete|all)\(/.exec(text.slice(end + 1, end + 100)) ?? [];
-    if (!next) break;
-    end = closing(text, end + next.length);
-  }
-  return end;
 }
 
 /** Where the bracket at `opening` closes. Strings on one line and line comments are passed over. */
