@@ -1,6 +1,7 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
+import { flagOf } from '../contracts/command.ts';
 import { UsageError } from '../contracts/errors.ts';
 import { expandHome } from '../launch/request.ts';
 import { formatNumber } from '../reports/text.ts';
@@ -32,7 +33,6 @@ export async function bodyOf<Shape extends z.ZodRawShape>({ req }: Context, shap
 function checked<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const { data, error } = schema.safeParse(value, { reportInput: true });
   if (!error) return data;
-  const flagOf = (name: string) => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   const sentences = error.issues.map(
     (issue) => `${issue.path[0] ? flagOf(String(issue.path[0])) : 'The request'} ${faultOf(issue)}.`,
   );

@@ -26,6 +26,11 @@ export const FAIL_ON: Flag = [
   { choices: severities },
 ];
 
+/** `failOn` is `--fail-on`. */
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
 /** For a flag that may be repeated. */
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];

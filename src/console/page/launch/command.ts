@@ -1,4 +1,4 @@
-import { flagOf } from '../parts/form.tsx';
+import { flagOf } from '../../../contracts/command.ts';
 
 /** A command line for a POSIX shell. */
 export function commandOf(words: string[], options: Record<string, unknown>): string {

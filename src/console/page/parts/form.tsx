@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { dollars, wholeNumber } from '../../../contracts/command.ts';
+import { dollars, flagOf, wholeNumber } from '../../../contracts/command.ts';
 
 /** What was filled in, trimmed. An empty field is absent. */
 export type Fields = Record<string, string | undefined>;
@@ -35,10 +35,6 @@ export function Check({ name, label, isOn }: { name: string; label: string; isOn
       <input name={name} type="checkbox" defaultChecked={isOn} /> {label}
     </label>
   );
-}
-
-export function flagOf(name: string): string {
-  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
 /** Errors speak of flags. Where the form has a field for one, its label takes the flag's place, except in a command. */
