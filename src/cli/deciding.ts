@@ -1,10 +1,10 @@
-import { homedir } from 'node:os';
 import { type Choice, decide } from '../client/control/decide.ts';
 import type { PendingCommand } from '../client/control/execution.ts';
 import { pendingActions, viewAction } from '../client/inspect/actions.ts';
 import type { Session } from '../client/session.ts';
 import type { ActionView } from '../contracts/actions.ts';
 import { UsageError } from '../contracts/errors.ts';
+import { expandHome } from '../contracts/home.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import { renderAction } from '../terminal/action.ts';
 import { manifestOf } from './command.ts';
@@ -46,7 +46,7 @@ export class DecisionPrompt {
   /** Asks for a key until one counts, or none is given. */
   private async decideSigned(owner: Manifest, choice: Choice): Promise<PendingCommand | undefined> {
     for (;;) {
-      this.keyFile ||= (await ask('Sign with which SSH key file? '))?.replace(/^~(?=\/)/, homedir());
+      this.keyFile ||= expandHome((await ask('Sign with which SSH key file? ')) ?? '');
       if (!this.keyFile) return undefined;
       try {
         return await decide(this.session, owner, { ...choice, sign: this.keyFile });

@@ -1,4 +1,3 @@
-import { dismissalStates, dismissalsFileOf } from '../client/control/triage.ts';
 import { pick } from '../client/inspect/explain.ts';
 import type { Viewer } from '../client/inspect/viewer.ts';
 import { type DismissalState, type FindingFilter, findingStates } from '../contracts/browsing.ts';
@@ -6,6 +5,7 @@ import { countBy, groupBy } from '../contracts/collections.ts';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import type { DroppedFinding, Finding } from '../contracts/findings.ts';
 import type { Report } from '../contracts/report.ts';
+import { dismissalStates, dismissalsFileOf } from '../record/dismissed.ts';
 import { filterFindings, findingLine, pageOf } from '../reports/browse.ts';
 import { partsOf } from '../reports/way.ts';
 import { checkLabel, groupBySeverity } from '../reports/wording.ts';
@@ -58,7 +58,10 @@ export async function viewFinding({
   const finding = await findingOf(viewer, id);
   const { way, quotes, sites, byVerifier } = partsOf(finding);
   const passages = await viewer.passages([...way, ...quotes, ...sites, ...byVerifier]);
-  const [file, state] = [dismissalsFileOf(viewer), (await statesOf(viewer, [finding])).get(finding.id)];
+  const [file, state] = [
+    dismissalsFileOf(viewer.session, viewer.manifest),
+    (await statesOf(viewer, [finding])).get(finding.id),
+  ];
   return {
     owner: name,
     finding,
@@ -80,7 +83,7 @@ export async function findingOf(viewer: Viewer, id: string): Promise<Finding | D
 
 /** A broken file must not hide the findings. */
 function statesOf(viewer: Viewer, findings: Finding[], problems?: Set<string>) {
-  return dismissalStates(viewer, findings).catch((error) => {
+  return dismissalStates(viewer.session, viewer.manifest, findings).catch((error) => {
     if (!(error instanceof UsageError)) throw error;
     problems?.add(`No dismissal is shown, since their file cannot be read. ${messageOf(error)}`);
     return new Map<string, DismissalState>();

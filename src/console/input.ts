@@ -1,9 +1,13 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { flagOf } from '../contracts/command.ts';
 import { UsageError } from '../contracts/errors.ts';
-import { expandHome } from '../launch/request.ts';
+import { expandHome } from '../contracts/home.ts';
+import type { LaunchOptions } from '../launch/options.ts';
+import { dismissalsFileIn } from '../record/dismissed.ts';
 import { formatNumber } from '../reports/text.ts';
 
 export const Offset = z.coerce.number().int().min(0).optional();
@@ -27,6 +31,16 @@ export async function bodyOf<Shape extends z.ZodRawShape>({ req }: Context, shap
     throw new UsageError('The body is not JSON. Send an object.');
   });
   return checked(z.strictObject(shape), json);
+}
+
+/** Takes the folder's own file of dismissals, if the form asks for that and names no other. It is then not audited. */
+export function withProjectDismissals<Options extends Pick<LaunchOptions, 'exclude'> & { projectDismissals?: boolean }>(
+  folder: string,
+  { projectDismissals, ...options }: Options,
+) {
+  const dismissals = dismissalsFileIn(folder);
+  if (!projectDismissals || !existsSync(dismissals)) return options;
+  return { dismissals, ...options, exclude: [...(options.exclude ?? []), `/${basename(dismissals)}`] };
 }
 
 /** A field is named as its flag, like those in any other error. The page puts its label there. */

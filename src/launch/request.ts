@@ -1,5 +1,4 @@
 import { realpath } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { hasCode, UsageError } from '../contracts/errors.ts';
 import type { Manifest, RunPlaybook, RunRequest } from '../contracts/manifest.ts';
@@ -21,11 +20,6 @@ export async function requestOf(
   const path = await existingPath(options.path ?? '.', 'Name a repository or a folder.');
   const tools = options.tools?.map((name) => (/[./\\]/.test(name) ? resolve(name) : name));
   return { path, playbook, include, exclude, unitFiles, model, fresh, allow, tools };
-}
-
-/** For a path that no shell has read. */
-export function expandHome(path: string): string {
-  return path.replace(/^~(?=$|[\\/])/, homedir());
 }
 
 export async function existingPath(path: string, remedy: string): Promise<string> {

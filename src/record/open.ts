@@ -19,6 +19,8 @@ interface FoundRun {
   manifest: Manifest;
 }
 
+type RunOrJson = FoundRun | { json: unknown };
+
 /** In the bundle of a run that had not ended: its report at the time of the export. */
 export const REPORT_SO_FAR = 'report-so-far.json';
 
@@ -51,7 +53,10 @@ const StateOutline = z.object({
 
 /** Also takes the file that `--json` wrote. */
 export async function openReport(storage: RunStorage, name: string): Promise<Report> {
-  const found = await findRunOrJson(storage, name);
+  return reportIn(storage, await findRunOrJson(storage, name), name);
+}
+
+export async function reportIn(storage: RunStorage, found: RunOrJson, name: string): Promise<Report> {
   if ('manifest' in found)
     return reportOf({ home: storage.home, kinds: storage.kinds, store: found.store }, found.manifest);
   const parsed = Report.safeParse(found.json);
@@ -62,7 +67,7 @@ export async function openReport(storage: RunStorage, name: string): Promise<Rep
 }
 
 /** A run's whole id wins over a file of that name, so that a repository cannot put its own in its place. */
-export async function findRunOrJson(storage: RunStorage, name: string): Promise<FoundRun | { json: unknown }> {
+export async function findRunOrJson(storage: RunStorage, name: string): Promise<RunOrJson> {
   const isRun = name === 'last' || (await storage.store.list('runs')).includes(name);
   const stats = isRun ? undefined : await stat(name).catch(() => undefined);
   if (!stats?.isFile()) {

@@ -1,5 +1,6 @@
 import { counted, sum } from '../contracts/collections.ts';
 import type { Manifest } from '../contracts/manifest.ts';
+import { lastNameIn } from '../contracts/paths.ts';
 import { type RunState, usedBy } from '../contracts/protocol/run-state.ts';
 import type { Report } from '../contracts/report.ts';
 import { describeNeeds, describeTimedWait } from '../record/waits.ts';
@@ -18,7 +19,7 @@ export function announcementOf({ run, request, schedule }: Manifest, state: RunS
   const { status } = state;
   const { findings, tokens } = state.totals ?? { findings: state.findings, ...usedBy(state) };
   const { kind, name } = request.playbook;
-  const target = request.path.split(/[\\/]/).at(-1);
+  const target = lastNameIn(request.path);
   const actions = state.actions.flatMap(({ id, title, status }) => (status === 'requested' ? { id, title } : []));
   const waiting =
     status === 'waiting' || status === 'paused' ? sum(state.members ?? [], (member) => member.waiting ?? 0) : 0;

@@ -3,6 +3,7 @@
 import { severities } from '../contracts/choices.ts';
 import { counted, groupBy, someOf } from '../contracts/collections.ts';
 import type { Absence, DroppedFinding, Evidence, Finding } from '../contracts/findings.ts';
+import { lastNameIn } from '../contracts/paths.ts';
 import type { RunStatus } from '../contracts/protocol/run-state.ts';
 import type { Spend } from '../contracts/protocol/spending.ts';
 import type { ActionReport, FileCoverage, FileStatus, Report } from '../contracts/report.ts';
@@ -47,7 +48,7 @@ export function headline(report: Report, { modelBenefit }: KindWords): string {
 
 /** "Audit of shop". */
 export function titleOf({ kind, path }: Pick<RunSummary, 'kind' | 'path'>): string {
-  return `${capitalize(kind)} of ${path.split(/[\\/]/).at(-1)}`;
+  return `${capitalize(kind)} of ${lastNameIn(path)}`;
 }
 
 /** What a run waits for, where that is no decision. */

@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import {
@@ -11,6 +10,7 @@ import {
   type Setting,
 } from '../contracts/config.ts';
 import { UsageError } from '../contracts/errors.ts';
+import { expandHome } from '../contracts/home.ts';
 import { capabilities } from '../contracts/model.ts';
 import { BaseUrl, type ConfigFile, readConfigFile } from './config-file.ts';
 
@@ -162,5 +162,5 @@ function read(env: Env, variable: string): string | undefined {
 /** Makes a path absolute. An address such as s3://bucket stays as it is. */
 function locate(path: string | undefined, base: string): string | undefined {
   if (path === undefined || /^\w+:\/\//.test(path)) return path;
-  return /^~([\\/]|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(base, path);
+  return resolve(base, expandHome(path));
 }

@@ -34,11 +34,6 @@ export function scopeMatcher({
   return (path) => included(path) && !excluded(path);
 }
 
-/** The glob that matches this path, and no other. */
-export function globFor(path: string): string {
-  return `/${path.replace(/[[\]{}()?!+@|$^"]|\.(?=\.)|(?<=\.)\./g, '\\$&').replaceAll('*', '[*]')}`;
-}
-
 function compile(glob: string): (path: string) => boolean {
   // A backslash before a name is a Windows separator; before punctuation it is an escape.
   const slashed = glob.replace(/\\(?=\w|\*)/g, '/');

@@ -134,9 +134,18 @@ test('the form takes a path as people type it, names the field at fault, and has
   await click('button', 'Estimate');
   await see('or both “What to change” and “Test command”');
   await click('button', 'Use these');
-  await texts('pre').toEqual([
-    `muster migrate ~/app --goal 'Say '\\''new'\\''' --setup 'npm ci' --test 'npm test' --budget-tokens 500000`,
-  ]);
+  const command = `muster migrate ~/app --goal 'Say '\\''new'\\''' --setup 'npm ci' --test 'npm test' --budget-tokens 500000`;
+  await texts('pre').toEqual([command]);
+
+  await page.getByLabel('Ask me before following the plan').check();
+  await page.getByText('More options').click();
+  await page.getByLabel('A branch for each of').selectOption('folders');
+  await see('--split folders');
+  const shown = await page.locator('pre').allInnerTexts();
+  await click('link', 'Approvals');
+  await page.getByRole('heading', { name: 'Approvals' }).waitFor();
+  await page.goBack();
+  await texts('pre').toEqual(shown);
 });
 
 test('a decision that a refused key or a pause holds up says so, and offers the way on', async () => {

@@ -1,9 +1,11 @@
 // The views of surveys, fixes, plans, campaigns and schedules.
 
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { stopEmbedded } from '../../src/runtime/temporal/embedded.ts';
+import { configureApprovers, newKey } from '../support/approvers.ts';
 import { flawsIn, honestModel, playbookFile } from '../support/audit.ts';
 import { campaignFile, repositoriesOf, serviceFiles } from '../support/campaign.ts';
 import { startForge } from '../support/forges/index.ts';
@@ -167,6 +169,10 @@ test('a part of a change is kept, rebased and approved, and what was sent back k
   await click('link', 'Now waiting');
   await texts('.diff .path').toEqual(['sub/a.txt', 'sub/i.txt']);
 
+  await click('button', 'Rebase onto main');
+  await click('link', 'Now waiting');
+  await see('Not rebased. main has not moved.');
+
   writeFiles(repository, { 'later.md': 'Later.\n' });
   const moved = commitAll(repository);
   await click('button', 'Rebase onto main');
@@ -176,6 +182,26 @@ test('a part of a change is kept, rebased and approved, and what was sent back k
   await status('done');
   expect(paths.map((path) => onBranch(repository, path))).toEqual(['old', 'old', 'new', 'new']);
   expect(runGit(repository, 'merge-base', 'main', 'muster/renew')).toBe(moved);
+});
+
+test('where decisions are signed, the page gives the command that leaves out just the unticked files', async () => {
+  const { page, muster, env, open, see, texts } = await visit(undefined);
+  const key = newKey();
+  configureApprovers(env.MUSTER_HOME, 1, [`ann ${key.line}`]);
+  const repository = tempRepository({ 'sub/[id].txt': 'old\n', 'sub/i.txt': 'old\n' });
+  await muster('migrate', repository, '--playbook', migrationFile(RULES), '--id', 'signed');
+  await open('/approvals/signed/a1');
+  await page.getByLabel('Keep sub/[id].txt', { exact: true }).uncheck();
+  await see('muster revise');
+
+  const command = await page.locator('pre', { hasText: 'muster revise' }).innerText();
+  const words = execFileSync('sh', ['-c', `printf '%s\\n' ${command}`], { encoding: 'utf8' })
+    .trim()
+    .split('\n');
+  await muster(...words.slice(1).map((word) => (word === 'KEYFILE' ? key.file : word)));
+
+  await open('/approvals/signed/a2');
+  await texts('.diff .path').toEqual(['sub/i.txt']);
 });
 
 test("a campaign is launched from the page, and its findings open with their repository's code", async () => {

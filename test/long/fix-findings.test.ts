@@ -49,3 +49,31 @@ test('confirmed findings become a fix, whose bundle holds no changed file, and w
   expect(report).toMatchObject({ status: 'waiting', actions: [{ status: 'requested' }], fixes: fix.report.fixes });
   expect(report.actions[0].digest).not.toBe(fix.report.actions[0].digest);
 });
+
+test('a finding that was dismissed after the audit is fixed only if it is named', async () => {
+  const { env, muster } = await setUp(fixes);
+  const { audit, run } = await clientOf(env);
+  const repository = tempRepository({ 'a.js': 'eval(a);\n', 'b.js': 'eval(b);\n' });
+  const { report: audited } = await audit(repository);
+  const [first, second] = audited.findings.map(({ id }) => id);
+  const file = join(repository, 'muster-dismissals.yaml');
+  const dismiss = (id) => muster('dismiss', audited.run, id, '--reason', 'It is a constant.', '--dismissals', file);
+  const fixed = async (options) => {
+    const { report } = await run(kinds.migration.launch, {
+      from: audited.run,
+      test: 'true',
+      sandbox: false,
+      ...options,
+    });
+    return report.fixes.map(({ finding }) => finding);
+  };
+
+  await dismiss(first);
+  expect(await fixed({})).toEqual([second]);
+  expect(await fixed({ finding: [first] })).toEqual([first]);
+  const planned = await muster('migrate', '--from', audited.run, '--test', 'true', '--dry-run');
+  expect(planned.stderr).toContain(`dismissed in ${file}: ${first}.`);
+
+  await dismiss(second);
+  await expect(fixed({})).rejects.toThrow('no finding left to fix');
+});

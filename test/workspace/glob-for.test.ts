@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { globFor, globMatcher } from '../../src/workspace/globs.ts';
+import { globFor } from '../../src/contracts/paths.ts';
+import { globMatcher } from '../../src/workspace/globs.ts';
 
 const name = fc
   .string({ unit: fc.constantFrom(...'ab.,-^$ #[]{}()?!+@|*é"'), minLength: 1, maxLength: 5 })

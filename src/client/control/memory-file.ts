@@ -6,21 +6,15 @@ import { join } from 'node:path';
 import { type Document, isSeq, parseDocument } from 'yaml';
 import { UsageError } from '../../contracts/errors.ts';
 import { MemoryFile } from '../../contracts/memory.ts';
-import { plainYaml, readYamlFile } from '../../plan/yaml-file.ts';
+import { plainYaml } from '../../plan/yaml-file.ts';
+import { readMemoryFile } from '../../record/dismissed.ts';
 import { waitForLock } from '../../store/lock.ts';
 import { replaceFile } from '../../store/replace-file.ts';
 import { decodeText } from '../../workspace/text.ts';
 
-export const MEMORY_FILE = 'muster-dismissals.yaml';
-
 const MAX_FILE_BYTES = 1024 * 1024;
 const HEADER =
   '# Pass this file to `muster audit --dismissals`. An entry lapses when the code that it cites changes.\n';
-
-/** A file that does not exist is empty. */
-export async function readMemoryFile(file: string): Promise<MemoryFile> {
-  return existsSync(file) ? readYamlFile(file, MemoryFile, 'dismissals file') : { dismissals: [], lessons: [] };
-}
 
 /** Replaces an entry of the same id. Returns the file's real path. */
 export function addEntry(home: string, file: string, list: keyof MemoryFile, entry: { id: string }): Promise<string> {

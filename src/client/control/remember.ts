@@ -1,18 +1,18 @@
 import { resolve } from 'node:path';
 import { uniqueBy } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
-import type { Evidence } from '../../contracts/findings.ts';
-import type { Manifest } from '../../contracts/manifest.ts';
+import type { Evidence, Finding } from '../../contracts/findings.ts';
 import { type AcceptedLesson, Day, type Dismissal, type Lesson } from '../../contracts/memory.ts';
 import { codeOf, timesIn } from '../../findings/cited-code.ts';
 import { pick } from '../../findings/identity.ts';
 import { otherSites } from '../../findings/spans.ts';
+import { dismissalFinderFor, dismissalsFileOf, launchedWith, MEMORY_FILE, today } from '../../record/dismissed.ts';
 import { reportOf } from '../../record/runs.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { Source } from '../../workspace/source.ts';
 import { type OpenedRun, ownerOf } from '../inspect/open.ts';
 import { accountName } from './account.ts';
-import { addEntry, MEMORY_FILE } from './memory-file.ts';
+import { addEntry, removeDismissals } from './memory-file.ts';
 
 export interface RememberOptions {
   /** By default the file that the run was launched with, or else muster-dismissals.yaml in the current folder. */
@@ -34,8 +34,6 @@ interface Remembered<Entry> {
 }
 
 const MAX_REASON_CHARS = 4000;
-
-export const today = () => new Date().toISOString().slice(0, 10);
 
 /** Records that a person has judged a finding not worth reporting. The run's own report stays as it is. */
 export async function dismiss(
@@ -97,11 +95,14 @@ async function basisOf(
   return { by, on: today(), cited: uniqueBy(cited, (each) => JSON.stringify(each)) };
 }
 
-function fileFor({ manifest }: OpenedRun, options: RememberOptions): string {
-  return resolve(options.dismissals ?? launchedWith(manifest) ?? MEMORY_FILE);
+export async function undoDismissal({ session, manifest }: OpenedRun, finding: Finding): Promise<void> {
+  const file = dismissalsFileOf(session, manifest);
+  const entriesOf = await dismissalFinderFor(session, manifest);
+  const ids = entriesOf(finding).map(({ id }) => id);
+  if (!file || ids.length === 0) throw new UsageError(`${finding.id} is not dismissed, so there is nothing to undo.`);
+  await removeDismissals(session.home, file, ids);
 }
 
-/** A bundle has none: it must not choose where this machine writes. */
-export function launchedWith({ snapshot, request }: Manifest): string | undefined {
-  return snapshot.pack.length > 0 ? request.dismissals : undefined;
+function fileFor({ manifest }: OpenedRun, options: RememberOptions): string {
+  return resolve(options.dismissals ?? launchedWith(manifest) ?? MEMORY_FILE);
 }

@@ -2,11 +2,9 @@ import { UsageError } from '../../contracts/errors.ts';
 import type { Manifest } from '../../contracts/manifest.ts';
 import type { Action, Revision } from '../../contracts/protocol/actions.ts';
 import { diffsMatching, filesTakenOut } from '../../workspace/editing/narrow.ts';
-import { globFor, globMatcher } from '../../workspace/globs.ts';
+import { globMatcher } from '../../workspace/globs.ts';
 import { viewAction } from '../inspect/actions.ts';
 import type { Session } from '../session.ts';
-
-export { globFor };
 
 /** A decision is final, so a revision that could not do what it says is refused while the action still waits. */
 export async function checkRevision(

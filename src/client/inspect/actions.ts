@@ -18,14 +18,19 @@ import type { Session } from '../session.ts';
 
 /** What waits for a decision, in one run or in all. */
 export async function pendingActions(session: Session, only?: Manifest): Promise<PendingAction[]> {
+  return (await waitingActions(session, only)).map(([manifest, action]) => pendingOf(manifest, action));
+}
+
+/** Each with the run that asks for it. */
+export async function waitingActions(session: Session, only?: Manifest): Promise<[Manifest, Action][]> {
   const manifests = only ? [only, ...(await membersOf(session.store, only))] : await listManifests(session.store);
-  const pending: PendingAction[] = [];
+  const pending: [Manifest, Action][] = [];
   for (const manifest of manifests) {
     const damage: string[] = [];
     const reading = readState(session.store, manifest);
     const { actions = [] } = (await (only ? reading : unlessDamaged(reading, damage))) ?? {};
     if (damage[0]) session.notify(damage[0]);
-    for (const action of actions) if (action.status === 'requested') pending.push(pendingOf(manifest, action));
+    for (const action of actions) if (action.status === 'requested') pending.push([manifest, action]);
   }
   return pending;
 }

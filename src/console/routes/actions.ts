@@ -1,13 +1,12 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { decideInBackground } from '../../client/control/background.ts';
-import { globFor } from '../../client/control/revision.ts';
-import { pendingActions, viewAction } from '../../client/inspect/actions.ts';
+import { pendingOf, viewAction, waitingActions } from '../../client/inspect/actions.ts';
 import { testsOfAction } from '../../client/inspect/workings.ts';
 import type { Session } from '../../client/session.ts';
 import { UsageError } from '../../contracts/errors.ts';
+import { globFor } from '../../contracts/paths.ts';
 import { MAX_GLOBS } from '../../contracts/protocol/actions.ts';
-import { findRun } from '../../record/runs.ts';
 import { pageOf } from '../../reports/browse.ts';
 import type { ActionPage, Approval } from '../api.ts';
 import { bodyOf, Offset, queryOf, small, Text } from '../input.ts';
@@ -26,11 +25,10 @@ const Verdict = {
 export function actionRoutes(session: Session, viewers: Viewers): Hono {
   return new Hono()
     .get('/approvals', async (context) => {
-      const approvals: Approval[] = [];
-      for (const action of await pendingActions(session)) {
-        const { path, playbook } = (await findRun(session, action.run)).request;
-        approvals.push({ ...action, path, playbook: playbook.name });
-      }
+      const approvals = (await waitingActions(session)).map(([manifest, action]): Approval => {
+        const { path, playbook } = manifest.request;
+        return { ...pendingOf(manifest, action), path, playbook: playbook.name };
+      });
       return context.json(approvals);
     })
     .get('/runs/:run/actions/:id', async (context) => {

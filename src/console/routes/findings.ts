@@ -1,11 +1,11 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { dismiss } from '../../client/control/remember.ts';
-import { dismissalsFileOf, undoDismissal } from '../../client/control/triage.ts';
+import { dismiss, undoDismissal } from '../../client/control/remember.ts';
 import { showCall } from '../../client/inspect/calls.ts';
 import { explain } from '../../client/inspect/explain.ts';
 import { findingStates } from '../../contracts/browsing.ts';
 import { Severity } from '../../contracts/findings.ts';
+import { dismissalsFileOf } from '../../record/dismissed.ts';
 import { findingOf, listFindings, viewFinding } from '../findings.ts';
 import { bodyOf, Offset, queryOf, small, Text } from '../input.ts';
 import type { Viewers } from '../viewers.ts';
@@ -38,7 +38,8 @@ export function findingRoutes(viewers: Viewers): Hono {
     .post('/runs/:run/findings/:id/dismiss', small, async (context) => {
       const { reason, ...options } = await bodyOf(context, Dismissing);
       const { viewer, id } = await ownerOf(context.req.param());
-      return context.json(await dismiss(viewer, id, reason, { ...options, dismissals: dismissalsFileOf(viewer) }));
+      const dismissals = dismissalsFileOf(viewer.session, viewer.manifest);
+      return context.json(await dismiss(viewer, id, reason, { ...options, dismissals }));
     })
     .post('/runs/:run/findings/:id/reopen', async (context) => {
       const { viewer, id } = await ownerOf(context.req.param());

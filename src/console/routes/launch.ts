@@ -1,10 +1,7 @@
-import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
 import { Hono } from 'hono';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { launchInBackground } from '../../client/control/background.ts';
-import { dismissalsFileIn } from '../../client/control/triage.ts';
 import { Session } from '../../client/session.ts';
 import { countBy } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
@@ -15,7 +12,7 @@ import { type LaunchOptions, launchOptions } from '../../launch/options.ts';
 import { listPlaybooks } from '../../launch/playbooks.ts';
 import { warnOfBudget } from '../../reports/estimate.ts';
 import type { Draft, LaunchChoices } from '../api.ts';
-import { bodyOf, queryOf, small, Text, TypedPath } from '../input.ts';
+import { bodyOf, queryOf, small, Text, TypedPath, withProjectDismissals } from '../input.ts';
 
 /** Well within the day for which `muster gc` spares a snapshot that no run has. */
 const DRAFT_MS = 3_600_000;
@@ -61,16 +58,6 @@ export function launchRoutes(session: Session): Hono {
       await launchInBackground(session, launch);
       return context.json({ run: launch.manifest.run });
     });
-}
-
-/** Takes the folder's own file of dismissals, if the form asks for that and names no other. It is then not audited. */
-export function withProjectDismissals<Options extends Pick<LaunchOptions, 'exclude'> & { projectDismissals?: boolean }>(
-  folder: string,
-  { projectDismissals, ...options }: Options,
-) {
-  const dismissals = dismissalsFileIn(folder);
-  if (!projectDismissals || !existsSync(dismissals)) return options;
-  return { dismissals, ...options, exclude: [...(options.exclude ?? []), `/${basename(dismissals)}`] };
 }
 
 async function draftOf({ env }: Session, kind: string, options: LaunchOptions) {

@@ -3,13 +3,12 @@ import { Hono } from 'hono';
 import { z } from 'zod';
 import { withOwnSession } from '../../client/control/background.ts';
 import { createMemoryFile } from '../../client/control/memory-file.ts';
-import { dismissalsFileIn } from '../../client/control/triage.ts';
 import { addSchedule, scheduleOptions } from '../../client/schedules/add.ts';
 import { listSchedules } from '../../client/schedules/list.ts';
 import { removeSchedule, setPaused } from '../../client/schedules/manage.ts';
 import type { Session } from '../../client/session.ts';
-import { bodyOf, small, TypedPath } from '../input.ts';
-import { withProjectDismissals } from './launch.ts';
+import { dismissalsFileIn } from '../../record/dismissed.ts';
+import { bodyOf, small, TypedPath, withProjectDismissals } from '../input.ts';
 
 const NIGHTS_SHOWN = 30;
 

@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks';
 import type { PlaybookLine } from '../../../contracts/browsing.ts';
-import { Check, Field } from '../parts/form.tsx';
+import { Check, Field, type Fields } from '../parts/form.tsx';
 import { useLoaded } from '../server.ts';
 import { FILE, type FieldSpec, type FormSpec, GOAL } from './forms.ts';
 
-export function Input({ spec, value }: { spec: FieldSpec; value?: string }) {
+export function Input({ spec, value, isRestored }: { spec: FieldSpec; value?: string; isRestored?: boolean }) {
   const { name, label, type, choices, hint, placeholder, isOn } = spec;
-  if (type === 'check') return <Check name={name} label={label} isOn={isOn} />;
+  if (type === 'check') return <Check name={name} label={label} isOn={isRestored ? value !== undefined : isOn} />;
   const shared = { name, placeholder, defaultValue: value, spellcheck: type === 'text area' };
   return (
     <Field label={label} hint={hint}>
@@ -14,7 +14,9 @@ export function Input({ spec, value }: { spec: FieldSpec; value?: string }) {
         <select name={name}>
           <option value="">{placeholder}</option>
           {choices.map((choice) => (
-            <option key={choice}>{choice}</option>
+            <option key={choice} selected={choice === value}>
+              {choice}
+            </option>
           ))}
         </select>
       ) : type === 'text area' || type === 'lines' ? (
@@ -26,8 +28,14 @@ export function Input({ spec, value }: { spec: FieldSpec; value?: string }) {
   );
 }
 
-export function PlaybookChoice({ offer, all }: { offer: NonNullable<FormSpec['playbooks']>; all: PlaybookLine[] }) {
-  const [chosen, choose] = useState(offer.usual);
+interface PlaybookProps {
+  offer: NonNullable<FormSpec['playbooks']>;
+  all: PlaybookLine[];
+  restored: Fields | undefined;
+}
+
+export function PlaybookChoice({ offer, all, restored }: PlaybookProps) {
+  const [chosen, choose] = useState(restored?.playbook ?? offer.usual);
   const playbooks = all.filter(({ kind }) => kind === offer.kind);
   return (
     <>
@@ -40,8 +48,10 @@ export function PlaybookChoice({ offer, all }: { offer: NonNullable<FormSpec['pl
           <option value={FILE}>A playbook file</option>
         </select>
       </Field>
-      {chosen === FILE && <Input spec={{ name: 'playbookFile', label: 'YAML file' }} />}
-      {chosen === GOAL && <Input spec={{ name: 'goal', label: offer.goalLabel ?? '', type: 'text area' }} />}
+      {chosen === FILE && <Input spec={{ name: 'playbookFile', label: 'YAML file' }} value={restored?.playbookFile} />}
+      {chosen === GOAL && (
+        <Input spec={{ name: 'goal', label: offer.goalLabel ?? '', type: 'text area' }} value={restored?.goal} />
+      )}
     </>
   );
 }

@@ -9,11 +9,20 @@ import { Estimate } from './estimate.tsx';
 import { Input, PlaybookChoice, Suggestions } from './fields.tsx';
 import { BUDGET, COMMON, type FieldSpec, FORMS, type FormSpec, fieldsOfForm, optionsOf } from './forms.ts';
 
+/** Each form as it was left, by the number on its entry in the browser's history, so that Back finds it again. */
+const left = new Map<number, { form: FormSpec; filled: Fields }>();
+
 /** `given` fills the form in, as "Fix these" does. A link can fill in no command. */
 export function Launch({ given: { form: wanted, from, finding, path } }: { given: Route['query'] }) {
   const choices = useLoaded<LaunchChoices>(['playbooks']);
-  const [form, setForm] = useState(FORMS.find(({ name }) => name === wanted) ?? FORMS[0]);
+  const [back] = useState(left.get(history.state));
+  const [form, setForm] = useState(back?.form ?? FORMS.find(({ name }) => name === wanted) ?? FORMS[0]);
   const typed = useRef<Fields>({ from, finding, path });
+  const restored = useRef(back?.filled);
+  function choose(other: FormSpec): void {
+    restored.current = undefined;
+    setForm(other);
+  }
   return (
     <>
       <header class="heading">
@@ -23,26 +32,38 @@ export function Launch({ given: { form: wanted, from, finding, path } }: { given
         <div class="options">
           {FORMS.map((each) => (
             <label key={each.name} class="option">
-              <input type="radio" name="form" checked={each === form} onInput={() => setForm(each)} />
+              <input type="radio" name="form" checked={each === form} onInput={() => choose(each)} />
               <b>{each.title}</b>
               <small class="quiet">{each.hint}</small>
             </label>
           ))}
         </div>
         <Await loaded={choices}>
-          {(loaded) => <Form key={form.name} form={form} choices={loaded} typed={typed.current} />}
+          {(loaded) => (
+            <Form key={form.name} form={form} choices={loaded} typed={typed.current} restored={restored.current} />
+          )}
         </Await>
       </div>
     </>
   );
 }
 
-/** `typed` carries what a person has typed over from one form to the next. */
-function Form({ form, choices, typed }: { form: FormSpec; choices: LaunchChoices; typed: Fields }) {
+interface FormProps {
+  form: FormSpec;
+  choices: LaunchChoices;
+  /** Carries what a person has typed over from one form to the next. */
+  typed: Fields;
+  /** Every field of this form, as it was left. */
+  restored: Fields | undefined;
+}
+
+function Form({ form, choices, typed, restored }: FormProps) {
   const { kind, playbooks, fields, more } = form;
   const element = useRef<HTMLFormElement>(null);
   const folder = form.fields.some(({ name }) => name === 'from') ? undefined : choices.folder;
-  const [initial] = useState<Fields>({ ...typed, path: typed.path ?? folder, target: typed.path ?? folder });
+  const [initial] = useState<Fields>(
+    restored ?? { ...typed, path: typed.path ?? folder, target: typed.path ?? folder },
+  );
   const [filled, setFilled] = useState<Fields>({});
   // An estimate stands only for the form as it was, even if it arrives after an edit.
   const [estimated, setEstimated] = useState<{ draft: Draft; of: Fields }>();
@@ -52,6 +73,8 @@ function Form({ form, choices, typed }: { form: FormSpec; choices: LaunchChoices
     const now = element.current ? fieldsOf(element.current) : {};
     for (const { name } of [...fields, ...BUDGET, ...COMMON])
       if (now[name] !== (name === 'path' ? folder : null)) typed[name] = now[name];
+    if (history.state === null) history.replaceState(Date.now(), '');
+    left.set(history.state, { form, filled: now });
     setFilled(now);
   }
   useLayoutEffect(onEdit, []);
@@ -64,17 +87,19 @@ function Form({ form, choices, typed }: { form: FormSpec; choices: LaunchChoices
     });
   const labels = Object.fromEntries(fieldsOfForm(form).map(({ name, label }) => [name, label]));
   const inputs = (specs: FieldSpec[]) =>
-    specs.map((spec) => <Input key={spec.name} spec={spec} value={initial[spec.name]} />);
+    specs.map((spec) => (
+      <Input key={spec.name} spec={spec} value={initial[spec.name]} isRestored={restored !== undefined} />
+    ));
   const [label, busyLabel] = kind ? ['Estimate', 'Estimating…'] : ['Add the schedule', 'Checking…'];
   return (
     <div class="columns">
       <form ref={element} class="card stack" noValidate onSubmit={submitted(submit)} onInput={onEdit}>
         {inputs(fields.slice(0, 1))}
-        {playbooks && <PlaybookChoice offer={playbooks} all={choices.playbooks} />}
+        {playbooks && <PlaybookChoice offer={playbooks} all={choices.playbooks} restored={restored} />}
         {inputs(fields.slice(1))}
         {kind && <Suggestions kind={kind} path={filled.path} />}
         <div class="pair">{inputs(BUDGET)}</div>
-        <details>
+        <details open={restored && [...more, ...COMMON].some(({ name }) => restored[name])}>
           <summary>More options</summary>
           <div class="pair">{inputs([...more, ...COMMON])}</div>
         </details>

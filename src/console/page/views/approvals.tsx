@@ -1,3 +1,4 @@
+import { lastNameIn } from '../../../contracts/paths.ts';
 import type { Approval } from '../../api.ts';
 import { Age, Await, Badge, Path } from '../parts/basics.tsx';
 import { link, type Route } from '../route.ts';
@@ -26,7 +27,7 @@ export function Approvals({ pending, run, id, query }: Props) {
                 <Badge word={kind} tone="requested" />
                 <span class="what">
                   <b>
-                    {path.split(/[\\/]/).at(-1)}: {title}
+                    {lastNameIn(path)}: {title}
                   </b>
                   <span class="quiet small">
                     <Path path={path} /> · {playbook} · {id} of {run} · asked <Age at={requestedAt} />

@@ -1,5 +1,6 @@
 import type { RunDetail } from '../../../contracts/browsing.ts';
 import { counted } from '../../../contracts/collections.ts';
+import { globFor } from '../../../contracts/paths.ts';
 import { hasEnded } from '../../../contracts/protocol/run-state.ts';
 import { actionHistory } from '../../../reports/wording.ts';
 import type { ActionPage } from '../../api.ts';
@@ -23,12 +24,13 @@ export function Decision({ name, action, detail, isBundle, leftOut }: Props) {
   const { id, digest, status, signatures } = action;
   const isOpen = status === 'requested';
   const next = detail?.actions.find((other) => other.id !== id && other.status === 'requested');
+  const State = detail?.campaign ? CampaignState : RunState;
   return (
     <Section title="Decision">
       <div class="stack">
         <Notes tone={status === 'done' ? 'good' : 'plain'} lines={actionHistory(action)} />
         {isOpen && isBundle && <p>This is a bundle, which can only be read. Decide on the run itself.</p>}
-        {detail && !isBundle && <RunState detail={detail} isOpen={isOpen} hasNext={next !== undefined} />}
+        {detail && !isBundle && <State detail={detail} isOpen={isOpen} hasNext={next !== undefined} />}
         {isOpen &&
           !isBundle &&
           (signatures ? (
@@ -45,9 +47,19 @@ export function Decision({ name, action, detail, isBundle, leftOut }: Props) {
   );
 }
 
-/** What the run is doing about a decision, or why it does nothing. A campaign's run is steered by its campaign. */
-function RunState({ detail, isOpen, hasNext }: { detail: RunDetail; isOpen: boolean; hasNext: boolean }) {
-  const steered = useRun(detail.campaign ?? detail.run).data ?? detail;
+interface StateProps {
+  detail: RunDetail;
+  isOpen: boolean;
+  hasNext: boolean;
+}
+
+/** A campaign's run is steered by its campaign. */
+function CampaignState(props: StateProps) {
+  return <RunState {...props} steered={useRun(props.detail.campaign ?? '').data} />;
+}
+
+/** What the run is doing about a decision, or why it does nothing. */
+function RunState({ detail, steered = detail, isOpen, hasNext }: StateProps & { steered?: RunDetail }) {
   const { run, status, reason, progress } = isPaused(steered) ? steered : detail;
   if (isPaused(steered)) {
     const effect = isOpen
@@ -78,7 +90,7 @@ function Signing({ action: { run, id, digest }, leftOut }: Pick<Props, 'action' 
   const signed = { digest: digest.slice(0, 16), sign: 'KEYFILE' };
   const commands =
     leftOut.length > 0
-      ? [commandOf(['revise', run, id], { except: leftOut.map((path) => `/${path}`), ...signed })]
+      ? [commandOf(['revise', run, id], { except: leftOut.map(globFor), ...signed })]
       : ['approve', 'reject'].map((verb) => commandOf([verb, run, id], signed));
   return (
     <>

@@ -1,6 +1,8 @@
 // Code's own plan for a goal in words. The planner starts from it, and it stands if the planner has none.
+
 import type { RunContext } from '../../../agents/run-context.ts';
 import { UsageError } from '../../../contracts/errors.ts';
+import { globFor } from '../../../contracts/paths.ts';
 import { globMatcher } from '../../../workspace/globs.ts';
 import { firstMatches } from '../../../workspace/rules/first-matches.ts';
 import { regexOf } from '../../../workspace/rules/matchers.ts';
@@ -86,9 +88,4 @@ export async function namesInGoal({ manifest, source, index }: RunContext, paths
 function oldPartOf(goal: string): string {
   const replaced = /\b(?:instead of|in place of) (.*)/is.exec(goal)?.[1];
   return replaced ?? /^.*?\b(?:replace|rename|from)\b.*?(?= (?:with|to|by) )/is.exec(goal)?.[0] ?? goal;
-}
-
-/** Matches just this path. */
-function globFor(path: string): string {
-  return `${path.includes('/') ? '' : './'}${path.replace(/[[\]{}!?]/g, '\\$&')}`;
 }
