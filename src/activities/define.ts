@@ -11,7 +11,7 @@ import type { Budget } from '../contracts/protocol/spending.ts';
 import type { LaunchContext } from '../kinds/kind.ts';
 import { hasBeenAsked } from '../record/actions.ts';
 import type { Note, RecordReader } from '../record/record.ts';
-import { putJsonArtifact } from '../store/artifacts.ts';
+import { putJsonArtifact, putLongJsonArtifact } from '../store/artifacts.ts';
 import type { AgentsAtWork } from './agents-at-work.ts';
 
 export interface ActivityContext extends RunContext {
@@ -51,7 +51,7 @@ export function planner<Rest extends unknown[]>(plan: Planner<Rest, Task[]>) {
 
 export async function storeBatch(context: RunContext, tasks: Assignment[], budget: Budget): Promise<Batch> {
   const firstCall = await firstCallOf(context, tasks, budget);
-  return { tasks: await putJsonArtifact(context.store, tasks), count: tasks.length, firstCall };
+  return { tasks: await putLongJsonArtifact(context.store, tasks), count: tasks.length, firstCall };
 }
 
 export function noteWriter(learn: Planner<[], Note | undefined>) {

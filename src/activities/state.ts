@@ -2,7 +2,7 @@ import type { Position, RunState, RunStatus } from '../contracts/protocol/run-st
 import { spendingOf } from '../record/ledger.ts';
 import { compileReport, totalsOf } from '../record/report.ts';
 import { describeNews } from '../reports/announcement.ts';
-import { putJsonArtifact } from '../store/artifacts.ts';
+import { putLongJsonArtifact } from '../store/artifacts.ts';
 import type { ActivityContext } from './define.ts';
 import type { Dependencies } from './open-runs.ts';
 import type { Publisher } from './publisher.ts';
@@ -26,7 +26,7 @@ export function stateActivities({ observers }: Dependencies, publisher: Publishe
         status,
         findings: findings.length,
         totals: totalsOf(report),
-        report: await putJsonArtifact(store, report),
+        report: await putLongJsonArtifact(store, report),
       };
       await publisher.publish(manifest, final, manifest.schedule ? describeNews(report) : kind.wording.outcome(report));
       for (const observer of observers) observer.runEnded(manifest, state.epoch, status);

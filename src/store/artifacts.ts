@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import { stringifyChunked } from '@discoveryjs/json-ext';
+import { sum } from '../contracts/collections.ts';
 import type { Ref } from '../contracts/snapshot.ts';
 import { DamagedError, type Store } from './store.ts';
 
@@ -39,6 +41,14 @@ export async function getArtifact(store: Store, ref: Ref): Promise<Buffer> {
 
 export function putJsonArtifact(store: Store, value: unknown): Promise<Ref> {
   return putArtifact(store, Buffer.from(JSON.stringify(value)));
+}
+
+/** The same bytes, for a value that names every file. Its whole text as a string would take twice their memory again. */
+export function putLongJsonArtifact(store: Store, value: object): Promise<Ref> {
+  const bytes = Buffer.alloc(sum(stringifyChunked(value), (piece) => Buffer.byteLength(piece)));
+  let offset = 0;
+  for (const piece of stringifyChunked(value)) offset += bytes.write(piece, offset);
+  return putArtifact(store, bytes);
 }
 
 export async function getJsonArtifact<T>(store: Store, ref: Ref): Promise<T> {

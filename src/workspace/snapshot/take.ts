@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { UsageError } from '../../contracts/errors.ts';
 import type { SnapshotFile, SnapshotRef } from '../../contracts/snapshot.ts';
-import { putJsonArtifact } from '../../store/artifacts.ts';
+import { putLongJsonArtifact } from '../../store/artifacts.ts';
 import { byPath } from '../file-list.ts';
 import { git } from '../git/git.ts';
 import { blobIdOf, importFile, importPath } from '../git/objects.ts';
@@ -76,7 +76,7 @@ export async function takeSnapshot(
     const clone = { tree: top, submodules: submodules.map((path, index) => ({ path, commit: lines[index] ?? '' })) };
     files.sort(byPath);
     await claimOwnFiles(target, files);
-    const [pack, listing] = await Promise.all([storePack(store, await packIn(gitDir)), putJsonArtifact(store, files)]);
+    const [pack, listing] = await Promise.all([storePack(store, await packIn(gitDir)), putLongJsonArtifact(store, files)]);
     const use = options.committedOnly ? top !== tree && { clone } : ({ isOnlyRead: true } as const);
     return { tree, listing, pack, origin: target.origin, masking: MASKING, ...use };
   });
