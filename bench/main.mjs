@@ -16,13 +16,13 @@ const FILES = {
   grep: 'grep',
   reaudit: 'reaudit',
   scale: 'scale',
-  million: 'million',
   campaign: 'campaign',
   loop: 'loop',
   index: 'indexing',
+  million: 'million',
   retrieval: 'retrieval',
 };
-const USUAL = Object.keys(FILES).slice(0, Object.keys(FILES).indexOf('scale'));
+const measuresBefore = (name) => Object.keys(FILES).slice(0, Object.keys(FILES).indexOf(name));
 
 const text = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({
@@ -31,13 +31,16 @@ const { values, positionals } = parseArgs({
     only: text(''),
     rounds: text('3'),
     units: text('20000'),
-    repository: text(''),
+    repository: { type: 'string', multiple: true, default: [] },
     documents: text(''),
     questions: text(''),
   },
 });
-const names = positionals.length > 0 ? positionals : USUAL;
-if (names.some((name) => !FILES[name])) fail(`Choose measures from: ${Object.keys(FILES).join(', ')}.`);
+const asked = positionals.flatMap((name) => (name === 'all' ? measuresBefore('retrieval') : name));
+const names = asked.length > 0 ? asked : measuresBefore('scale');
+if (names.some((name) => !FILES[name])) fail(`Choose all, or measures from: ${Object.keys(FILES).join(', ')}.`);
+if (names.includes('index') && values.repository.length === 0)
+  fail('The measure `index` needs --repository, with a git repository of a web application.');
 const [rounds, units] = [Number(values.rounds), Number(values.units)];
 if (![rounds, units].every((value) => Number.isInteger(value) && value > 0)) {
   fail('--rounds and --units take a whole number above zero.');

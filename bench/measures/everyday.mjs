@@ -17,7 +17,7 @@ const PLAYBOOK = {
   rewrites: [{ pattern: 'oldLog($A)', fix: 'log($A)' }],
 };
 
-export async function everyday({ env, repository }) {
+export async function everyday({ env, repository: [repository] }) {
   const helps = [];
   while (helps.length < 9) helps.push((await timed(env, ['--help'])).seconds);
 

@@ -1,8 +1,8 @@
-// The code index, and the plan of a security audit, on a clone of `--repository`.
+// The code index, and the plan of a security audit, on a clone of each `--repository`.
 
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdtempSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { runContextOf } from '../../dist/src/agents/run-context.js';
 import { Session } from '../../dist/src/client/session.js';
 import { sum } from '../../dist/src/contracts/collections.js';
@@ -13,13 +13,17 @@ import { kinds } from '../../dist/src/kinds/index.js';
 import { prepareLaunch } from '../../dist/src/launch/launch.js';
 import { planScope } from '../../dist/src/plan/scope.js';
 import { withSource } from '../../dist/src/workspace/snapshot/bundled.js';
-import { fail } from '../../scripts/lib/project.mjs';
 import { scratch, secondsSince } from '../lib/trial.mjs';
 
 const EDITED_FILES = 3;
 
-export async function index({ repository }) {
-  if (!repository) fail('This measure needs --repository, with a git repository of a web application.');
+export async function index({ repository: repositories }) {
+  const rows = [];
+  for (const repository of repositories) rows.push(...(await rowsFor(repository)));
+  return rows;
+}
+
+async function rowsFor(repository) {
   const [path, home] = ['clone-', 'home-'].map((name) => mkdtempSync(join(scratch, name)));
   execFileSync('git', ['clone', '--quiet', repository, path]);
   // No call is made, so the model needs no server.
@@ -43,7 +47,7 @@ export async function index({ repository }) {
   const row = (measure, result, target, isMet) => ({ measure, engine: 'Muster', result, target, isMet });
   return [
     row(
-      `indexing ${cold.files} files`,
+      `indexing the ${cold.files} files of ${basename(repository)}`,
       `${cold.seconds.toFixed(1)} s`,
       '5 s a thousand',
       cold.seconds < cold.files / 200,

@@ -71,5 +71,5 @@ function withSlowModel(job, use) {
 
 function row(measure, times) {
   const result = `${median(times).toFixed(2)} s (slowest of ${times.length}: ${Math.max(...times).toFixed(2)} s)`;
-  return { measure, engine: 'Muster', result, target: 'under 3 s', isMet: median(times) < TARGET_SECONDS };
+  return { measure, engine: 'Muster', result, target: 'under 3 s', isMet: Math.max(...times) < TARGET_SECONDS };
 }
