@@ -1,11 +1,14 @@
 import { createHash } from 'node:crypto';
 import { stringifyChunked } from '@discoveryjs/json-ext';
-import { sum } from '../contracts/collections.ts';
 import type { Ref } from '../contracts/snapshot.ts';
-import { DamagedError, type Store } from './store.ts';
+import { type Content, DamagedError, type Store } from './store.ts';
 
-export function sha256(bytes: Uint8Array | string): string {
-  return createHash('sha256').update(bytes).digest('hex');
+const PIECE_CHARS = 64 * 1024;
+
+export function sha256(bytes: Content): string {
+  const hash = createHash('sha256');
+  for (const piece of typeof bytes === 'function' ? bytes() : [bytes]) hash.update(piece);
+  return hash.digest('hex');
 }
 
 /** A short name for a value that is built the same way each time. */
@@ -21,7 +24,7 @@ export function artifactKey(ref: Ref): string {
   return `artifacts/${ref.slice(0, 2)}/${ref}`;
 }
 
-export async function putArtifact(store: Store, bytes: Uint8Array | string): Promise<Ref> {
+export async function putArtifact(store: Store, bytes: Content): Promise<Ref> {
   const ref = sha256(bytes);
   const key = artifactKey(ref);
   const stored = await store.get(key);
@@ -43,12 +46,9 @@ export function putJsonArtifact(store: Store, value: unknown): Promise<Ref> {
   return putArtifact(store, Buffer.from(JSON.stringify(value)));
 }
 
-/** The same bytes, for a value that names every file. Its whole text as a string would take twice their memory again. */
+/** The same bytes, for a value that names every file: its whole text is never in memory. */
 export function putLongJsonArtifact(store: Store, value: object): Promise<Ref> {
-  const bytes = Buffer.alloc(sum(stringifyChunked(value), (piece) => Buffer.byteLength(piece)));
-  let offset = 0;
-  for (const piece of stringifyChunked(value)) offset += bytes.write(piece, offset);
-  return putArtifact(store, bytes);
+  return putArtifact(store, () => stringifyChunked(value, { highWaterMark: PIECE_CHARS }));
 }
 
 export async function getJsonArtifact<T>(store: Store, ref: Ref): Promise<T> {

@@ -4,7 +4,7 @@ import { readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode } from '../contracts/errors.ts';
-import { keyParts, type Store } from './store.ts';
+import { type Content, keyParts, type Store } from './store.ts';
 
 // What only touches the page cache is done synchronously: handing it to a thread costs several times more than doing
 // it. What waits for the disk, or may be large, goes to a thread.
@@ -42,7 +42,7 @@ export class FilesystemStore implements Store {
     return true;
   }
 
-  async put(key: string, bytes: Uint8Array | string, { durable = true } = {}): Promise<void> {
+  async put(key: string, bytes: Content, { durable = true } = {}): Promise<void> {
     const path = this.path(key);
     fs.renameSync(await writeDraft(path, bytes, durable), path);
     if (durable) await syncFolder(dirname(path));
@@ -76,13 +76,14 @@ export class FilesystemStore implements Store {
   }
 }
 
-async function writeDraft(path: string, bytes: Uint8Array | string, durable: boolean): Promise<string> {
+async function writeDraft(path: string, bytes: Content, durable: boolean): Promise<string> {
   const folder = dirname(path);
   if (!fs.existsSync(folder)) await makeFolder(folder);
   const draft = join(folder, `.${randomUUID()}`);
   const descriptor = fs.openSync(draft, 'wx');
   try {
-    if (bytes.length <= SMALL_BYTES) fs.writeFileSync(descriptor, bytes);
+    if (typeof bytes === 'function') for (const piece of bytes()) await writeLarge(descriptor, piece);
+    else if (bytes.length <= SMALL_BYTES) fs.writeFileSync(descriptor, bytes);
     else await writeLarge(descriptor, bytes);
     if (durable) await flush(descriptor);
     return draft;

@@ -11,7 +11,7 @@ import {
 import pLimit from 'p-limit';
 import { messageOf, UsageError } from '../contracts/errors.ts';
 import { PacedWrites } from './paced-writes.ts';
-import { keyParts, type Store } from './store.ts';
+import { type Content, keyParts, type Store } from './store.ts';
 
 const CONNECTIONS = 128;
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -78,7 +78,7 @@ export class S3Store implements Store {
     return this.putIfAbsent(Key, bytes);
   }
 
-  async put(key: string, bytes: Uint8Array | string): Promise<void> {
+  async put(key: string, bytes: Content): Promise<void> {
     await this.writes.write(this.object(key).Key, bufferOf(bytes));
   }
 
@@ -207,6 +207,7 @@ function statusOf(error: unknown): number | undefined {
 }
 
 /** The SDK takes an empty string for a stream of unknown length. */
-function bufferOf(bytes: Uint8Array | string): Uint8Array {
+function bufferOf(bytes: Content): Uint8Array {
+  if (typeof bytes === 'function') return Buffer.concat(Array.from(bytes(), bufferOf));
   return typeof bytes === 'string' ? Buffer.from(bytes) : bytes;
 }

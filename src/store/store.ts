@@ -1,5 +1,8 @@
 import { createHash } from 'node:crypto';
 
+/** A function gives a long text piece by piece, and anew for each try. */
+export type Content = Uint8Array | string | (() => Iterable<string>);
+
 /** The lasting record of every run. Keys are relative paths with forward slashes. */
 export interface Store {
   /** Where it is, for messages. */
@@ -11,7 +14,7 @@ export interface Store {
    */
   create(key: string, bytes: Uint8Array | string): Promise<boolean>;
   /** Replaces a value in one step. With `durable: false` a power cut may lose it. */
-  put(key: string, bytes: Uint8Array | string, options?: { durable?: boolean }): Promise<void>;
+  put(key: string, bytes: Content, options?: { durable?: boolean }): Promise<void>;
   /** Gives a value a second key durably, at no cost in space. False if it has not, as when that key is taken. */
   link?(from: string, to: string): Promise<boolean>;
   /** The names directly under a folder, sorted. */

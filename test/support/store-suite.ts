@@ -6,6 +6,12 @@ import { readFolder } from '../../src/store/references.ts';
 
 /** What every store must do. `open` gives an empty one. */
 export function storeSuite(open) {
+  test('a text that is put in pieces comes back whole', async () => {
+    const store = await open();
+    await store.put('long', () => ['é', '', 'x'.repeat(300_000), '😀']);
+    expect((await store.get('long'))?.toString()).toBe(`é${'x'.repeat(300_000)}😀`);
+  });
+
   test('a value comes back as it was put, and a missing one as nothing', async () => {
     const store = await open();
     const bytes = randomBytes(5_000_000);

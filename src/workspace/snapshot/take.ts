@@ -76,7 +76,10 @@ export async function takeSnapshot(
     const clone = { tree: top, submodules: submodules.map((path, index) => ({ path, commit: lines[index] ?? '' })) };
     files.sort(byPath);
     await claimOwnFiles(target, files);
-    const [pack, listing] = await Promise.all([storePack(store, await packIn(gitDir)), putLongJsonArtifact(store, files)]);
+    const [pack, listing] = await Promise.all([
+      storePack(store, await packIn(gitDir)),
+      putLongJsonArtifact(store, files),
+    ]);
     const use = options.committedOnly ? top !== tree && { clone } : ({ isOnlyRead: true } as const);
     return { tree, listing, pack, origin: target.origin, masking: MASKING, ...use };
   });
