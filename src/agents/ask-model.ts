@@ -34,7 +34,7 @@ export async function askModel(transcript: Transcript, context: CallContext): Pr
     record({ type: 'claim', epoch: call.epoch, request: hash, ...size, at: new Date().toISOString() });
   };
 
-  const known = context.reusable?.replyAfter(journal.steps);
+  const known = await context.reusable?.replyAfter(journal.steps);
   if (known) {
     claim(NOTHING, model.maxOutputTokens);
     record(known);

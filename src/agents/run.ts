@@ -118,7 +118,7 @@ async function converse(
     signal,
     record,
     async useTool(asked) {
-      const moved = reusable?.argumentsAfter(journal.steps, asked);
+      const moved = await reusable?.argumentsAfter(journal.steps, asked);
       const caller = { role, transcript, context, task, signal, searchModels };
       const step = await useTool({ ...asked, arguments: moved ?? asked.arguments }, caller);
       return moved ? { ...step, arguments: moved } : step;

@@ -3,8 +3,9 @@ import type { ToolCall } from '../../contracts/model.ts';
 import { isRecord } from '../../contracts/protocol/fields.ts';
 import { type Files, type Row, rowsOf } from './rows.ts';
 
-/** A line's number in a model's own words. */
-const IN_WORDS = /(?:\b[Ll]ines? |\bL|\w:)(\d+)(?:(?:-| to | and )(\d+))?|(\d+)\|/g;
+/** The numbers of lines in a model's own words: one, a range or a list, after a word that announces them. */
+const IN_WORDS =
+  /(?:\b(?:[Ll]ines?|[Rr]ows?|[Ll]n\.?|[Aa]t|[Oo]n):? ?\(?|\bL|\w:)\d+(?:(?:[-–,&/ ]|to|and|or|through){1,8}L?\d+)*|\d+\|/g;
 
 /** Where the lines that an earlier agent saw stand now. */
 export class Moves {
@@ -13,13 +14,14 @@ export class Moves {
   constructor(private readonly files: Files) {}
 
   /** Whether all that was shown `before` is shown `now`, with nothing added but asides. Notes where its lines went. */
-  follow(before: string, now: string): boolean {
+  async follow(before: string, now: string): Promise<boolean> {
     const old = rowsOf(before, this.files);
     const pairs: [Row, Row][] = [];
     for (const row of before === now ? old : rowsOf(now, this.files)) {
       const next = old[pairs.length];
-      if (next?.text === row.text) pairs.push([next, row]);
-      else if (!row.isAside) return false;
+      // A line that was code may now lie in a comment, with the same text.
+      if (next?.text === row.text && next.asideIn === row.asideIn) pairs.push([next, row]);
+      else if (!row.asideIn || !(await this.files.asidesIn(row.asideIn)).has(row.text.trim())) return false;
     }
     if (pairs.length < old.length) return false;
     for (const [{ places }, moved] of pairs) {
@@ -29,14 +31,18 @@ export class Moves {
     return true;
   }
 
-  /** A call's arguments, with each `startLine` and `endLine` moved as the nearest line above it has. */
+  /**
+   * A call's arguments, with each `startLine` and `endLine` moved as the nearest line above it has. A read from the top of
+   * a file stays there, so that it shows what has been added above.
+   */
   apply(args: ToolCall['arguments']): string {
     let hasMoved = false;
     const moved = JSON.stringify(parseJson(args), (_, value) => {
       const lines = isRecord(value) && this.byPath.get(String(value.path).replace(/^\.\//, ''));
       if (!lines) return value;
       const copy = { ...value };
-      for (const key of ['startLine', 'endLine']) {
+      const isFromTop = Number(value.startLine) === 1 && !('quote' in value);
+      for (const key of isFromTop ? ['endLine'] : ['startLine', 'endLine']) {
         const shift = Number(copy[key]) > 0 ? shiftAt(lines, Number(copy[key])) : 0;
         if (shift !== 0) copy[key] = Math.max(1, Number(copy[key]) + shift);
         hasMoved ||= shift !== 0;
@@ -48,7 +54,7 @@ export class Moves {
 
   /** Whether these words give the number of a line that has moved. Code cannot correct that. */
   outdate(words: string): boolean {
-    const numbers = [...words.matchAll(IN_WORDS)].flatMap(([, ...each]) => each.filter(Boolean).map(Number));
+    const numbers = (words.match(IN_WORDS)?.join(' ').match(/\d+/g) ?? []).map(Number);
     return [...this.byPath.values()].some((lines) => numbers.some((line) => (lines.get(line) ?? line) !== line));
   }
 }

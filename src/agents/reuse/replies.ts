@@ -9,6 +9,7 @@ import type { Journal } from '../../store/journal.ts';
 import { roleOf } from '../role.ts';
 import type { RunContext } from '../run-context.ts';
 import type { Transcript } from '../transcript.ts';
+import { asidesIn } from './asides.ts';
 import { Moves } from './moves.ts';
 import { findReusableJournal } from './offers.ts';
 import { type Files, rowsOf } from './rows.ts';
@@ -33,8 +34,8 @@ export class ReusableReplies {
   }
 
   /** The reply that follows these steps, if it still holds. */
-  replyAfter(steps: readonly Step[]): ReplyStep | undefined {
-    this.catchUp(stepsInRequest(steps));
+  async replyAfter(steps: readonly Step[]): Promise<ReplyStep | undefined> {
+    await this.catchUp(stepsInRequest(steps));
     const reply = this.earlier[this.shared];
     if (this.hasParted || reply?.type !== 'reply') return undefined;
     const { text, calls } = reply.message;
@@ -43,28 +44,28 @@ export class ReusableReplies {
   }
 
   /** What to run for the call that follows these steps, if that is from a reused reply, and names lines that have moved. */
-  argumentsAfter(steps: readonly Step[], call: ToolCall): string | undefined {
+  async argumentsAfter(steps: readonly Step[], call: ToolCall): Promise<string | undefined> {
     const present = stepsInRequest(steps);
-    this.catchUp(present);
+    await this.catchUp(present);
     const isReused = this.shared > present.findLastIndex(({ type }) => type === 'reply');
     const outcome = this.earlier[present.length];
     const moved = isReused && outcome?.type === 'tool' && this.moves?.apply(outcome.arguments ?? call.arguments);
     return moved && moved !== call.arguments ? moved : undefined;
   }
 
-  private catchUp(present: Step[]): void {
+  private async catchUp(present: Step[]): Promise<void> {
     for (const step of present.slice(this.shared)) {
-      this.hasParted ||= !this.agree(this.earlier[this.shared], step);
+      this.hasParted ||= !(await this.agree(this.earlier[this.shared], step));
       if (!this.hasParted) this.shared++;
     }
   }
 
-  private agree(before: Step | undefined, now: Step): boolean {
+  private async agree(before: Step | undefined, now: Step): Promise<boolean> {
     const holds = (old = '', shown = '') => (this.moves ? this.moves.follow(old, shown) : old === shown);
     if (before?.type === 'open' && now.type === 'open') return holds(before.brief, now.brief);
     if (before?.type === 'reply' && now.type === 'reply') return isDeepStrictEqual(before.message, now.message);
     if (before?.type === 'tool' && now.type === 'tool')
-      return holds(before.output, now.output) && holds(before.handoff, now.handoff);
+      return (await holds(before.output, now.output)) && holds(before.handoff, now.handoff);
     return JSON.stringify(before) === JSON.stringify(now);
   }
 }
@@ -74,14 +75,15 @@ export function reuseKeyOf(context: RunContext, task: Task, transcript: Transcri
   const files = filesOf(context, task);
   if (!files) return transcript.atStart().measure().hash;
   const { model, preamble, brief } = transcript.opening;
-  const said = rowsOf(brief, files).flatMap(({ text, isAside }) => (isAside ? [] : text));
+  const said = rowsOf(brief, files).flatMap(({ text, asideIn }) => (asideIn ? [] : text));
   return sha256([model.provider, model.name, preamble, ...said].join('\n'));
 }
 
 function filesOf({ kind, source }: RunContext, task: Task): Files | undefined {
   const { paths, findings = [] } = roleOf(kind, task).outline(task);
   const own = new Set([...paths, ...findings.flatMap(({ evidence }) => evidence[0]?.path ?? [])]);
-  return kind.followsMovedLines ? { own, exists: (path) => source.file(path) !== undefined } : undefined;
+  if (!kind.followsMovedLines) return undefined;
+  return { own, exists: (path) => source.file(path) !== undefined, asidesIn: (path) => asidesIn(source, path) };
 }
 
 /** The steps of the last conversation that are part of a request. */

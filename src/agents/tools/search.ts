@@ -43,24 +43,35 @@ export async function findLines(
   limit: number,
   context = 0,
 ): Promise<{ lines: string[]; total: number; notSearched: string } | { problem: string }> {
-  const { files, leavesOutForeign } = searchableFiles(source, glob);
+  const { files, leavesOutForeign, hasCutLines } = searchableFiles(source, glob);
   if (files.length === 0) return { problem: `No text file matches the glob ${glob}.${hiddenNote(source, glob)}` };
   try {
-    const expression = pattern.startsWith('(?i)') ? new RegExp(pattern.slice(4), 'i') : new RegExp(pattern);
+    const expression = expressionOf(pattern);
     const counted = await searchSource(source, { pattern: expression, files, limit: limit + COUNTED_MATCHES });
     const [matches, total] = [counted.slice(0, limit), counted.length];
     const lines = await Promise.all(
       matches.map((match, at) => showMatch(source, match, context, matches[at - 1], matches[at + 1])),
     );
-    const vendored =
-      total === 0 && leavesOutForeign
-        ? '\n(Vendored and generated files were not searched. A glob for them alone does that.)'
-        : '';
-    return { lines, total, notSearched: hiddenNote(source, glob) + vendored };
+    const doubts = [
+      leavesOutForeign && '\n(Vendored and generated files were not searched. A glob for them alone does that.)',
+      hasCutLines && '\n(Of lines with over 20,000 characters, only the start was searched.)',
+    ];
+    return {
+      lines,
+      total,
+      notSearched: hiddenNote(source, glob) + (total === 0 ? doubts.filter(Boolean).join('') : ''),
+    };
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof SearchTimeout) return { problem: messageOf(error) };
     throw error;
   }
+}
+
+/** Without the flag `u`, `\p{L}` would quietly stand for "p{L}". Other patterns go without it, since it refuses `\-` and the like. */
+function expressionOf(pattern: string): RegExp {
+  const ignoresCase = pattern.startsWith('(?i)');
+  const flags = (ignoresCase ? 'i' : '') + (/(?<!\\)\\[pPu]\{/.test(pattern) ? 'u' : '');
+  return new RegExp(ignoresCase ? pattern.slice(4) : pattern, flags);
 }
 
 /** With `context` lines on either side, less those that are shown with a neighbouring match. */

@@ -10,7 +10,8 @@ const NOTHING = '\\b\\B';
 const MAX_REPEATS = 64;
 const ASCII = Array.from({ length: 128 }, (_, code) => code).filter((code) => code !== 10);
 
-export function prefilterOf({ source, ignoreCase }: RegExp): string {
+export function prefilterOf({ source, ignoreCase, unicode }: RegExp): string {
+  if (unicode) return EVERY_LINE;
   const either = (alternatives: AST.Alternative[]) =>
     alternatives.map(({ elements }) => elements.map(translate).join('')).join('|');
 

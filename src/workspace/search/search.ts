@@ -17,6 +17,7 @@ const SMALL_BYTES = 256 * 1024;
 const FEW_FILES = 1000;
 const MAX_MATCHING_MS = 30_000;
 const MAX_TEXT_LENGTH = 300;
+const SHOWN_LENGTH = 230;
 /** Their names must fit one command line on Windows. */
 const PARTS_A_COMMAND = 1000;
 
@@ -30,7 +31,7 @@ export interface SearchMatch {
 }
 
 interface Search {
-  /** With no flag but `i`. */
+  /** With no flags but `i` and `u`. */
   pattern: RegExp;
   /** Readable, and in path order. */
   files: readonly SnapshotFile[];
@@ -132,7 +133,8 @@ class Matches {
 }
 
 function excerpt(line: string, column: number): string {
-  if (line.length <= MAX_TEXT_LENGTH) return line;
+  // The start of a long line is all that an agent is shown of it.
+  if (line.length <= MAX_TEXT_LENGTH && (line.length < SHOWN_LENGTH || column < SHOWN_LENGTH / 2)) return line;
   const start = Math.max(0, column - MAX_TEXT_LENGTH / 3);
   const end = start + MAX_TEXT_LENGTH;
   return `${start > 0 ? '…' : ''}${line.slice(start, end).toWellFormed()}${end < line.length ? '…' : ''}`;

@@ -6,6 +6,7 @@ import type { Source } from '../source.ts';
 interface Searchable {
   files: SnapshotFile[];
   leavesOutForeign: boolean;
+  hasCutLines: boolean;
 }
 
 const MAX_GLOBS = 64;
@@ -26,7 +27,11 @@ export function searchableFiles({ files: all }: Source, glob: string | null | un
         const readable = filesMatching(all, each).filter((file) => !file.unreadable);
         const own = readable.filter((file) => !file.foreign);
         const files = own.length > 0 ? own : readable;
-        return { files, leavesOutForeign: files.length < readable.length };
+        return {
+          files,
+          leavesOutForeign: files.length < readable.length,
+          hasCutLines: files.some((file) => file.cutLines),
+        };
       },
     });
   remembered.set(all, byGlob);
