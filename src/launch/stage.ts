@@ -1,5 +1,5 @@
 import { firstRequestOf } from '../agents/estimate.ts';
-import { findReusableJournal } from '../agents/reuse/offers.ts';
+import { findOffer } from '../agents/reuse/offers.ts';
 import { modelOf } from '../agents/role.ts';
 import type { RunContext } from '../agents/run-context.ts';
 import type { Task } from '../contracts/agent.ts';
@@ -74,7 +74,7 @@ export async function plannedAgents(context: RunContext, tasks: readonly Task[])
   const agents: ExpectedAgent[] = [];
   for (const task of tasks) {
     const { bytes, hash } = await firstRequestOf(context, task, modelOf(context, task));
-    const isReused = hash !== undefined && !manifest.request.fresh && Boolean(await findReusableJournal(store, hash));
+    const isReused = hash !== undefined && !manifest.request.fresh && Boolean(await findOffer(store, hash));
     agents.push({ tokens: estimateTokens(bytes), isReused });
   }
   return agents;

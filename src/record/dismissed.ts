@@ -7,14 +7,14 @@ import type { Finding } from '../contracts/findings.ts';
 import type { Manifest } from '../contracts/manifest.ts';
 import { type Dismissal, MemoryFile } from '../contracts/memory.ts';
 import { changedFileOf, dismissalFinder, hasExpired } from '../findings/dismissals.ts';
-import type { RunStorage } from '../kinds/kind.ts';
 import { readYamlFile } from '../plan/yaml-file.ts';
 import { clonesFolder } from '../workspace/git/clones.ts';
 import { isWithin } from '../workspace/paths.ts';
 import { withSource } from '../workspace/snapshot/bundled.ts';
+import type { Storage } from '../workspace/snapshot/cache.ts';
 import type { Source } from '../workspace/source.ts';
 
-export const MEMORY_FILE = 'muster-dismissals.yaml';
+const MEMORY_FILE = 'muster-dismissals.yaml';
 
 export const today = () => new Date().toISOString().slice(0, 10);
 
@@ -24,15 +24,20 @@ export async function readMemoryFile(file: string): Promise<MemoryFile> {
 }
 
 /** A bundle has none: it must not choose where this machine writes. */
-export function launchedWith({ snapshot, request }: Manifest): string | undefined {
+function launchedWith({ snapshot, request }: Manifest): string | undefined {
   return snapshot.pack.length > 0 ? request.dismissals : undefined;
 }
 
 /** The file that the run was given, or else the one in its folder. A bundle has none, nor has a clone of Muster's. */
-export function dismissalsFileOf({ home }: RunStorage, manifest: Manifest): string | undefined {
+export function dismissalsFileOf({ home }: Storage, manifest: Manifest): string | undefined {
   const { path } = manifest.request;
   const isOwn = manifest.snapshot.pack.length > 0 && !isWithin(path, clonesFolder(home));
   return launchedWith(manifest) ?? (isOwn ? dismissalsFileIn(path) : undefined);
+}
+
+/** The file to which a command adds, unless it is told another. */
+export function usualDismissalsFile(manifest: Manifest): string {
+  return resolve(launchedWith(manifest) ?? MEMORY_FILE);
 }
 
 /** Where a project keeps its dismissals. For an audit of one file, that is beside it. */
@@ -41,19 +46,19 @@ export function dismissalsFileIn(path: string): string {
   return resolve(isFile ? dirname(path) : path, MEMORY_FILE);
 }
 
-/** Gives the entries of the run's file that are about a finding. Throws a UsageError if the file cannot be read. */
-export async function dismissalFinderFor(storage: RunStorage, manifest: Manifest) {
-  const file = dismissalsFileOf(storage, manifest);
+/** Gives the file's entries that are about a finding. Throws a UsageError if it cannot be read. */
+export async function dismissalFinderIn(file: string | undefined) {
   return dismissalFinder(file ? (await readMemoryFile(file)).dismissals : []);
 }
 
 /** By the finding's id. */
 export async function dismissalStates(
-  storage: RunStorage,
+  storage: Storage,
   manifest: Manifest,
   findings: Finding[],
+  file = dismissalsFileOf(storage, manifest),
 ): Promise<Map<string, DismissalState>> {
-  const entriesOf = await dismissalFinderFor(storage, manifest);
+  const entriesOf = await dismissalFinderIn(file);
   const states = new Map<string, DismissalState>();
   const named = findings.filter((finding) => entriesOf(finding).length > 0);
   if (named.length === 0) return states;

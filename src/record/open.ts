@@ -14,7 +14,7 @@ import { decodeText } from '../workspace/text.ts';
 import { findRun, reportOf } from './runs.ts';
 
 /** A run and the store that holds it. That of a bundle can only be read. */
-interface FoundRun {
+export interface FoundRun {
   store: Store;
   manifest: Manifest;
 }

@@ -133,8 +133,38 @@ test("a call's lines move with the nearest that was seen, and words that name on
     { path: 'lib.js', startLine: 12, endLine: end },
     { path: 'own.js', startLine: 25 },
   ];
-  const stale = ['See line 20.', 'lib.js:18-20', 'Lines 5, 10 and 20.', 'L10–L20', 'It is checked at 20.'];
+  const stale = [
+    'See line 20.',
+    'lib.js:18-20',
+    'Lines 5, 10 and 20.',
+    'L10–L20',
+    'It is checked at 20.',
+    'So.\nLine ~20',
+    '`lib.js`:20',
+  ];
 
   expect(JSON.parse(moves.apply(JSON.stringify({ evidence: evidence('25') })))).toEqual({ evidence: evidence(28) });
-  expect([...stale, 'See line 10.', 'It takes 20 s.', 'l20.js'].filter((words) => moves.outdate(words))).toEqual(stale);
+  expect(
+    [...stale, 'See line 10.', 'It takes 20 s.', 'l20.js'].filter((words) =>
+      moves.outdate('', [JSON.stringify({ words })]),
+    ),
+  ).toEqual(stale);
+});
+
+test('a read is out of date if it ends between lines that have moved apart', async () => {
+  const { moves } = await movesIn();
+  await moves.follow('lib.js:10: a\nlib.js:50: b', 'lib.js:12: a\nlib.js:64: b');
+  const outdates = (startLine, endLine) => moves.outdate('', [JSON.stringify({ path: 'lib.js', startLine, endLine })]);
+
+  expect([outdates(10, 49), outdates(45, 75), outdates(10, 50), outdates(50, 75)]).toEqual([true, true, false, false]);
+});
+
+test('matches that were neighbours must stay so, and none may become so', async () => {
+  const { moves } = await movesIn();
+  const found = (guard, handler) => `lib.js:${guard}: @guarded\nlib.js:${handler}: handle()`;
+
+  expect(await moves.follow(found(10, 11), found(10, 19))).toBe(false);
+  expect(await moves.follow(found(10, 19), found(10, 11))).toBe(false);
+  expect(await moves.follow(found(10, 11), found(14, 15))).toBe(true);
+  expect(await moves.follow(found(10, 19), found(10, 25))).toBe(true);
 });

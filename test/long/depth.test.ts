@@ -27,7 +27,7 @@ const SERVER = {
 function surveying(request) {
   if (!request.isSurvey) return honestModel(request);
   const facts = [
-    { fact: 'Every route needs a login.', evidence: [{ path: 'server.js', quote: 'app.use(signedIn)' }] },
+    { fact: 'Every route needs a login.', evidence: [{ path: 'server.js', startLine: 1, quote: 'app.use(signedIn)' }] },
     { fact: 'Nothing is evaluated.', evidence: [{ path: 'server.js', quote: 'made up' }] },
   ];
   return call('submit_result', { summary: 'A calculator.', facts });
@@ -57,6 +57,21 @@ test('the survey reaches every agent and the report, and is kept until its evide
   writeFiles(folder, { 'server.js': SERVER['server.js'].replace('app.use(signedIn);', '') });
   expect((await audit()).survey.facts).toEqual([]);
   expect(surveys()).toBe(2);
+});
+
+test('a survey is not kept by another line that equals the one which it quotes', async () => {
+  const { muster } = await setUp(surveying);
+  const twice = `${SERVER['server.js']}${'other();\n'.repeat(3)}app.use(signedIn);\n`;
+  const folder = tempRepository({ ...SERVER, 'server.js': twice });
+  const surveyOf = async (text) => {
+    writeFiles(folder, { 'server.js': text });
+    return (await muster(...standard(folder, '--unit-files', '1', '--json'))).json.survey;
+  };
+
+  expect((await surveyOf(twice)).facts[0].evidence[0].startLine).toBe(1);
+  const moved = await surveyOf(`${'\n'.repeat(2)}${twice}`);
+  expect(moved).toMatchObject({ reusedFrom: expect.any(String), facts: [{ evidence: [{ startLine: 3 }] }] });
+  expect((await surveyOf(twice.replace('app.use(signedIn);', ''))).reusedFrom).toBeUndefined();
 });
 
 test('a survey that fails is a notice, and a file that does not parse is audited', async () => {

@@ -1,8 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { exportRun } from '../../src/client/inspect/export.ts';
+import { packageRoot } from '../../src/contracts/package.ts';
 import { kinds } from '../../src/kinds/index.ts';
 import { forkOf } from '../../src/launch/fork.ts';
 import { honestModel, statusesOf } from '../support/audit.ts';
@@ -73,6 +75,15 @@ test('a finding that was dismissed after the audit is fixed only if it is named'
   expect(await fixed({ finding: [first] })).toEqual([first]);
   const planned = await muster('migrate', '--from', audited.run, '--test', 'true', '--dry-run');
   expect(planned.stderr).toContain(`dismissed in ${file}: ${first}.`);
+
+  // With no file named, both commands take the one in the current folder.
+  const options = { env, cwd: tempFolder(), encoding: 'utf8' };
+  const elsewhere = (...args) =>
+    spawnSync(process.execPath, [join(packageRoot, 'dist/src/cli/main.js'), ...args], options);
+  elsewhere('dismiss', audited.run, second, '--reason', 'So is this.');
+  expect(elsewhere('migrate', '--from', audited.run, '--test', 'true', '--dry-run').stderr).toContain(
+    'no finding left',
+  );
 
   await dismiss(second);
   await expect(fixed({})).rejects.toThrow('no finding left to fix');

@@ -5,7 +5,11 @@ import { type Files, type Row, rowsOf } from './rows.ts';
 
 /** The numbers of lines in a model's own words: one, a range or a list, after a word that announces them. */
 const IN_WORDS =
-  /(?:\b(?:[Ll]ines?|[Rr]ows?|[Ll]n\.?|[Aa]t|[Oo]n):? ?\(?|\bL|\w:)\d+(?:(?:[-–,&/ ]|to|and|or|through){1,8}L?\d+)*|\d+\|/g;
+  /(?:\b(?:[Ll]ines?|[Rr]ows?|[Ll]n|[Aa]t|[Oo]n)\W{0,3}|\bL|\S:)\d+(?:(?:[-–,&/ ]|to|and|or|through){1,8}L?\d+)*|\d+\|/g;
+/** From lines this near each other, such as a guard and its handler, a model takes them to belong together. */
+const NEAR_LINES = 5;
+
+type Pair = [before: Row, now: Row];
 
 /** Where the lines that an earlier agent saw stand now. */
 export class Moves {
@@ -16,12 +20,17 @@ export class Moves {
   /** Whether all that was shown `before` is shown `now`, with nothing added but asides. Notes where its lines went. */
   async follow(before: string, now: string): Promise<boolean> {
     const old = rowsOf(before, this.files);
-    const pairs: [Row, Row][] = [];
+    const pairs: Pair[] = [];
+    let added = 0;
     for (const row of before === now ? old : rowsOf(now, this.files)) {
       const next = old[pairs.length];
       // A line that was code may now lie in a comment, with the same text.
-      if (next?.text === row.text && next.asideIn === row.asideIn) pairs.push([next, row]);
-      else if (!row.asideIn || !(await this.files.asidesIn(row.asideIn)).has(row.text.trim())) return false;
+      if (next?.text === row.text && next.asideIn === row.asideIn) {
+        if (!keepsDistance(pairs.at(-1), [next, row], added)) return false;
+        pairs.push([next, row]);
+        added = 0;
+      } else if (row.asideIn && (await this.files.asidesIn(row.asideIn)).has(row.text.trim())) added++;
+      else return false;
     }
     if (pairs.length < old.length) return false;
     for (const [{ places }, moved] of pairs) {
@@ -31,36 +40,60 @@ export class Moves {
     return true;
   }
 
-  /**
-   * A call's arguments, with each `startLine` and `endLine` moved as the nearest line above it has. A read from the top of
-   * a file stays there, so that it shows what has been added above.
-   */
+  /** A call's arguments, with each `startLine` and `endLine` moved as the nearest line above it has. */
   apply(args: ToolCall['arguments']): string {
+    const parsed = parseJson(args);
     let hasMoved = false;
-    const moved = JSON.stringify(parseJson(args), (_, value) => {
-      const lines = isRecord(value) && this.byPath.get(String(value.path).replace(/^\.\//, ''));
-      if (!lines) return value;
-      const copy = { ...value };
-      const isFromTop = Number(value.startLine) === 1 && !('quote' in value);
-      for (const key of isFromTop ? ['endLine'] : ['startLine', 'endLine']) {
-        const shift = Number(copy[key]) > 0 ? shiftAt(lines, Number(copy[key])) : 0;
-        if (shift !== 0) copy[key] = Math.max(1, Number(copy[key]) + shift);
-        hasMoved ||= shift !== 0;
-      }
-      return copy;
-    });
-    return hasMoved ? moved : args;
+    for (const { range, key, shifts } of this.rangeEndsIn(parsed)) {
+      if (shifts[0] !== 0) range[key] = Math.max(1, Number(range[key]) + shifts[0]);
+      hasMoved ||= shifts[0] !== 0;
+    }
+    return hasMoved ? JSON.stringify(parsed) : args;
   }
 
-  /** Whether these words give the number of a line that has moved. Code cannot correct that. */
-  outdate(words: string): boolean {
+  /**
+   * Whether code cannot correct a reply: its words give the number of a line that has moved, or it reads up to a line
+   * that may have been counted from either of two which have moved apart.
+   */
+  outdate(text: string, calls: ToolCall['arguments'][]): boolean {
+    const args = calls.map(parseJson);
+    const words = [text, ...[...valuesIn(args)].filter((value) => typeof value === 'string')].join('\n');
     const numbers = (words.match(IN_WORDS)?.join(' ').match(/\d+/g) ?? []).map(Number);
-    return [...this.byPath.values()].some((lines) => numbers.some((line) => (lines.get(line) ?? line) !== line));
+    return (
+      [...this.byPath.values()].some((lines) => numbers.some((line) => (lines.get(line) ?? line) !== line)) ||
+      this.rangeEndsIn(args).some(({ range, shifts: [above, below] }) => above !== below && !('quote' in range))
+    );
+  }
+
+  /** A read from the top of a file stays there, so that it shows what has been added above. */
+  private rangeEndsIn(args: unknown) {
+    return [...valuesIn(args)].filter(isRecord).flatMap((range) => {
+      const lines = this.byPath.get(String(range.path).replace(/^\.\//, ''));
+      const isFromTop = Number(range.startLine) === 1 && !('quote' in range);
+      return (isFromTop ? ['endLine'] : ['startLine', 'endLine']).flatMap((key) =>
+        lines && Number(range[key]) > 0 ? { range, key, shifts: shiftsAround(lines, Number(range[key])) } : [],
+      );
+    });
   }
 }
 
-function shiftAt(lines: Map<number, number>, line: number): number {
+function keepsDistance(previous: Pair | undefined, pair: Pair, added: number): boolean {
+  const [before, now] = pair.map(({ places: [place] }, side) => {
+    const [path, line = 0] = previous?.[side]?.places[0] ?? [];
+    return place && place[0] === path ? place[1] - line : Infinity;
+  }) as [number, number];
+  return before === now - added || Math.min(Math.abs(before), Math.abs(now)) > NEAR_LINES;
+}
+
+/** How far the nearest lines that were seen, above and below, have moved. */
+function shiftsAround(lines: Map<number, number>, line: number): [above: number, below: number] {
   const seen = [...lines.keys()].sort((a, b) => a - b);
-  const nearest = seen.findLast((each) => each <= line) ?? seen[0] ?? line;
-  return (lines.get(nearest) ?? nearest) - nearest;
+  const [above, below] = [seen.findLast((each) => each <= line), seen.find((each) => each >= line)];
+  const shiftOf = (each = line) => (lines.get(each) ?? each) - each;
+  return [shiftOf(above ?? below), shiftOf(below ?? above)];
+}
+
+function* valuesIn(value: unknown): Generator<unknown> {
+  yield value;
+  if (typeof value === 'object' && value !== null) for (const each of Object.values(value)) yield* valuesIn(each);
 }

@@ -11,7 +11,7 @@ import type { RunContext } from '../run-context.ts';
 import type { Transcript } from '../transcript.ts';
 import { asidesIn } from './asides.ts';
 import { Moves } from './moves.ts';
-import { findReusableJournal } from './offers.ts';
+import { findOffer } from './offers.ts';
 import { type Files, rowsOf } from './rows.ts';
 
 /** Walks an earlier conversation beside the present one. */
@@ -28,7 +28,7 @@ export class ReusableReplies {
   ) {}
 
   static async find(context: RunContext, task: Task, key: string): Promise<ReusableReplies | undefined> {
-    const found = context.manifest.request.fresh ? undefined : await findReusableJournal(context.store, key);
+    const found = context.manifest.request.fresh ? undefined : (await findOffer(context.store, key))?.journal;
     const files = found && filesOf(context, task);
     return found && new ReusableReplies(found, stepsInRequest(found.steps), files && new Moves(files));
   }
@@ -39,7 +39,13 @@ export class ReusableReplies {
     const reply = this.earlier[this.shared];
     if (this.hasParted || reply?.type !== 'reply') return undefined;
     const { text, calls } = reply.message;
-    if (this.moves?.outdate([text, ...calls.map((call) => call.arguments)].join('\n'))) return undefined;
+    if (
+      this.moves?.outdate(
+        text,
+        calls.map((call, index) => this.ranWith(this.shared + 1 + index, call)),
+      )
+    )
+      return undefined;
     return { ...reply, reusedFrom: reply.reusedFrom ?? this.journal.run };
   }
 
@@ -48,9 +54,14 @@ export class ReusableReplies {
     const present = stepsInRequest(steps);
     await this.catchUp(present);
     const isReused = this.shared > present.findLastIndex(({ type }) => type === 'reply');
-    const outcome = this.earlier[present.length];
-    const moved = isReused && outcome?.type === 'tool' && this.moves?.apply(outcome.arguments ?? call.arguments);
+    const moved = isReused && this.moves?.apply(this.ranWith(present.length, call));
     return moved && moved !== call.arguments ? moved : undefined;
+  }
+
+  /** The arguments of the earlier step at this index. They may have been moved once already. */
+  private ranWith(index: number, call: ToolCall): string {
+    const outcome = this.earlier[index];
+    return (outcome?.type === 'tool' && outcome.arguments) || call.arguments;
   }
 
   private async catchUp(present: Step[]): Promise<void> {

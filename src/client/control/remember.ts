@@ -6,7 +6,7 @@ import { type AcceptedLesson, Day, type Dismissal, type Lesson } from '../../con
 import { codeOf, timesIn } from '../../findings/cited-code.ts';
 import { pick } from '../../findings/identity.ts';
 import { otherSites } from '../../findings/spans.ts';
-import { dismissalFinderFor, dismissalsFileOf, launchedWith, MEMORY_FILE, today } from '../../record/dismissed.ts';
+import { dismissalFinderIn, dismissalsFileOf, today, usualDismissalsFile } from '../../record/dismissed.ts';
 import { reportOf } from '../../record/runs.ts';
 import { withSource } from '../../workspace/snapshot/bundled.ts';
 import type { Source } from '../../workspace/source.ts';
@@ -97,12 +97,12 @@ async function basisOf(
 
 export async function undoDismissal({ session, manifest }: OpenedRun, finding: Finding): Promise<void> {
   const file = dismissalsFileOf(session, manifest);
-  const entriesOf = await dismissalFinderFor(session, manifest);
+  const entriesOf = await dismissalFinderIn(file);
   const ids = entriesOf(finding).map(({ id }) => id);
   if (!file || ids.length === 0) throw new UsageError(`${finding.id} is not dismissed, so there is nothing to undo.`);
   await removeDismissals(session.home, file, ids);
 }
 
 function fileFor({ manifest }: OpenedRun, options: RememberOptions): string {
-  return resolve(options.dismissals ?? launchedWith(manifest) ?? MEMORY_FILE);
+  return resolve(options.dismissals ?? usualDismissalsFile(manifest));
 }

@@ -1,7 +1,7 @@
 import { someOf } from '../../contracts/collections.ts';
 import { UsageError } from '../../contracts/errors.ts';
 import type { Finding } from '../../contracts/findings.ts';
-import type { Manifest, RunRequest } from '../../contracts/manifest.ts';
+import type { RunRequest } from '../../contracts/manifest.ts';
 import type { Report } from '../../contracts/report.ts';
 import { ofCampaign, requireSameFolder } from '../../findings/baseline.ts';
 import { pick } from '../../findings/identity.ts';
@@ -9,8 +9,8 @@ import { HOW_TO_ADD_A_MODEL } from '../../launch/models.ts';
 import type { LaunchOptions } from '../../launch/options.ts';
 import { loadPlaybookAs } from '../../launch/playbooks.ts';
 import { existingPath, requestOf } from '../../launch/request.ts';
-import { dismissalStates, dismissalsFileOf } from '../../record/dismissed.ts';
-import { findRunOrJson, reportIn } from '../../record/open.ts';
+import { dismissalStates, dismissalsFileOf, usualDismissalsFile } from '../../record/dismissed.ts';
+import { type FoundRun, findRunOrJson, reportIn } from '../../record/open.ts';
 import { printable } from '../../reports/text.ts';
 import { listManifests } from '../../store/runs.ts';
 import { locateTarget } from '../../workspace/git/target.ts';
@@ -50,8 +50,7 @@ export async function requestFromAudit(
   const report = await reportIn(context, found, from);
   if (report.runs) throw ofCampaign(report.run, report.runs);
   const wanted = chooseFindings(report, options);
-  const chosen =
-    'manifest' in found && !options.finding?.length ? await undismissed(context, found.manifest, wanted) : wanted;
+  const chosen = 'manifest' in found && !options.finding?.length ? await undismissed(context, found, wanted) : wanted;
   const { playbook, test, path = report.target.path } = options;
   if (playbook === undefined && test === undefined) {
     throw new UsageError(
@@ -104,18 +103,23 @@ function chooseFindings(
   throw new UsageError(`Run ${run} has no confirmed finding to fix${where}. ${remedy}.`);
 }
 
-/** A person may have dismissed some since the audit. */
-async function undismissed(context: LaunchContext, audit: Manifest, findings: Finding[]): Promise<Finding[]> {
-  const states = await dismissalStates(context, audit, findings);
-  const dismissed = [...states].flatMap(([id, { lapsed }]) => (lapsed ? [] : id));
-  if (dismissed.length === 0) return findings;
-  const news = printable(
-    `Passed over, as dismissed in ${dismissalsFileOf(context, audit)}: ${someOf(dismissed)}. Name a finding with --finding to fix it anyway.`,
+/** A person may have dismissed some since the audit, in the console or with a command. */
+async function undismissed(
+  context: LaunchContext,
+  { store, manifest: audit }: FoundRun,
+  findings: Finding[],
+): Promise<Finding[]> {
+  let left = findings;
+  for (const file of [dismissalsFileOf(context, audit), usualDismissalsFile(audit)]) {
+    const states = await dismissalStates({ home: context.home, store }, audit, left, file);
+    const dismissed = [...states].flatMap(([id, { lapsed }]) => (lapsed ? [] : id));
+    if (dismissed.length > 0) context.notify(printable(`Passed over, as dismissed in ${file}: ${someOf(dismissed)}.`));
+    left = left.filter(({ id }) => !dismissed.includes(id));
+  }
+  if (left.length > 0) return left;
+  throw new UsageError(
+    `Run ${audit.run} has no finding left to fix. Name a dismissed one with --finding to fix it anyway.`,
   );
-  if (dismissed.length === findings.length)
-    throw new UsageError(`Run ${audit.run} has no finding left to fix. ${news}`);
-  context.notify(news);
-  return findings.filter(({ id }) => !dismissed.includes(id));
 }
 
 export async function toolchainsAt(path = '.') {

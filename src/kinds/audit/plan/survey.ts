@@ -1,9 +1,9 @@
 import type { Planning } from '../../../agents/planning/assign.ts';
-import { findReusableJournal, offerForReuse } from '../../../agents/reuse/offers.ts';
+import { findOffer, offerForReuse } from '../../../agents/reuse/offers.ts';
 import type { Result } from '../../../contracts/agent.ts';
 import type { Evidence, Survey } from '../../../contracts/findings.ts';
 import type { Manifest } from '../../../contracts/manifest.ts';
-import { findAgain } from '../../../findings/cited-code.ts';
+import { findAgain, markOf } from '../../../findings/cited-code.ts';
 import { isReasoningModel } from '../../../models/dialects.ts';
 import { planScope } from '../../../plan/scope.ts';
 import { isDone, resultsOf } from '../../../record/ledger.ts';
@@ -48,7 +48,9 @@ export async function concludeSurvey(planning: Planning): Promise<{ survey?: Sur
     return { notice: `The survey failed, so the auditors worked without one: ${cause ?? 'it could not be run'}.` };
   const { summary, facts } = last.result;
   if (cause) return { survey: { summary, facts }, notice: `The survey lacks a part of the program: ${cause}.` };
-  await offerForReuse(planning.store, keyOf(planning.manifest), { run: planning.manifest.run, agent: last.task.agent });
+  const { store, source, manifest } = planning;
+  const marks = await Promise.all(facts.flatMap(({ evidence }) => evidence.map((cited) => markOf(source, cited))));
+  await offerForReuse(store, keyOf(manifest), { run: manifest.run, agent: last.task.agent, marks });
   return { survey: { summary, facts } };
 }
 
@@ -65,7 +67,7 @@ function isAffordable({ manifest }: Planning): boolean {
 
 /** The project's latest survey, with its quotes at today's lines, if they all still stand. One without any cannot tell. */
 async function keptSurvey({ manifest, store, source }: Planning): Promise<Survey | undefined> {
-  const journal = manifest.request.fresh ? undefined : await findReusableJournal(store, keyOf(manifest));
+  const { journal, marks = [] } = (!manifest.request.fresh && (await findOffer(store, keyOf(manifest)))) || {};
   const last = journal?.steps.at(-1);
   if (!journal || last?.type !== 'result') return undefined;
   const { summary, facts: earlier } = last.result as Result<SurveyorWork>;
@@ -73,7 +75,7 @@ async function keptSurvey({ manifest, store, source }: Planning): Promise<Survey
   for (const { fact, evidence: cited } of earlier) {
     const evidence: Evidence[] = [];
     for (const each of cited) {
-      const moved = await findAgain(source, each);
+      const moved = await findAgain(source, each, marks.shift());
       if (!moved) return undefined;
       evidence.push(moved);
     }
