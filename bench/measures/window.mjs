@@ -39,20 +39,21 @@ export function window({ env, only }) {
 function slowAgents(events) {
   const note = (news) => events.push({ ...news, atMs: performance.now() });
   let begun = 0;
-  return async ({ role, turn, brief, findingIds }) => {
+  return async ({ role, turn, brief, findingIds, tools }) => {
     if (role === 'lead') return call('submit_decision', { summary: 'Mend the evals.' });
     if (turn === 0) note({ atWork: 1, ready: -1 });
     const isSlow = role !== 'verifier' && turn === 0 && ++begun % SLOW.every === SLOW.every / 2;
     await sleep(isSlow ? (2 * SLOW.times - 1) * CALL_MS : CALL_MS);
     const [path] = /src\/u\d+\.js/.exec(brief);
     if (turn === 0) return call('read_file', { path });
-    const hasFlaw = role === 'auditor' && brief.includes(FLAW.line);
+    const isAuditor = tools.includes('submit_result');
+    const hasFlaw = isAuditor && brief.includes(FLAW.line);
     note({ atWork: -1, ready: Number(hasFlaw) });
     if (role === 'verifier')
       return call('submit_verdicts', {
         verdicts: findingIds.map((id) => ({ id, verdict: 'confirmed', reason: 'It is.' })),
       });
-    if (role !== 'auditor') return { text: 'No flaws.' };
+    if (!isAuditor) return { text: 'No flaws.' };
     const evidence = [{ path, quote: FLAW.line }];
     return call('submit_result', {
       findings: hasFlaw ? [{ check: 'eval', title: 'Input is evaluated', evidence }] : [],
