@@ -10,7 +10,7 @@ import { peakMegabytes } from '../lib/usage.mjs';
 
 const REPOSITORIES = 200;
 const FILES = 5;
-/** About a third of what the whole takes. */
+/** Less than the whole takes. */
 const SMALL_BUDGET = 500_000;
 const FLAW = 'export const run = (input) => eval(input);';
 
