@@ -1,9 +1,10 @@
 // The page says what the report says, and follows a run that changes.
 
-import { rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { formatCompact, formatUsd } from '../../src/reports/text.ts';
+import { artifactKey } from '../../src/store/artifacts.ts';
 import { auditOf, honestModel, isAuditOf, playbookFile, sourceFiles } from '../support/audit.ts';
 import { migrationFile, renewingModel } from '../support/migration.ts';
 import { hang, until } from '../support/muster.ts';
@@ -196,6 +197,23 @@ test('actions that wait name their repositories, and one in a bundle has no butt
   await click('link', 'Create the branch');
   await see('This is a bundle, which can only be read.');
   await texts('main button').toEqual([]);
+});
+
+test('a view that the store could not give appears once it can, without a reload', async () => {
+  const { page, env, muster, web, open, see, texts } = await visit(renewingModel);
+  await muster('migrate', tempRepository({ 'a.txt': 'old\n' }), '--playbook', migrationFile(), '--id', 'late');
+  const [{ digest }] = await web.api('/approvals');
+  const preview = join(env.MUSTER_STORE, artifactKey(digest));
+  renameSync(preview, `${preview}.away`);
+  // The action is asked for again once its status is known.
+  const refused = page.waitForResponse(/actions\/a1\?status=requested/);
+  await open('/approvals/late/a1');
+  expect((await refused).ok()).toBe(false);
+  await texts('main [role=alert]').toHaveLength(1);
+
+  renameSync(`${preview}.away`, preview);
+  await see('What will happen');
+  await texts('main [role=alert]').toEqual([]);
 });
 
 test("a folder's own tile opens its own files", async () => {

@@ -21,7 +21,10 @@ const news = new EventTarget();
 
 class Unreachable extends Error {}
 
-/** Loads, and again after each `reloadAll` and every `everyMs`. What it has stays on screen while only the query changes. */
+/**
+ * Loads, and again after a failure, after each `reloadAll` and every `everyMs`. What it has stays on screen while only
+ * the query changes.
+ */
 export function useLoaded<T>(parts: string[], query: Query = {}, everyMs?: number): Loaded<T> {
   const [subject, path] = [pathOf(parts), pathOf(parts, query)];
   const [loaded, setLoaded] = useState<Loaded<T> & { subject: string; path: string }>();
@@ -37,8 +40,8 @@ export function useLoaded<T>(parts: string[], query: Query = {}, everyMs?: numbe
         });
         if (!leaving.signal.aborted) setLoaded({ subject, path, data });
       } catch (error) {
-        if (error instanceof Unreachable) waitMs = RETRY_MS;
-        else if (!leaving.signal.aborted) {
+        waitMs = RETRY_MS;
+        if (!(error instanceof Unreachable || leaving.signal.aborted)) {
           setLoaded((last) => ({ ...(last?.subject === subject && last), subject, path, error: messageOf(error) }));
         }
       }
