@@ -8,7 +8,7 @@ import { startWebhook } from '../support/webhook.ts';
 
 const WIDTHS = { narrow: 320, wide: 1280 };
 
-/** A browser for the tests of one file. `visit` starts a console, and opens its page. */
+/** A browser for the tests of one file. `visit` starts a console, and opens its page, which a failure prints. */
 export function useConsole() {
   const setUp = useMuster();
   let browser: Awaited<ReturnType<typeof chromium.launch>>;
@@ -32,6 +32,10 @@ export function useConsole() {
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (message) => /Content.Security|Trusted/i.test(message.text()) && faults.push(message.text()));
+    onTestFinished(async ({ task }) => {
+      if (task.result?.state !== 'fail') return;
+      console.error([page.url(), await page.locator('body').innerText(), ...faults, web.output.stderr].join('\n'));
+    });
     await page.goto(web.address);
     return { ...muster, ...gesturesOn(page, faults), web, webhook, page, faults };
   }

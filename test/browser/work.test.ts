@@ -1,7 +1,7 @@
 // The views of surveys, fixes, plans, campaigns and schedules.
 
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { stopEmbedded } from '../../src/runtime/temporal/embedded.ts';
@@ -188,6 +188,7 @@ test('where decisions are signed, the page gives the command that leaves out jus
   const { page, muster, env, open, see, texts } = await visit(undefined);
   const key = newKey();
   configureApprovers(env.MUSTER_HOME, 1, [`ann ${key.line}`]);
+  onTestFinished(() => rmSync(join(env.MUSTER_HOME, 'config.yaml')));
   const repository = tempRepository({ 'sub/[id].txt': 'old\n', 'sub/i.txt': 'old\n' });
   await muster('migrate', repository, '--playbook', migrationFile(RULES), '--id', 'signed');
   await open('/approvals/signed/a1');
