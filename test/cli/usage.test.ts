@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { honestModel, PLAYBOOK, playbookFile, sourceFiles } from '../support/audit.ts';
-import { useMuster } from '../support/muster.ts';
+import { hang, until, useMuster } from '../support/muster.ts';
 import { tempFolder, tempRepository } from '../support/repository.ts';
 
 const setUp = useMuster();
@@ -72,6 +72,18 @@ test('launching with an id that exists attaches if the request is the same, and 
   expect(twin.json).toEqual(first.json);
   expect(model.requests).toHaveLength(3);
   expect(other).toMatchObject({ code: 2, stderr: expect.stringContaining('another include') });
+});
+
+test('an id that a run of another store is using on the server is refused, and leaves no run behind', async () => {
+  const holder = await setUp(hang);
+  const { muster, model } = await setUp(honestModel);
+  const args = ['audit', tempRepository(sourceFiles(1)), '--goal', 'Find evals.', '--id', 'taken'];
+  holder.start(...args);
+  await until(() => holder.model.requests.length > 0);
+
+  expect(await muster(...args)).toMatchObject({ code: 2, stderr: expect.stringContaining('another --id') });
+  expect((await muster('list', '--json')).json).toEqual([]);
+  expect(model.requests).toEqual([]);
 });
 
 test.runIf(existsSync('/dev/full'))('output that cannot be written is an error', async () => {

@@ -10,13 +10,13 @@ import { rootOf } from '../../store/members.ts';
 import { readState } from '../../store/runs.ts';
 import { driveRun, type Watching } from '../hosting/drive.ts';
 import type { Session } from '../session.ts';
-import { openExecution, type PendingCommand, type Signal, signalOrStart } from './execution.ts';
+import { openExecution, type PendingCommand, requireFreeId, type Signal, signalOrStart } from './execution.ts';
 import { restoreState } from './restore.ts';
 
-/** The server comes first, so that one which cannot be had leaves no run behind. */
+/** The server comes first, so that one which cannot be had, or has the id in use, leaves no run behind. */
 export async function recordLaunch(session: Session, launch: Launch): Promise<Manifest> {
   if (!launch.isNew) return launch.record();
-  await session.temporal();
+  await requireFreeId(session, launch.manifest);
   if (session.server === 'embedded') await markStarting(session, launch.manifest);
   return launch.record();
 }

@@ -13,7 +13,7 @@ import { taskQueueOf } from '../../runtime/queues.ts';
 import { hostOf } from '../../store/host-lock.ts';
 import { leaseForFleet } from '../../store/leases.ts';
 import { rootOf } from '../../store/members.ts';
-import { readState } from '../../store/runs.ts';
+import { findManifest, readState } from '../../store/runs.ts';
 import { forgetLastHost } from '../hosting/reclaim.ts';
 import { requireReplayable } from '../hosting/upgrade.ts';
 import type { Session } from '../session.ts';
@@ -98,9 +98,18 @@ export async function openExecution(
   const latest = await latestExecution(session, manifest);
   if (latest?.status.name !== 'RUNNING') return undefined;
   if (latest.memo?.nonce === manifest.nonce) return latest;
-  throw new UsageError(
-    `Temporal is running another workflow with the id ${manifest.run}. Launch again with another --id.`,
-  );
+  throw idInUse(manifest);
+}
+
+/** Refuses the id of a workflow that this store knows nothing of, such as a run of another store on the same server. */
+export async function requireFreeId(session: Session, manifest: Manifest): Promise<void> {
+  if ((await latestExecution(session, manifest))?.status.name !== 'RUNNING') return;
+  // The store is asked last, since a twin of this launch records its run before it starts the workflow.
+  if (!(await findManifest(session.store, manifest.run))) throw idInUse(manifest);
+}
+
+function idInUse({ run }: Manifest): UsageError {
+  return new UsageError(`Temporal is running another workflow with the id ${run}. Launch again with another --id.`);
 }
 
 export async function latestExecution(
